@@ -1,0 +1,1 @@
+"""Lower ESIMD kernels for Intel GPUs."""

@@ -1,0 +1,1 @@
+"""Outside programs, files and the cache. Nothing here imports LLVM."""

@@ -1,0 +1,76 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import codecs
+import contextlib
+import os
+import stat
+from pathlib import Path
+
+from esimd_lower._errors import LoweringError
+
+# UTF-32 comes first because its little-endian mark starts with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+
+
+def decode_text(data: bytes) -> str:
+    """Decode by the byte-order mark, else as UTF-8 with other bytes preserved. Line ends become LF."""
+    encoding = next((name for marks, name in _BYTE_ORDER_MARKS if data.startswith(marks)), None)
+    text = data.decode(encoding, "replace") if encoding else data.decode("utf-8-sig", "surrogateescape")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encode_text(text: str) -> bytes:
+    """Encode as UTF-8, restoring the bytes that `decode_text` preserved."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
+    """Read a file of at most `limit` bytes."""
+    try:
+        with open(path, "rb") as stream:
+            too_large = os.fstat(stream.fileno()).st_size > limit
+            data = b"" if too_large else stream.read(limit + 1)
+    except OSError as error:
+        raise LoweringError(f"cannot read it: {error.strerror}", file=os.fspath(path)) from None
+    if too_large or len(data) > limit:
+        raise LoweringError(f"it is larger than the limit of {limit >> 20} MiB", file=os.fspath(path))
+    return data
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int = 0o666) -> None:
+    """Replace a file by renaming, so that a failure leaves the old content. Devices are written in place."""
+    try:
+        try:
+            old_mode = os.stat(path).st_mode
+        except FileNotFoundError:
+            old_mode = None
+        if old_mode is not None and not stat.S_ISREG(old_mode):
+            Path(path).write_bytes(data)
+        else:
+            _replace(Path(path).resolve(), data, mode, old_mode)
+    except OSError as error:
+        raise LoweringError(f"cannot write it: {error.strerror}", file=os.fspath(path)) from None
+
+
+def write_if_changed(path: Path, data: bytes) -> None:
+    """Leave a file that already holds `data` alone, so that its time stamp triggers no rebuild."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and path.read_bytes() == data:
+            return
+    write_atomically(path, data)
+
+
+def _replace(target: Path, data: bytes, mode: int, old_mode: int | None) -> None:
+    temporary = target.with_name(f".esimd-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
+            stream.write(data)
+        if old_mode is not None:
+            temporary.chmod(stat.S_IMODE(old_mode))
+        os.replace(temporary, target)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise

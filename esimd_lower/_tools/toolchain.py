@@ -1,0 +1,50 @@
+"""Finding DPC++ and ocloc: on PATH first, else where the installer put them."""
+
+import os
+import shutil
+from pathlib import Path
+
+from esimd_lower._errors import LoweringError
+
+_REMEDY = "put it on PATH, or install it with 'esimd-lower --install-toolchain'"
+
+
+def install_folder() -> Path:
+    """Holds `dpcpp/` and `bin/ocloc` once the installer has run."""
+    if chosen := os.environ.get("ESIMD_TOOLCHAIN"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "esimd-lower/toolchain"
+
+
+def _find(name: str, installed: str) -> Path:
+    found = shutil.which(name) or shutil.which(install_folder() / installed)
+    if not found:
+        raise LoweringError(f"cannot find {name}", note=_REMEDY)
+    return Path(found).absolute()
+
+
+def icpx() -> Path:
+    return _find("icpx", "dpcpp/bin/icpx")
+
+
+def ocloc() -> Path:
+    return _find("ocloc", "bin/ocloc")
+
+
+def dpcpp_root() -> Path:
+    """The folder with DPC++'s `bin`, `include` and `lib`."""
+    return icpx().resolve().parent.parent
+
+
+def dpcpp_tool(name: str) -> Path:
+    """One of DPC++'s own tools, such as `llvm-spirv`."""
+    path = dpcpp_root() / "bin/compiler" / name
+    if not path.exists():
+        raise LoweringError(f"cannot find {name} in {path.parent}", note="DPC++ 2025.3 is needed")
+    return path
+
+
+def identity(tool: Path) -> str:
+    """Changes when the tool is replaced; far cheaper than asking for its version."""
+    status = tool.stat()
+    return f"{tool.resolve()}:{status.st_size}:{status.st_mtime_ns}"

@@ -1,0 +1,1 @@
+"""Bind and launch SYCL kernels from Python."""
