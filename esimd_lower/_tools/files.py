@@ -2,8 +2,10 @@
 
 import codecs
 import contextlib
+import fcntl
 import os
 import stat
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
@@ -61,6 +63,21 @@ def write_if_changed(path: Path, data: bytes) -> None:
         if path.is_file() and path.read_bytes() == data:
             return
     write_atomically(path, data)
+
+
+@contextlib.contextmanager
+def locked(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Keep other processes that lock this folder waiting. The lock ends with the process, however it ends."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _replace(target: Path, data: bytes, mode: int, old_mode: int | None) -> None:

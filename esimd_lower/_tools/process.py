@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
+from typing import NoReturn
 
 from esimd_lower._errors import LoweringError
 
@@ -39,3 +40,22 @@ def _quote(output: bytes) -> str:
     text = output.decode(errors="replace").partition("PLEASE ")[0].partition("Stack dump:")[0]
     lines = [line for line in text.splitlines() if line.strip()][:_SHOWN_LINES]
     return "".join([":" if lines else "", *(f"\n  {line}" for line in lines)])
+
+
+def become(command: Command, env: Mapping[str, str] | None = None) -> NoReturn:
+    """Turn this process into the tool, so that its streams, signals and exit status are the user's."""
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execve(command[0], [os.fspath(part) for part in command], os.environ if env is None else env)
+    except OSError as error:
+        raise LoweringError(f"cannot start {os.path.basename(command[0])}: {error.strerror}") from None
+
+
+def run_attached(command: Command) -> int:
+    """Run a tool on this process's own streams, and return its exit status as a shell would."""
+    try:
+        status = subprocess.call(command)
+    except OSError as error:
+        raise LoweringError(f"cannot start {os.path.basename(command[0])}: {error.strerror}") from None
+    return status if status >= 0 else 128 - status

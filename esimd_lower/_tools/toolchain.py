@@ -2,9 +2,12 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
+
+DPCPP_VERSION = "2025.3.2"
 
 _REMEDY = "put it on PATH, or install it with 'esimd-lower --install-toolchain'"
 
@@ -21,6 +24,14 @@ def _find(name: str, installed: str) -> Path:
     if not found:
         raise LoweringError(f"cannot find {name}", note=_REMEDY)
     return Path(found).absolute()
+
+
+def found(find: Callable[[], Path]) -> Path | None:
+    """What one of this module's finders returns, or None where it would raise."""
+    try:
+        return find()
+    except LoweringError:
+        return None
 
 
 def icpx() -> Path:
@@ -42,6 +53,24 @@ def dpcpp_tool(name: str) -> Path:
     if not path.exists():
         raise LoweringError(f"cannot find {name} in {path.parent}", note="DPC++ 2025.3 is needed")
     return path
+
+
+def cpu_runtime() -> Path:
+    """Intel's OpenCL CPU runtime, where conda's packages or Intel's oneAPI installer put it."""
+    libraries = dpcpp_root() / "lib"
+    for path in (libraries / "intel-ocl-cpu/libintelocl.so", libraries / "libintelocl.so"):
+        if path.exists():
+            return path
+    raise LoweringError(
+        f"cannot find Intel's OpenCL CPU runtime in {libraries}",
+        note="add it to that DPC++, or take icpx off PATH and run 'esimd-lower --install-toolchain'",
+    )
+
+
+def include_folder() -> Path:
+    """This project's C++ headers: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    return package / "_include" if (package / "_include").is_dir() else package.parent / "include"
 
 
 def identity(tool: Path) -> str:
