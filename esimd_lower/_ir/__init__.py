@@ -1,0 +1,20 @@
+"""Access to LLVM IR. Every regular expression over IR lives in this folder."""
+
+from esimd_lower._ir.function import Block, Function, Parameter
+from esimd_lower._ir.instruction import Instruction, Value, call_text
+from esimd_lower._ir.listing import Listing
+from esimd_lower._ir.module import Module, Signature
+from esimd_lower._ir.variable import Variable
+
+__all__ = [
+    "Block",
+    "Function",
+    "Instruction",
+    "Listing",
+    "Module",
+    "Parameter",
+    "Signature",
+    "Value",
+    "Variable",
+    "call_text",
+]

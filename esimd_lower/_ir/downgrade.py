@@ -1,0 +1,48 @@
+"""Text that DPC++'s LLVM 21 can parse, from llvmlite's LLVM 22. Its bitcode is not safe to hand over."""
+
+import re
+
+from esimd_lower._ir.function import Function, Parameter
+from esimd_lower._ir.instruction import Instruction, Value
+from esimd_lower._ir.listing import Listing
+from esimd_lower._ir.module import Module
+
+_TARGET_MEMORY = re.compile(r", target_mem\d: \w+")
+_POINTER_ALIGNMENT = re.compile(r"(?:ptr|ptr addrspace\(\d+\))>? (?:\w+ )*?align (\d+) ")
+
+# LLVM 22 turned the operand after the pointer into an attribute of the pointer.
+_MASKED_POINTER_INDEX = {"gather": 0, "load": 0, "scatter": 1, "store": 1}
+
+
+def llvm21_text(module: Module) -> str:
+    """Parsing the result with llvmlite would upgrade it again, so this is the last step."""
+    listing = Listing(str(module))
+    for function in list(listing.functions.values()):
+        if function.name.startswith("llvm.lifetime."):  # LLVM 22 dropped their size operand
+            for _, call in listing.calls({function.name}):
+                call.erase()
+            del listing.functions[function.name]
+        elif (
+            function.name.startswith("llvm.masked.") and function.name.split(".")[2] in _MASKED_POINTER_INDEX
+        ):
+            _restore_alignment(listing, function, _MASKED_POINTER_INDEX[function.name.split(".")[2]] + 1)
+    if listing.has_attribute("nocreateundeforpoison"):
+        listing.remove_attributes(lambda key: key == "nocreateundeforpoison")
+    return "\n".join(
+        _TARGET_MEMORY.sub("", line) if line.startswith(("attributes", "de")) else line
+        for line in str(listing).split("\n")
+    )
+
+
+def _restore_alignment(listing: Listing, declaration: Function, position: int) -> None:
+    declaration.parameters.insert(position, Parameter("i32", ["immarg"], ""))
+    for _, call in listing.calls({declaration.name}):
+        arguments = list(call.operands)
+        arguments.insert(position, Value("i32", str(masked_alignment(call))))
+        call.replace_call(declaration.name, arguments, convention="")
+
+
+def masked_alignment(call: Instruction) -> int:
+    """The alignment that an `llvm.masked.*` call states."""
+    stated = _POINTER_ALIGNMENT.search(call.text)
+    return int(stated[1]) if stated else 1

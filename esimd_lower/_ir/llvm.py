@@ -1,0 +1,94 @@
+"""The calls into LLVM: parsing, verifying and running its passes."""
+
+import functools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from llvmlite import binding
+
+from esimd_lower._errors import LoweringError
+
+Handle = Any
+"""llvmlite's `ModuleRef`, which has no type annotations."""
+
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
+_SYNTAX_ERROR = re.compile(r"<string>:(\d+):(\d+): error: (.*)\n?(.*)")
+_SHOWN_CHARACTERS = 200
+
+# Otherwise reading an invalid module that has debug info aborts the process; `verify` reports it instead.
+binding.set_option("", "--disable-auto-upgrade-debug-info")
+
+
+def new_context() -> Any:
+    return binding.create_context()
+
+
+def parse_text(text: str, context: Any) -> Handle:
+    # A byte that is not UTF-8 can only be in a comment or a string, and in both its escape means the same.
+    escaped = text if text.isascii() else _RAW_BYTE.sub(lambda byte: f"\\{ord(byte[0]) & 0xFF:02X}", text)
+    try:
+        return binding.parse_assembly(escaped, context)
+    except (RuntimeError, UnicodeDecodeError) as error:
+        found = _SYNTAX_ERROR.search(_words_of(error))
+        if not found:
+            raise LoweringError(f"not valid LLVM IR: {_words_of(error)}") from None
+        line, column, problem, source = found.groups()
+        shown = f"\n  {source.strip()[:_SHOWN_CHARACTERS]}" if source.strip() else ""
+        raise LoweringError(f"not valid LLVM IR: line {line}, column {column}: {problem}{shown}") from None
+
+
+def parse_bitcode(data: bytes, context: Any) -> Handle:
+    try:
+        return binding.parse_bitcode(data, context)
+    except (RuntimeError, UnicodeDecodeError) as error:
+        reason = _words_of(error).removeprefix("LLVM bitcode parsing error\n")
+        raise LoweringError(f"the bitcode is cut off or damaged: {reason}") from None
+
+
+def verify(handle: Handle) -> None:
+    try:
+        handle.verify()
+    except (RuntimeError, UnicodeDecodeError) as error:
+        lines = [line.strip()[:_SHOWN_CHARACTERS] for line in _words_of(error).splitlines()[:3]]
+        raise LoweringError("not valid LLVM IR: " + "\n  ".join(lines)) from None
+
+
+def link(handle: Handle, other: Handle) -> None:
+    try:
+        handle.link_in(other)
+    except (RuntimeError, UnicodeDecodeError) as error:
+        raise LoweringError(f"cannot link: {_words_of(error)}") from None
+
+
+def _words_of(error: Exception) -> str:
+    """llvmlite fails to decode a message that quotes bytes which are not UTF-8."""
+    text = error.object.decode(errors="replace") if isinstance(error, UnicodeDecodeError) else str(error)
+    return text.strip()
+
+
+@functools.cache
+def _host_machine() -> Any:
+    binding.initialize_native_target()
+    return binding.Target.from_default_triple().create_target_machine()
+
+
+def _pass_builder(level: int, unroll: bool = False) -> Any:
+    # A builder keeps callbacks into the run that used it, so each run needs its own.
+    tuning = binding.create_pipeline_tuning_options(speed_level=level)
+    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
+    tuning.loop_unrolling = unroll
+    return binding.create_pass_builder(_host_machine(), tuning)
+
+
+def run_passes(handle: Handle, names: Iterable[str]) -> None:
+    """Run passes named as in llvmlite's `add_NAME_pass`."""
+    manager = binding.create_new_module_pass_manager()
+    for name in names:
+        getattr(manager, f"add_{name}_pass")()
+    manager.run(handle, _pass_builder(0))
+
+
+def run_default_pipeline(handle: Handle, level: int, unroll: bool) -> None:
+    builder = _pass_builder(level, unroll)
+    builder.getModulePassManager().run(handle, builder)

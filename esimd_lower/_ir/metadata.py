@@ -1,0 +1,76 @@
+"""The printed metadata of a module."""
+
+import functools
+import re
+
+from esimd_lower._ir.instruction import Value
+from esimd_lower._ir.syntax import split, unquote
+
+_LINE = re.compile(r"^(\S+) = (.*)", re.MULTILINE)
+
+
+class Metadata:
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @functools.cached_property
+    def nodes(self) -> dict[str, str]:
+        """The text of each `!N` and each `!name`."""
+        return dict(_LINE.findall(self._text))
+
+    def __str__(self) -> str:
+        return "".join(f"{key} = {text}\n" for key, text in self.nodes.items())
+
+    def names(self) -> list[str]:
+        """The named lists, such as `!llvm.ident`."""
+        return [key for key in self.nodes if not key[1:].isdigit()]
+
+    def elements(self, node: str | None) -> list[str]:
+        """The items of a tuple, given as `!N`, `!name` or `!{...}`; none if there is no such tuple."""
+        text = self.nodes.get(node or "", node or "").removeprefix("distinct ")
+        return split(text[2:-1]) if text.startswith("!{") else []
+
+    def integers(self, node: str | None) -> list[int | None]:
+        """The items of a tuple; None for one that is no integer."""
+        return [integer(item) for item in self.elements(node)]
+
+    def strings(self, node: str | None) -> list[str | None]:
+        """The items of a tuple; None for one that is no string."""
+        return [string(item) for item in self.elements(node)]
+
+    def fields(self, node: str | None) -> dict[str, str]:
+        """The fields of a debug-info node, with strings unquoted."""
+        text = self.nodes.get(node or "", "").removeprefix("distinct ")
+        if not text.startswith("!DI"):
+            return {}
+        pairs = (item.partition(": ") for item in split(text.partition("(")[2][:-1]))
+        return {key: unquote(value) for key, _, value in pairs}
+
+    def add(self, text: str) -> str:
+        """Add a node such as `!{i32 1}`, and return its `!N`."""
+        self._last += 1
+        self.nodes[f"!{self._last}"] = text
+        return f"!{self._last}"
+
+    @functools.cached_property
+    def _last(self) -> int:
+        return max((int(key[1:]) for key in self.nodes if key[1:].isdigit()), default=-1)
+
+    def set_list(self, name: str, nodes: list[str]) -> None:
+        """Set the named list `!name`; an empty one is removed."""
+        if nodes:
+            self.nodes[name] = tuple_text(nodes)
+        else:
+            self.nodes.pop(name, None)
+
+
+def tuple_text(items: list[str]) -> str:
+    return "!{" + ", ".join(items) + "}"
+
+
+def integer(item: str) -> int | None:
+    return Value.parse(item).integer if item.startswith("i") else None
+
+
+def string(item: str) -> str | None:
+    return unquote(item[1:]) if item.startswith('!"') else None

@@ -1,0 +1,127 @@
+"""A module that moves between LLVM's memory and its printed text, each only when needed."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from esimd_lower._ir import llvm
+from esimd_lower._ir.listing import Listing
+
+
+class Signature(NamedTuple):
+    name: str
+    result: str
+    parameters: tuple[str, ...]
+
+
+class Module:
+    """LLVM runs the passes; what it cannot do from Python is an edit of `listing`.
+
+    A `Listing` is valid until the next call that hands the module to LLVM. Each change of side prints or
+    parses the whole module, so group text edits together. A listing that was only read costs no parse.
+    """
+
+    def __init__(self, handle: llvm.Handle, context: Any) -> None:
+        self._handle = handle
+        self._context = context
+        self._listing: Listing | None = None
+        self._unedited = ""
+
+    @classmethod
+    def parse(cls, source: str | bytes) -> "Module":
+        """Parse text or bitcode that a tool wrote, without verifying. For users' files, see `reader`."""
+        context = llvm.new_context()
+        is_text = isinstance(source, str)
+        parse: Any = llvm.parse_text if is_text else llvm.parse_bitcode
+        return cls(parse(source, context), context)
+
+    @property
+    def listing(self) -> Listing:
+        if self._listing is None:
+            self._listing = Listing(str(self._handle))
+            self._unedited = str(self._listing)
+        return self._listing
+
+    @property
+    def handle(self) -> llvm.Handle:
+        """llvmlite's module, for a caller that may change it."""
+        handle = self._current()
+        self._listing, self._unedited = None, ""
+        return handle
+
+    def _current(self) -> llvm.Handle:
+        if self._listing is not None and (text := str(self._listing)) != self._unedited:
+            # A new context, or LLVM would number the struct types to tell them from the old ones.
+            context = llvm.new_context()
+            handle = llvm.parse_text(text, context)
+            self._handle.close()
+            self._handle, self._context, self._unedited = handle, context, text
+        return self._handle
+
+    def __str__(self) -> str:
+        text = str(self._current())
+        return text.partition("\n")[2] if text.startswith("; ModuleID") else text.lstrip("\n")
+
+    def bitcode(self) -> bytes:
+        data: bytes = self._current().as_bitcode()
+        return data
+
+    def copy(self) -> "Module":
+        return Module.parse(self.bitcode())
+
+    def verify(self) -> None:
+        llvm.verify(self._current())
+
+    def declarations(self) -> list[Signature]:
+        """The functions that have no body. Costs neither a print nor a parse."""
+        if self._listing is not None:
+            return [
+                Signature(
+                    function.name, function.header.return_type, tuple(p.type for p in function.parameters)
+                )
+                for function in self._listing.functions.values()
+                if not function.is_definition
+            ]
+        return [_signature(function) for function in self._handle.functions if function.is_declaration]
+
+    def has_variable_with(self, attribute: str) -> bool:
+        """Whether a global has this string attribute. Costs neither a print nor a parse."""
+        if self._listing is not None:
+            return any(item.attribute(attribute) is not None for item in self._listing.variables.values())
+        found = (group for item in self._handle.global_variables for group in item.attributes)
+        return any(f'"{attribute}"'.encode() in group for group in found)
+
+    def run(self, *passes: str) -> None:
+        """Run LLVM's passes, named as in llvmlite's `add_NAME_pass`: `sroa`, `instruction_combine`."""
+        llvm.run_passes(self.handle, passes)
+
+    def optimize(self, level: int, *, unroll: bool = False) -> None:
+        """Run LLVM's default pipeline for `-O<level>`, without its vectorizers."""
+        llvm.run_default_pipeline(self.handle, level, unroll)
+
+    def inline(self, names: Iterable[str] = ()) -> None:
+        """Inline these functions and all that are `alwaysinline`. None may be `noinline`."""
+        handle = self.handle
+        for name in names:
+            handle.get_function(name).add_function_attribute("alwaysinline")
+        self.run("always_inliner")
+
+    def link(self, other: "Module | str | bytes") -> None:
+        """Link in another module, or the text or bitcode of one."""
+        handle = self.handle
+        source = other.bitcode() if isinstance(other, Module) else other
+        if isinstance(source, str):
+            added = llvm.parse_text(source, self._context)
+        else:
+            added = llvm.parse_bitcode(source, self._context)
+        added.data_layout, added.triple = handle.data_layout, handle.triple
+        llvm.link(handle, added)
+
+    def __del__(self) -> None:
+        # A context frees its modules, so the module has to go first.
+        self._handle.close()
+
+
+def _signature(function: Any) -> Signature:
+    result = str(function.global_value_type.get_function_return()).partition(" = type ")[0]
+    parameters = (str(argument.type).partition(" = type ")[0] for argument in function.arguments)
+    return Signature(function.name, result, tuple(parameters))

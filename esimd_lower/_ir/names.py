@@ -1,0 +1,65 @@
+"""C++ names: readable forms, and the template arguments that exist only in a mangled name."""
+
+import re
+
+import pycxxfilt
+
+from esimd_lower._errors import LoweringError
+from esimd_lower._ir.syntax import split
+
+MAX_NAME_LENGTH = 1 << 16
+MAX_TEMPLATE_DEPTH = 256
+
+_UNSCOPED = re.compile(r"_Z([1-9]\d{0,4})")
+_LITERAL = re.compile(r"(?:\(.*\))?(-?\d{1,20})[ul]{0,3}")
+_TYPE_NAME = "typeinfo name for "
+_WRAPPERS = re.compile(r"sycl::_V1::detail::__pf_kernel_wrapper<(.*)>")
+
+
+def demangle(name: str) -> str:
+    """The C++ spelling, or `name` itself if it has none."""
+    if not name.startswith("_Z") or not name.isascii() or len(name) > MAX_NAME_LENGTH:
+        return name
+    try:
+        return pycxxfilt.demangle(name) or name
+    except ValueError:
+        return name
+
+
+def readable(name: str) -> str:
+    """A kernel's or function's name as its author would write it."""
+    text = demangle(name).removeprefix(_TYPE_NAME)
+    if wrapped := _WRAPPERS.fullmatch(text):
+        text = f"{wrapped[1]} (range-rounded)"
+    return text.replace("sycl::_V1::", "sycl::")
+
+
+def base_name(name: str) -> str:
+    """`_Z9__esimd_xIfEv` gives `__esimd_x`. Any other than an unscoped C++ name is returned whole."""
+    length = _UNSCOPED.match(name)
+    return name[length.end() : length.end() + int(length[1])] if length else name
+
+
+def template_arguments(name: str) -> list[str]:
+    """Those of an unscoped function, types included, as C++ spells them."""
+    base = base_name(name)
+    if base == name or not name.partition(base)[2].startswith("I"):
+        return []
+    text = demangle(name)
+    start = text.find(base + "<")
+    if start < 0:
+        raise LoweringError(f"cannot read the template arguments of {base}: its mangled name is malformed")
+    start, depth = start + len(base), 0
+    for index in range(start, len(text)):
+        depth += (text[index] == "<") - (text[index] == ">")
+        if depth > MAX_TEMPLATE_DEPTH:
+            raise LoweringError(f"the templates of {base} nest deeper than the limit of {MAX_TEMPLATE_DEPTH}")
+        if depth == 0:
+            return split(text[start + 1 : index])
+    raise LoweringError(f"cannot read the template arguments of {base}: its mangled name is malformed")
+
+
+def literal_value(argument: str) -> int | None:
+    """The number in a template argument such as `16`, `4ul`, `true` or `(cache_hint)2`."""
+    match = _LITERAL.fullmatch(argument)
+    return int(match[1]) if match else {"true": 1, "false": 0}.get(argument)

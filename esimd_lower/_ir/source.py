@@ -1,0 +1,80 @@
+"""From an instruction back to the user's source and kernel."""
+
+import os
+import re
+from typing import NamedTuple
+
+from esimd_lower._errors import LoweringError
+from esimd_lower._ir.function import Function
+from esimd_lower._ir.instruction import Instruction
+from esimd_lower._ir.listing import Listing
+from esimd_lower._ir.metadata import Metadata
+from esimd_lower._ir.names import readable
+
+_LIBRARY_PATH = re.compile(r"(^|/)(include/(sycl|CL|std|c\+\+)|libdevice)/")
+
+
+class Frame(NamedTuple):
+    file: str
+    """As the compiler was given it."""
+    line: int
+    function: str
+    directory: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    @property
+    def in_library(self) -> bool:
+        """Whether this is in the SYCL or C++ headers."""
+        return bool(_LIBRARY_PATH.search(os.path.normpath(os.path.join(self.directory, self.file))))
+
+
+def frames(metadata: Metadata, location: str | None) -> list[Frame]:
+    """The chain of inlined calls behind a `!dbg`, innermost first. A function's `!dbg` gives one frame."""
+    chain, seen = [], set()
+    while location not in seen and (fields := metadata.fields(location)):
+        seen.add(location)
+        scope = fields if "file" in fields else metadata.fields(fields.get("scope"))
+        file = metadata.fields(scope.get("file"))
+        while "unit" not in scope and "name" not in scope and scope.get("scope") not in seen:
+            seen.add(scope.get("scope"))
+            scope = metadata.fields(scope.get("scope"))
+        line = int(fields.get("line", 0))
+        chain.append(Frame(file.get("filename", "?"), line, scope.get("name", ""), file.get("directory", "")))
+        location = fields.get("inlinedAt")
+    return chain
+
+
+def user_frame(chain: list[Frame]) -> Frame | None:
+    """The innermost frame outside the headers, else the innermost."""
+    known = [frame for frame in chain if frame.line]
+    return next((frame for frame in known if not frame.in_library), known[0] if known else None)
+
+
+def error_at(
+    listing: Listing,
+    function: Function,
+    instruction: Instruction | None,
+    message: str,
+    note: str | None = None,
+) -> LoweringError:
+    """An error that names the kernel which reaches `function`, and the user's line where it is known."""
+    kernels = [function] if function.is_kernel else listing.kernels()
+    kernel = next((item for item in kernels if function.name in listing.reachable([item.name])), None)
+    debug = (instruction and instruction.debug) or function.attachment("dbg")
+    frame = user_frame(frames(listing.metadata, debug))
+    return LoweringError(
+        message if kernel else f"in function '{readable(function.name)}': {message}",
+        kernel=readable(kernel.name) if kernel else None,
+        location=str(frame) if frame else None,
+        note=note,
+    )
+
+
+def error_at_call(listing: Listing, callee: str, message: str, note: str | None = None) -> LoweringError:
+    """An error at the first use of the function `callee`."""
+    for function in listing.definitions():
+        if callee in function.references():
+            return error_at(listing, function, next(iter(function.calls({callee})), None), message, note)
+    return LoweringError(message, note=note)
