@@ -12,6 +12,7 @@ MAX_TEMPLATE_DEPTH = 256
 
 _UNSCOPED = re.compile(r"_Z([1-9]\d{0,4})")
 _LITERAL = re.compile(r"(?:\(.*\))?(-?\d{1,20})[ul]{0,3}")
+_OVERLOADS = re.compile(r"(\.(v\d+)?(i|f|bf|p)\d+\w*)+$")
 _TYPE_NAME = "typeinfo name for "
 _WRAPPERS = re.compile(r"sycl::_V1::detail::__pf_kernel_wrapper<(.*)>")
 
@@ -38,6 +39,13 @@ def base_name(name: str) -> str:
     """`_Z9__esimd_xIfEv` gives `__esimd_x`. Any other than an unscoped C++ name is returned whole."""
     length = _UNSCOPED.match(name)
     return name[length.end() : length.end() + int(length[1])] if length else name
+
+
+def intrinsic_stem(name: str) -> str:
+    """A name without its types: `oword.ld`, `llvm.masked.gather`, `__spirv_ocl_sin`. Empty for others."""
+    if name.startswith("llvm."):
+        return _OVERLOADS.sub("", name).removeprefix("llvm.genx.")
+    return base_name(name) if name.startswith("_Z") and "__spirv_" in name else ""
 
 
 def template_arguments(name: str) -> list[str]:

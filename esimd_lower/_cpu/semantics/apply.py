@@ -1,0 +1,88 @@
+"""Replaces calls by their semantics: one body for each distinct use of an intrinsic, then LLVM's inliner."""
+
+from collections.abc import Sequence
+
+from esimd_lower import _ir
+from esimd_lower._cpu.semantics.builder import size_of
+from esimd_lower._cpu.semantics.memory import Memory
+from esimd_lower._cpu.semantics.rules import RULES, MaybeConstant, Operation, Rule
+from esimd_lower._errors import LoweringError
+from esimd_lower._ir.definitions import Definitions
+from esimd_lower._ir.names import intrinsic_stem
+from esimd_lower._ir.source import error_at
+
+_Known = int | tuple[int, ...] | None
+"""An operand's value if its body is specialised on it."""
+
+
+def apply_semantics(module: _ir.Module, memory: Memory) -> None:
+    """Calls of intrinsics that have no semantics are left as they are."""
+    listing = module.listing
+    stems = {
+        name: stem
+        for name, function in listing.functions.items()
+        if not function.is_definition and (stem := intrinsic_stem(name)) in RULES
+    }
+    bodies = _Bodies(listing, memory)
+    for function, call in list(listing.calls(stems)):
+        stem = stems[str(call.callee)]
+        try:
+            bodies.redirect(call, stem, memory.tags(function, call, stem))
+        except LoweringError as error:
+            raise error_at(listing, function, call, error.message) from None
+    bodies.definitions.inline_into(module)
+
+
+class _Bodies:
+    def __init__(self, listing: _ir.Listing, memory: Memory) -> None:
+        self.definitions = Definitions()
+        self._listing, self._memory = listing, memory
+        self._names: dict[object, str] = {}
+
+    def redirect(self, call: _ir.Instruction, stem: str, tags: Sequence[_ir.Value]) -> None:
+        known = _known_operands(stem, RULES[stem], call.operands)
+        passed = [operand for operand, value in zip(call.operands, known, strict=True) if value is None]
+        arguments = [*passed, *tags]
+        key = (stem, call.type, known, *(argument.type for argument in arguments))
+        if key not in self._names:
+            name = self._names[key] = self._unused_name(stem)
+            signature = _ir.Signature(name, call.type, tuple(argument.type for argument in arguments))
+            self._listing.declare(*signature)
+            self._define(signature, stem, known)
+        call.replace_call(self._names[key], arguments)
+
+    def _unused_name(self, stem: str) -> str:
+        number = len(self._names)
+        while (name := f"__esimd_cpu.{stem}.{number}") in self._listing.functions:
+            number += 1
+        return name
+
+    def _define(self, signature: _ir.Signature, stem: str, known: Sequence[_Known]) -> None:
+        block = self.definitions.define(signature).block
+        parameters = iter(block.function.args)
+        operands = [next(parameters) if value is None else value for value in known]
+        op = Operation(block, stem, self._memory, tags=list(parameters))
+        try:
+            result = RULES[stem].emit(op, *operands)
+        except (TypeError, ValueError, AssertionError) as error:  # how llvmlite.ir reports mismatched types
+            raise LoweringError(f"{stem}: the types of its operands do not fit together") from error
+        if signature.result == "void":
+            op.ret_void()
+        else:
+            fits = result is not None and size_of(result.type) == size_of(op.result_type)
+            op.require(fits, f"its result cannot be {signature.result}")
+            op.ret(op.bitcast(result, op.result_type))
+
+
+def _known_operands(stem: str, rule: Rule, operands: Sequence[_ir.Value]) -> tuple[_Known, ...]:
+    if not rule.takes(len(operands)):
+        raise LoweringError(f"{stem} cannot take {len(operands)} operands")
+    known: list[_Known] = [None] * len(operands)
+    for index, (parameter, operand) in enumerate(zip(rule.operands, operands, strict=False)):
+        if parameter.annotation is int:
+            known[index] = operand.integer
+            if operand.integer is None:
+                raise LoweringError(f"{stem}: its {parameter.name.replace('_', ' ')} must be a constant")
+        elif parameter.annotation == MaybeConstant and (numbers := operand.integers):
+            known[index] = tuple(numbers)
+    return tuple(known)
