@@ -6,7 +6,17 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from esimd_lower._ir.instruction import Instruction, Value
-from esimd_lower._ir.syntax import NAME, first_type, split, substitute, symbol, symbols_in, unquote, words
+from esimd_lower._ir.syntax import (
+    NAME,
+    first_type,
+    locals_in,
+    split,
+    substitute,
+    symbol,
+    symbols_in,
+    unquote,
+    words,
+)
 from esimd_lower._ir.variable import string_attribute
 
 _NAME = re.compile(rf"@({NAME})\(")
@@ -245,6 +255,11 @@ class Function:
         """The functions and globals that the body names."""
         return self._printed_references if self._blocks is None else symbols_in(self.body_text)
 
+    def callees(self) -> list[str]:
+        """The functions that the body calls directly."""
+        text = self.body_text
+        return [name for name in self.references() if f"{symbol(name)}(" in text]
+
     @functools.cached_property
     def _printed_references(self) -> list[str]:
         return symbols_in(self._body)
@@ -260,6 +275,20 @@ class Function:
             for name in {operand.text for operand in instruction.operands if operand.is_local}:
                 users.setdefault(name, []).append(instruction)
         return users
+
+    def users_of(self, name: str) -> list[Instruction]:
+        """Cheaper than `users` for following a few values."""
+        candidates = (
+            item for item in self.instructions() if name in item.text and name in locals_in(item.text)
+        )
+        return [item for item in candidates if any(operand.text == name for operand in item.operands)]
+
+    def erase_calls(self, prefixes: tuple[str, ...]) -> None:
+        """Erase the calls, none with a result, to functions whose names start with one of these."""
+        if self.mentions(*prefixes):
+            for instruction in self.instructions():
+                if (instruction.callee or "").startswith(prefixes):
+                    instruction.erase()
 
     def replace_uses(self, replacements: Mapping[str, str]) -> None:
         """Replace `%name` or `@name` wherever it is used. Definitions keep their names."""

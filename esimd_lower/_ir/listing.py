@@ -46,10 +46,16 @@ class Listing:
         self.metadata = Metadata(text[start:])
 
     def __str__(self) -> str:
+        return self.render(
+            [*map(str, self.variables.values()), *map(str, self.functions.values())], str(self.metadata)
+        )
+
+    def render(self, items: list[str], metadata: str) -> str:
+        """A module with this one's types and attribute groups, and the given globals and functions."""
         lines = [*self.preamble, *(f"{name} = type {body}" for name, body in self.types.items())]
-        lines += [*map(str, self.variables.values()), *map(str, self.functions.values())]
+        lines += items
         lines += (f"attributes {name} = {{ {' '.join(body)} }}" for name, body in self._groups.items())
-        return "\n".join([*lines, str(self.metadata)])
+        return "\n".join([*lines, metadata])
 
     def add_function(self, text: str) -> Function:
         """Add or replace a `declare` line or a `define` whose instructions are indented as LLVM's are."""

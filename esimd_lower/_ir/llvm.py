@@ -2,6 +2,7 @@
 
 import functools
 import re
+import weakref
 from collections.abc import Iterable
 from typing import Any
 
@@ -28,7 +29,7 @@ def parse_text(text: str, context: Any) -> Handle:
     # A byte that is not UTF-8 can only be in a comment or a string, and in both its escape means the same.
     escaped = text if text.isascii() else _RAW_BYTE.sub(lambda byte: f"\\{ord(byte[0]) & 0xFF:02X}", text)
     try:
-        return binding.parse_assembly(escaped, context)
+        return _outlived_by(context, binding.parse_assembly(escaped, context))
     except (RuntimeError, UnicodeDecodeError) as error:
         found = _SYNTAX_ERROR.search(_words_of(error))
         if not found:
@@ -40,10 +41,16 @@ def parse_text(text: str, context: Any) -> Handle:
 
 def parse_bitcode(data: bytes, context: Any) -> Handle:
     try:
-        return binding.parse_bitcode(data, context)
+        return _outlived_by(context, binding.parse_bitcode(data, context))
     except (RuntimeError, UnicodeDecodeError) as error:
         reason = _words_of(error).removeprefix("LLVM bitcode parsing error\n")
         raise LoweringError(f"the bitcode is cut off or damaged: {reason}") from None
+
+
+def _outlived_by(context: Any, handle: Handle) -> Handle:
+    """A context frees its modules. Were both in one garbage cycle, the module might be freed twice."""
+    weakref.finalize(handle, id, context)
+    return handle
 
 
 def verify(handle: Handle) -> None:

@@ -7,6 +7,7 @@ from esimd_lower._ir.instruction import Value
 from esimd_lower._ir.syntax import split, unquote
 
 _LINE = re.compile(r"^(\S+) = (.*)", re.MULTILINE)
+_NODE = re.compile(r'"[^"]*"|(!\d+)')
 
 
 class Metadata:
@@ -24,6 +25,17 @@ class Metadata:
     def names(self) -> list[str]:
         """The named lists, such as `!llvm.ident`."""
         return [key for key in self.nodes if not key[1:].isdigit()]
+
+    def closure(self, text: str) -> dict[str, str]:
+        """The numbered nodes that `text` names, directly or through others."""
+        found: dict[str, str] = {}
+        pending = [text]
+        while pending:
+            for key in _NODE.findall(pending.pop()):
+                if key and key not in found:
+                    found[key] = self.nodes[key]
+                    pending.append(found[key])
+        return found
 
     def elements(self, node: str | None) -> list[str]:
         """The items of a tuple, given as `!N`, `!name` or `!{...}`; none if there is no such tuple."""

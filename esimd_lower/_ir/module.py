@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from esimd_lower._ir import llvm
+from esimd_lower._ir.limits import check_vector_lengths
 from esimd_lower._ir.listing import Listing
 
 
@@ -37,7 +38,9 @@ class Module:
     @property
     def listing(self) -> Listing:
         if self._listing is None:
-            self._listing = Listing(str(self._handle))
+            text = str(self._handle)
+            check_vector_lengths(text)
+            self._listing = Listing(text)
             self._unedited = str(self._listing)
         return self._listing
 
@@ -116,9 +119,17 @@ class Module:
         added.data_layout, added.triple = handle.data_layout, handle.triple
         llvm.link(handle, added)
 
-    def __del__(self) -> None:
-        # A context frees its modules, so the module has to go first.
-        self._handle.close()
+    def set_linkage(self, name: str, linkage: str) -> None:
+        handle = self.handle
+        try:
+            value = handle.get_function(name)
+        except NameError:
+            value = handle.get_global_variable(name)
+        value.linkage = {"linkonce": "linkonce_any"}.get(linkage, linkage)
+
+    def become(self, other: "Module") -> None:
+        """Take over the content of `other`, which gets this module's in return."""
+        self.__dict__, other.__dict__ = other.__dict__, self.__dict__
 
 
 def _signature(function: Any) -> Signature:

@@ -117,5 +117,10 @@ def suffix(type: str) -> str:
     """How `type` is spelled in the name of an overloaded intrinsic: `v16f32`, `p4`."""
     if is_vector(type):
         return f"v{lanes(type)}{suffix(element(type))}"
+    if type.startswith("target("):
+        name, *parameters = split(type.removeprefix("target(")[:-1])
+        return "_".join(
+            ["t", name.strip('"'), *("isVoid" if item == "void" else item for item in parameters)]
+        )
     space = address_space(type)
     return _FLOAT_SUFFIXES.get(type, type) if space is None else f"p{space}"

@@ -1,0 +1,51 @@
+"""The GPUs that can be named, and what each can do."""
+
+import enum
+from dataclasses import dataclass
+
+
+class Feature(enum.Enum):
+    LSC = "load/store cache (LSC) messages"
+    DPAS = "DPAS"
+    DPASW = "dpasw"
+    BLOCK_2D = "2D block messages"
+    NAMED_BARRIERS = "named barriers"
+    DOUBLE = "double precision"
+    BFLOAT16 = "bfloat16 conversion"
+    TF32 = "tf32 conversion"
+    STOCHASTIC_ROUNDING = "stochastic rounding"
+    BFN = "three-input boolean functions (bfn)"
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    slm_bytes: int
+    """The most that one work-group can have."""
+    named_barriers: int
+    features: frozenset[Feature]
+
+    def slm_problem(self, size: int) -> str | None:
+        if size <= self.slm_bytes:
+            return None
+        return f"{size} bytes of SLM are requested, but {self.name} has {self.slm_bytes} per work-group"
+
+
+_XE_HPG = frozenset({Feature.LSC, Feature.DPAS, Feature.BFLOAT16, Feature.BFN})
+_XE_HPC = _XE_HPG | {
+    Feature.BLOCK_2D,
+    Feature.NAMED_BARRIERS,
+    Feature.DOUBLE,
+    Feature.TF32,
+    Feature.STOCHASTIC_ROUNDING,
+}
+
+DEVICES = {
+    device.name: device
+    for device in (
+        Device("tgllp", 64 << 10, 0, frozenset()),
+        Device("dg2", 64 << 10, 0, _XE_HPG | {Feature.DPASW}),
+        Device("pvc", 128 << 10, 32, _XE_HPC),
+        Device("bmg", 128 << 10, 32, _XE_HPC),
+    )
+}

@@ -1,0 +1,50 @@
+"""Running passes over the ESIMD side of a module."""
+
+from collections.abc import Callable, Sequence
+
+from esimd_lower._errors import LoweringError
+from esimd_lower._intrinsics import intrinsic_name
+from esimd_lower._ir import Listing, Module
+from esimd_lower._options import Options
+from esimd_lower._sides import Sides, esimd_kernels, esimd_side
+from esimd_lower.metadata import read_kernels
+from esimd_lower.passes import ALREADY_LOWERED, LOWERING, Pass
+from esimd_lower.passes.record_format import has_format_mark
+
+Runner = Callable[[Pass, Module, Options], None]
+"""Runs one pass. Printing and timing hang on this hook."""
+
+
+def _run_plainly(step: Pass, module: Module, options: Options) -> None:
+    step(module, options)
+
+
+def run_pipeline(
+    module: Module, options: Options, steps: Sequence[Pass] | None = None, runner: Runner = _run_plainly
+) -> None:
+    """Run `steps`; by default, whatever the module still needs. One without ESIMD code stays as it is."""
+    is_marked_as_lowered = has_format_mark(module.listing)
+    sides = Sides(module.listing)
+    if not sides.esimd:
+        return
+    if steps is None and is_marked_as_lowered and not _has_raw_code(module.listing):
+        steps, module = ALREADY_LOWERED, module.copy() if sides.ordinary else module
+    with esimd_side(module, sides) as side:
+        for step in LOWERING if steps is None else steps:
+            runner(step, side, options)
+    try:
+        module.verify()
+    except LoweringError as error:
+        raise LoweringError(f"the passes left IR that is {error.message}") from None
+
+
+def _has_raw_code(listing: Listing) -> bool:
+    """Whether an edit or a merge has added something to lowered code."""
+    described = read_kernels(listing)
+    return any(
+        not function.is_definition and intrinsic_name(name) is not None
+        for name, function in listing.functions.items()
+    ) or any(
+        kernel.name not in described and kernel.attribute("VCFunction") is None
+        for kernel in esimd_kernels(listing)
+    )

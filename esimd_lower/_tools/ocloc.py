@@ -1,0 +1,60 @@
+"""Intel's GPU back end, and what can be read from the binaries that it builds."""
+
+import os
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from esimd_lower._tools import toolchain
+from esimd_lower._tools.process import run
+
+_VECTOR_OPTIONS = "-vc-codegen -disable-finalizer-msg"
+# Without these, the back end cannot build an image in which scalar code calls vector code.
+_MIXED_ENVIRONMENT = {"IGC_VCSaveStackCallLinkage": "1", "IGC_VCDirectCallsOnly": "1"}
+# Not instructions: labels, comments, and the padding after a kernel's end.
+_INSTRUCTION = re.compile(r"^(?!\w+:|\s*(?://|illegal|$)).+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class CompiledKernel:
+    ze_info: dict[str, Any]
+    """Its entry in the binary's `.ze_info` section."""
+    assembly: str
+
+    @property
+    def instructions(self) -> int:
+        return len(_INSTRUCTION.findall(self.assembly))
+
+    @property
+    def spill_bytes(self) -> int:
+        return int(self.ze_info["execution_env"].get("spill_size", 0))
+
+
+def build(spirv: bytes, device: str, vector_kernels: bool = True) -> bytes:
+    """One run builds either a module's ESIMD kernels or its ordinary ones."""
+    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
+        Path(folder, "in.spv").write_bytes(spirv)
+        command = [toolchain.ocloc(), "compile", "-q", "-spirv_input", "-file", "in.spv", "-device", device]
+        command += [
+            "-output",
+            "out",
+            "-output_no_suffix",
+            *(["-options", _VECTOR_OPTIONS] * vector_kernels),
+        ]
+        run(command, cwd=folder, env=None if vector_kernels else os.environ | _MIXED_ENVIRONMENT)
+        return next(Path(folder).glob("out*")).read_bytes()
+
+
+def disassemble(binary: bytes, device: str) -> dict[str, CompiledKernel]:
+    import yaml
+
+    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
+        Path(folder, "in.bin").write_bytes(binary)
+        run([toolchain.ocloc(), "disasm", "-file", "in.bin", "-device", device, "-dump", "."], cwd=folder)
+        entries = yaml.safe_load(Path(folder, ".ze_info").read_text()).get("kernels") or []
+        return {
+            entry["name"]: CompiledKernel(entry, Path(folder, f".text.{entry['name']}.asm").read_text())
+            for entry in entries
+        }

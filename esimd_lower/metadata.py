@@ -1,0 +1,147 @@
+"""Kernel descriptions: `!kernel_arg_accessor_ptr` in, `!genx.kernels` out.
+
+Only `Argument` and `Kernel` are public.
+"""
+
+from dataclasses import dataclass
+
+from esimd_lower._ir import Function, Listing, Parameter, types
+from esimd_lower._ir.metadata import integer, tuple_text
+from esimd_lower._ir.names import readable
+from esimd_lower._ir.source import error_at
+from esimd_lower._ir.syntax import quote, symbol, symbols_in
+
+__all__ = ["Argument", "Kernel"]
+
+_LIST = "!genx.kernels"
+_GENERAL, _SURFACE = 0, 2
+_IMAGE_TYPES = ("image1d_t", "image2d_t", "image3d_t")
+# The slots of a kernel's node that carry information; the rest are constant.
+_KINDS, _SLM_BYTES, _DESCRIPTORS, _NAMED_BARRIERS = 2, 3, 6, 7
+
+
+@dataclass(frozen=True)
+class Argument:
+    """How the vector back end binds one argument of a kernel."""
+
+    type: str
+    """Its LLVM type."""
+    kind: int
+    """2 for a surface, otherwise 0."""
+    descriptor: str
+    """`buffer_t`, `svmptr_t`, an image type, or empty."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One entry of `!genx.kernels`."""
+
+    name: str
+    """The mangled name, by which the host finds it."""
+    arguments: tuple[Argument, ...]
+    slm_bytes: int = 0
+    """Shared local memory that the kernel reserves itself; local accessors are not counted."""
+    named_barriers: int = 0
+
+    @property
+    def readable_name(self) -> str:
+        return readable(self.name)
+
+
+def accessor_flags(listing: Listing, kernel: Function) -> list[bool]:
+    """One flag per parameter. Without the metadata, nothing is an accessor."""
+    node, parameters = kernel.attachment("kernel_arg_accessor_ptr"), kernel.parameters
+    flags = listing.metadata.integers(node) if node else [0] * len(parameters)
+    problem = None
+    if len(flags) != len(parameters):
+        problem = f"has {len(flags)} flags for {len(parameters)} arguments"
+    elif None in flags:
+        problem = f"has no integer for argument {flags.index(None)}"
+    for index, (flag, parameter) in enumerate(zip(flags, parameters, strict=False)):
+        if flag and (types.address_space(parameter.type) is None or parameter.byval):
+            what = "passed by value" if parameter.byval else f"{parameter.type}, not a pointer"
+            problem = problem or f"marks argument {index} as an accessor, but it is {what}"
+    if problem:
+        raise error_at(listing, kernel, None, f"!kernel_arg_accessor_ptr {problem}")
+    return [bool(flag) for flag in flags]
+
+
+def _image_types(listing: Listing, kernel: Function) -> dict[int, str]:
+    """Older front ends pass images as pointers, and only `!kernel_arg_type` tells."""
+    spelled = listing.metadata.strings(kernel.attachment("kernel_arg_type"))
+    return {
+        index: text for index, text in enumerate(spelled) if text and any(t in text for t in _IMAGE_TYPES)
+    }
+
+
+def buffer_accessors(listing: Listing, kernel: Function) -> list[int]:
+    """The positions of the arguments whose binding depends on the memory mode."""
+    images, flags = _image_types(listing, kernel), accessor_flags(listing, kernel)
+    return [
+        index
+        for index, parameter in enumerate(kernel.parameters)
+        if flags[index] and index not in images and types.address_space(parameter.type) != types.LOCAL
+    ]
+
+
+def describe_kernel(listing: Listing, kernel: Function, use_surfaces: bool) -> Kernel:
+    images = _image_types(listing, kernel)
+    surfaces = buffer_accessors(listing, kernel) if use_surfaces else []
+
+    def describe(index: int, parameter: Parameter) -> Argument:
+        if index in images:
+            return Argument(parameter.type, _SURFACE, images[index])
+        if index in surfaces:
+            return Argument(parameter.type, _SURFACE, "buffer_t")
+        is_address = types.address_space(parameter.type) not in (None, types.LOCAL)
+        return Argument(parameter.type, _GENERAL, "svmptr_t" if is_address else "")
+
+    return Kernel(kernel.name, tuple(describe(*pair) for pair in enumerate(kernel.parameters)))
+
+
+def read_kernels(listing: Listing) -> dict[str, Kernel]:
+    metadata, kernels = listing.metadata, {}
+    for node in metadata.elements(_LIST):
+        slots = metadata.elements(node)
+        function = listing.functions.get(next(iter(symbols_in(" ".join(slots[:1]))), ""))
+        if function is None or not function.is_definition:  # it went with another part of the module
+            continue
+        slots += ["i32 0"] * (_NAMED_BARRIERS + 1 - len(slots))  # nodes of 2020 end after the descriptors
+        kinds, descriptors = metadata.integers(slots[_KINDS]), metadata.strings(slots[_DESCRIPTORS])
+        sizes = [integer(slots[_SLM_BYTES]), integer(slots[_NAMED_BARRIERS])]
+        if not len(kinds) == len(descriptors) == len(function.parameters) or None in (
+            *kinds,
+            *descriptors,
+            *sizes,
+        ):
+            problem = f"its {_LIST} entry does not describe its {len(function.parameters)} arguments"
+            raise error_at(listing, function, None, problem)
+        described = zip(function.parameters, kinds, descriptors, strict=True)
+        arguments = tuple(
+            Argument(parameter.type, kind or 0, text or "") for parameter, kind, text in described
+        )
+        kernels[function.name] = Kernel(
+            function.name, arguments, *((size or 0) % (1 << 32) for size in sizes)
+        )
+    return kernels
+
+
+def write_kernels(listing: Listing, kernels: dict[str, Kernel]) -> None:
+    def node(items: list[str]) -> str:
+        return listing.metadata.add(tuple_text(items))
+
+    def entry(kernel: Kernel) -> str:
+        slots = [
+            f"ptr {symbol(kernel.name)}",
+            f"!{quote(kernel.name)}",
+            node([f"i32 {argument.kind}" for argument in kernel.arguments]),
+            f"i32 {kernel.slm_bytes}",
+            "i32 0",  # argument offsets: left to the back end
+            node(["i32 0"] * len(kernel.arguments)),  # every argument is an ordinary input
+            node([f"!{quote(argument.descriptor)}" for argument in kernel.arguments]),
+            f"i32 {kernel.named_barriers}",
+            "i32 0",  # work-group barriers: the back end counts them
+        ]
+        return node(slots)
+
+    listing.metadata.set_list(_LIST, [entry(kernel) for kernel in kernels.values()])
