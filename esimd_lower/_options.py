@@ -1,7 +1,10 @@
 """What a lowering can be asked to do differently."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from esimd_lower._front_end import FrontEnd
 
 Accessors = Literal["auto", "surface", "pointer"]
 
@@ -14,3 +17,5 @@ class Options:
     widen_messages: bool = True
     kernels_only: bool = False
     """Drop exported functions that nothing here needs, as a final link does."""
+    front_end: "FrontEnd | None" = None
+    """Filled in by the pipeline while the module's text is at hand, to spare a pass printing it again."""

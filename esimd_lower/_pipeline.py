@@ -1,8 +1,11 @@
 """Running passes over the ESIMD side of a module."""
 
+import dataclasses
+import warnings
 from collections.abc import Callable, Sequence
 
-from esimd_lower._errors import LoweringError
+from esimd_lower._errors import LoweringError, LoweringWarning
+from esimd_lower._front_end import NEWEST, front_end_of, untested_front_end
 from esimd_lower._intrinsics import intrinsic_name
 from esimd_lower._ir import Listing, Module
 from esimd_lower._options import Options
@@ -29,6 +32,10 @@ def run_pipeline(
         return
     if steps is None and is_marked_as_lowered and not _has_raw_code(module.listing):
         steps, module = ALREADY_LOWERED, module.copy() if sides.ordinary else module
+    elif ident := untested_front_end(module.listing):
+        message = f"made by '{ident}', which is newer than the tested DPC++ {NEWEST}; trying it all the same"
+        warnings.warn(message, LoweringWarning, stacklevel=3)
+    options = dataclasses.replace(options, front_end=front_end_of(module.listing))
     with esimd_side(module, sides) as side:
         for step in LOWERING if steps is None else steps:
             runner(step, side, options)

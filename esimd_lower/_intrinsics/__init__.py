@@ -1,12 +1,13 @@
 """The table of `__esimd_*` intrinsics: what each becomes, or why it is refused."""
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._intrinsics import arithmetic, genx, lsc, memory, regions, threads
+from esimd_lower._intrinsics import arithmetic, genx, lsc, memory, older, regions, threads
 from esimd_lower._intrinsics.rule import PREFIX, Rule
 from esimd_lower._ir import Signature
 from esimd_lower._ir.names import base_name
 
-RULES = (*regions.RULES, *arithmetic.RULES, *memory.RULES, *lsc.RULES, *threads.RULES)
+# The first rule that fits wins, and only older rules have a condition.
+RULES = (*older.RULES, *regions.RULES, *arithmetic.RULES, *memory.RULES, *lsc.RULES, *threads.RULES)
 
 RESERVATIONS = {
     "slm_init": "lay-out-slm",
@@ -25,6 +26,8 @@ REFUSED = {
 
 def intrinsic_name(symbol: str) -> str | None:
     """`rdregion` for any instance of `__esimd_rdregion`; None for what is no intrinsic."""
+    if symbol.startswith("_ZN2cl4sycl") and symbol.endswith("8slm_initEj"):  # its name until 2022.0
+        return "slm_init"
     name = base_name(symbol)
     return name.removeprefix(PREFIX) if name.startswith(PREFIX) else None
 
@@ -44,7 +47,7 @@ def rule_for(name: str, signature: Signature) -> Rule:
         if rule.fits(signature):
             return rule
     raise LoweringError(
-        f"it has {len(signature.parameters)} arguments, not ({', '.join(named[0].args.split())})"
+        f"it has {len(signature.parameters)} arguments, not ({', '.join(named[-1].args.split())})"
     )
 
 

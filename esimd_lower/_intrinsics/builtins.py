@@ -10,6 +10,12 @@ from esimd_lower._ir.names import base_name
 SUB_GROUP_VALUES = {"SubgroupLocalInvocationId": 0, "SubgroupSize": 1, "SubgroupMaxSize": 1}
 """A vector thread is a sub-group of one work-item."""
 
+_ID_VECTORS = (
+    *("GlobalInvocationId", "LocalInvocationId", "WorkgroupId"),
+    *("GlobalSize", "GlobalOffset", "WorkgroupSize", "NumWorkgroups"),
+)
+_DIMENSIONS = ("_x", "_y", "_z")
+
 # The device library's conversions are scalar code, which cannot be linked into a vector image.
 _BFLOAT16_CONVERSIONS = {
     "__devicelib_ConvertFToBF16INTEL": ("float", "i16", "__spirv_ConvertFToBF16INTEL"),
@@ -23,10 +29,19 @@ def define_builtin(definitions: Definitions, declaration: Signature) -> None:
     builtin = name.removeprefix("__spirv_").removeprefix("BuiltIn") if name.startswith("__spirv_") else ""
     if name in _BFLOAT16_CONVERSIONS:
         _define_conversion(definitions, declaration, *_BFLOAT16_CONVERSIONS[name])
+    elif builtin[:-2] in _ID_VECTORS and builtin[-2:] in _DIMENSIONS and declaration.result == "i64":
+        _define_id(definitions, declaration, builtin[:-2], _DIMENSIONS.index(builtin[-2:]))
     elif builtin in SUB_GROUP_VALUES and types.is_integer(declaration.result):
         definitions.define(declaration).ret(
             ir.Constant(builder_type(declaration.result), SUB_GROUP_VALUES[builtin])
         )
+
+
+def _define_id(definitions: Definitions, declaration: Signature, vector: str, dimension: int) -> None:
+    """Front ends of 2020 ask for a work-item's ids by calls such as `__spirv_GlobalInvocationId_x()`."""
+    builder = definitions.define(declaration)
+    ids = builder.load(definitions.constant(f"__spirv_BuiltIn{vector}", "<3 x i64>", types.GLOBAL))
+    builder.ret(builder.extract_element(ids, ir.IntType(32)(dimension)))
 
 
 def _define_conversion(

@@ -13,7 +13,7 @@ _ATOMIC_OPERATIONS = {
     **dict(enumerate(("add", "sub", "inc", "dec", "min", "max", "xchg", "cmpxchg", "and", "or", "xor"))),
     **{11: "imin", 12: "imax", 16: "fmax", 17: "fmin", 18: "fcmpwr", 19: "fadd", 20: "fsub"},
 }
-_SOURCES = ("", "a", "a b")
+SOURCES = ("", "a", "a b")
 
 
 def atomic(family: str, sources: str) -> Choice:
@@ -99,10 +99,10 @@ RULES = (
     Rule("svm_scatter4_scaled", "svm.scatter4.scaled", "T N channels", "address values mask", NO_BASE),
 
     *(Rule(f"svm_atomic{count}", atomic("svm", sources), "operation", f"address {sources} mask", NO_OLD_VALUE)
-      for count, sources in enumerate(_SOURCES)),
+      for count, sources in enumerate(SOURCES)),
     *(Rule(f"dword_atomic{count}", atomic("dword", sources), "operation", f"mask surface offsets {sources}",
            NO_OLD_VALUE)
-      for count, sources in enumerate(_SOURCES)),
+      for count, sources in enumerate(SOURCES)),
 
     Rule("svm_block_ld", _load_block, _ALIGNED, "address"),
     Rule("svm_block_st", _store_block, _ALIGNED, "address values"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from llvmlite import ir
 
 from esimd_lower._errors import LoweringError
+from esimd_lower._front_end import FrontEnd
 from esimd_lower._intrinsics.genx import GENX, GenX
 from esimd_lower._ir import Signature, types
 from esimd_lower._ir.definitions import Builder, Definitions, Operand, builder_type
@@ -49,8 +50,8 @@ class Rule:
             return self.lowers_to.stems
         return (self.lowers_to,) if isinstance(self.lowers_to, str) else ()
 
-    def define(self, definitions: Definitions, signature: Signature) -> None:
-        call = Call(self, definitions, signature)
+    def define(self, definitions: Definitions, signature: Signature, front_end: FrontEnd) -> None:
+        call = Call(self, definitions, signature, front_end)
         if self.check:
             self.check(call)
         target = self.lowers_to
@@ -78,7 +79,11 @@ def same_name(names: str, args: str, template: str = "") -> Iterator[Rule]:
 class Call:
     """The inside of one declaration, while its body is built."""
 
-    def __init__(self, rule: Rule, definitions: Definitions, signature: Signature) -> None:
+    def __init__(
+        self, rule: Rule, definitions: Definitions, signature: Signature, front_end: FrontEnd
+    ) -> None:
+        self.name = rule.name
+        self.front_end = front_end
         self.builder: Builder = definitions.define(signature)
         self.result_type = signature.result
         self.arguments: dict[str, Operand] = dict(

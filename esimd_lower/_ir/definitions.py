@@ -71,6 +71,12 @@ class Definitions:
             function.attributes = _Attributes(attributes)
         return self.module.globals[name]
 
+    def constant(self, name: str, type: str, address_space: int) -> Operand:
+        """Declare a constant global, such as a SPIR-V builtin."""
+        if name not in self.module.globals:
+            ir.GlobalVariable(self.module, builder_type(type), name, address_space).global_constant = True
+        return self.module.globals[name]
+
     def call(
         self,
         builder: Builder,

@@ -1,5 +1,6 @@
 """C++ names: readable forms, and the template arguments that exist only in a mangled name."""
 
+import itertools
 import re
 
 import pycxxfilt
@@ -53,7 +54,7 @@ def template_arguments(name: str) -> list[str]:
     base = base_name(name)
     if base == name or not name.partition(base)[2].startswith("I"):
         return []
-    text = demangle(name)
+    text = _demangle_head(name, name.index(base) + len(base))
     start = text.find(base + "<")
     if start < 0:
         raise LoweringError(f"cannot read the template arguments of {base}: its mangled name is malformed")
@@ -65,6 +66,15 @@ def template_arguments(name: str) -> list[str]:
         if depth == 0:
             return split(text[start + 1 : index])
     raise LoweringError(f"cannot read the template arguments of {base}: its mangled name is malformed")
+
+
+def _demangle_head(name: str, start: int) -> str:
+    """Nothing after the template list matters, so what follows it may be cut off or beyond the demangler."""
+    ends = itertools.islice(
+        (index + 1 for index in range(start, len(name)) if name[index] == "E"), MAX_TEMPLATE_DEPTH
+    )
+    candidates = itertools.chain([name], (name[:end] + "vv" for end in ends))
+    return next((text for candidate in candidates if (text := demangle(candidate)) != candidate), "")
 
 
 def literal_value(argument: str) -> int | None:
