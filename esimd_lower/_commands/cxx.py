@@ -1,0 +1,38 @@
+"""`esimd-c++`: `icpx -fsycl`, with this project doing the ESIMD lowering."""
+
+import sys
+from collections.abc import Sequence
+
+from esimd_lower._driver import compiler, diagnostics, response_files
+from esimd_lower._errors import LoweringError
+from esimd_lower._tools import process
+
+# Linux allows 128 KiB for one argument, and at least that for all of them together.
+_MAX_COMMAND_LENGTH = 100_000
+
+_HELP = """\
+usage: esimd-c++ [options] FILE...
+
+Runs 'icpx -fsycl' with esimd-lower doing the ESIMD lowering. Every option goes to icpx, except:
+
+  --esimd-kernels=DIR        save each lowered ESIMD kernel in DIR, and link the files there that
+                             were edited by hand in place of their kernels
+  --esimd-no-widen-messages  keep each memory access the message that the source asks for
+  --esimd-verbose            name each image that is rebuilt rather than found in the cache
+
+These act when linking. The options of icpx follow.
+"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    if {"--help", "-help"} & set(arguments):
+        print(_HELP, flush=True)
+    try:
+        icpx = compiler.prepare(arguments)
+        too_long = sum(len(argument) + 1 for argument in icpx.arguments) > _MAX_COMMAND_LENGTH
+        passed = [response_files.in_memory(icpx.arguments)] if too_long else icpx.arguments
+        process.become([icpx.program, *passed], icpx.environment)
+    except LoweringError as error:
+        diagnostics.report(error)
+        return 2 if isinstance(error, compiler.UsageError) else 1

@@ -1,0 +1,85 @@
+"""The `icpx` command line and environment for one run of `esimd-c++`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from esimd_lower._driver import response_files, targets
+from esimd_lower._driver.settings import Settings
+from esimd_lower._errors import LoweringError
+from esimd_lower._tools import toolchain
+
+_STAND_INS = Path(__file__).absolute().with_name("stand_ins")
+_NEW_DRIVER, _OLD_DRIVER = "--offload-new-driver", "--no-offload-new-driver"
+
+
+class UsageError(LoweringError):
+    """A command line that `esimd-c++` does not accept."""
+
+
+class Invocation(NamedTuple):
+    program: Path
+    arguments: list[str]
+    environment: dict[str, str]
+    settings: Settings
+
+
+def prepare(arguments: Sequence[str], export: str | None = None) -> Invocation:
+    if "--rsp-quoting=windows" not in arguments:  # files in that dialect are left to icpx
+        arguments = response_files.expand(arguments)
+    settings, passed_on = _take_own_options(arguments)
+    settings = settings._replace(export=export, backend_device=targets.backend_device(passed_on))
+    _refuse_new_driver(passed_on)
+    folders = [_STAND_INS, _STAND_INS / "cached"] if settings.kernels else [_STAND_INS]
+    _check_stand_ins()
+    icpx = toolchain.icpx()
+    # These come first: the first -B wins, and the user's -fno-sycl still can.
+    own = [*(word for folder in folders for word in ("-B", str(folder))), "-fsycl"]
+    return Invocation(icpx, [*own, *passed_on], _environment(icpx, settings), settings)
+
+
+def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
+    settings, passed_on = Settings(), []
+    for argument in arguments:
+        option, _, value = argument.partition("=")
+        if option == "--esimd-kernels" and value:
+            settings = settings._replace(kernels=value)
+        elif argument == "--esimd-no-widen-messages":
+            settings = settings._replace(widen_messages=False)
+        elif argument == "--esimd-verbose":
+            settings = settings._replace(verbose=True)
+        elif argument.startswith("--esimd-"):
+            note = "its own options are --esimd-kernels=DIR, --esimd-no-widen-messages and --esimd-verbose"
+            raise UsageError(f"unknown option '{argument}'", note=note)
+        else:
+            passed_on.append(argument)
+    return settings, passed_on
+
+
+def _refuse_new_driver(arguments: Sequence[str]) -> None:
+    choices = [argument for argument in arguments if argument in (_NEW_DRIVER, _OLD_DRIVER)]
+    if choices[-1:] == [_NEW_DRIVER]:
+        raise UsageError(
+            f"{_NEW_DRIVER} is not supported: its linker would use Intel's ESIMD lowering",
+            note="leave the option out, both when compiling and when linking",
+        )
+
+
+def _check_stand_ins() -> None:
+    """icpx passes over a tool that it cannot execute, and would then lower ESIMD code itself."""
+    for name in ("sycl-post-link", "clang-linker-wrapper"):
+        if not os.access(_STAND_INS / name, os.X_OK):
+            note = "reinstall esimd-lower, on a file system that allows programs to run"
+            raise LoweringError(f"cannot execute {_STAND_INS / name}", note=note)
+
+
+def _environment(icpx: Path, settings: Settings) -> dict[str, str]:
+    environment = {**os.environ, **settings.as_environment()}
+    installed = toolchain.install_folder()
+    # Ahead-of-time builds look for ocloc on PATH.
+    environment["PATH"] = os.pathsep.join([*os.get_exec_path(), str(installed / "bin")])
+    if icpx.is_relative_to(installed):
+        # Nothing puts this install's libraries on the search path, so programs record where they are.
+        environment.setdefault("LD_RUN_PATH", str(installed / "dpcpp/lib"))
+    return environment

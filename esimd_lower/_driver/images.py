@@ -1,0 +1,98 @@
+"""A device image's lowered form, taken from the cache where possible. A hit does not even load LLVM."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from esimd_lower._driver import diagnostics
+from esimd_lower._driver.file_table import ImageFiles, read_symbols
+from esimd_lower._driver.properties import DEAD_ARGUMENTS, EXPORTS, IMPORTS, REQUIREMENTS, Properties
+from esimd_lower._driver.settings import Settings
+from esimd_lower._tools import cache, toolchain
+from esimd_lower._tools.files import encode_text, read_bytes, write_atomically
+
+_MAX_BYTES = 1 << 30
+
+
+class Options(NamedTuple):
+    accessors: Literal["surface", "pointer"]
+    device: str | None
+    honor_noinline: bool
+    widen_messages: bool
+    keep_text: bool
+
+
+class Lowered(NamedTuple):
+    bitcode: bytes
+    """For DPC++'s `llvm-spirv`."""
+    text: str
+    """GenX IR, if it was asked for."""
+    functions: list[str]
+    """Those that are still defined or declared."""
+    names: dict[str, str]
+    """The readable name of each kernel."""
+    interfaces: dict[str, list[str]]
+    """How the host must set each kernel's arguments."""
+    has_esimd_kernel: bool
+    warnings: list[str]
+
+    def pack(self) -> bytes:
+        return json.dumps(self[1:]).encode() + b"\n" + self.bitcode
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Lowered":
+        fields, _, bitcode = data.partition(b"\n")
+        return cls(bitcode, *json.loads(fields))
+
+
+class Image(NamedTuple):
+    files: ImageFiles
+    properties: Properties
+    lowered: Lowered
+
+    def write(self) -> None:
+        """Replace the image's files. Its properties were computed before lowering, so they are corrected."""
+        write_atomically(self.files.code, self.lowered.bitcode)
+        # An import of the bfloat16 conversions would make the runtime link a scalar library into the image.
+        for section in (IMPORTS, EXPORTS, DEAD_ARGUMENTS):
+            self.properties.keep_only(section, set(self.lowered.functions))
+        if self.lowered.has_esimd_kernel:  # the front end leaves this off range-rounding wrappers
+            self.properties.add_number(REQUIREMENTS, "reqd_sub_group_size", 1)
+        if self.files.properties:
+            write_atomically(self.files.properties, encode_text(str(self.properties)))
+
+
+def lower_image(files: ImageFiles, options: Options, settings: Settings) -> Lowered | None:
+    """None if the image holds no ESIMD code."""
+
+    def build(content: bytes) -> Lowered | None:
+        from esimd_lower._driver import lowering
+
+        names = read_symbols(files.symbols) or [files.code.name]
+        return lowering.lower_bitcode(content, options, on_start=lambda: settings.trace("lowering", names))
+
+    return _cached(files.code, options, build)
+
+
+def lower_edited(path: Path, options: Options, settings: Settings) -> Lowered:
+    def build(content: bytes) -> Lowered:
+        from esimd_lower._driver import lowering
+
+        settings.trace("lowering", [str(path)])
+        return lowering.lower_file(content, path, options)
+
+    lowered = _cached(path, options, build)
+    assert lowered
+    return lowered
+
+
+def _cached(path: Path, options: Options, build: Callable[[bytes], Lowered | None]) -> Lowered | None:
+    content = read_bytes(path, _MAX_BYTES)
+    assembler = toolchain.identity(toolchain.dpcpp_tool("llvm-link"))
+    entry = cache.key(cache.source_identity(), assembler, repr(options), path.suffix, content)
+    data = cache.cached("images", entry, lambda: built.pack() if (built := build(content)) else b"")
+    lowered = Lowered.unpack(data) if data else None
+    for warning in lowered.warnings if lowered else ():
+        diagnostics.say("warning", warning)
+    return lowered

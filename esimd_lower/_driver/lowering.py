@@ -1,0 +1,95 @@
+"""Lowering one device image, and noting what the rest of the driver must know about the result."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+from esimd_lower._api import lower
+from esimd_lower._driver.images import Lowered, Options
+from esimd_lower._errors import LoweringError, LoweringWarning
+from esimd_lower._ir import Function, Listing, Module, Parameter, types
+from esimd_lower._ir.names import readable
+from esimd_lower._output import backend_bitcode
+from esimd_lower._sides import is_marked
+from esimd_lower.metadata import read_kernels
+
+_MODE_REMEDY = "give -fno-sycl-esimd-force-stateless-mem to every compile and to the link, or to none"
+
+
+def lower_bitcode(bitcode: bytes, options: Options, on_start: Callable[[], None]) -> Lowered | None:
+    """Lower an image from `sycl-post-link`. None if it holds no ESIMD code."""
+    # With -split-esimd, only ESIMD images get here.
+    if options.honor_noinline and not _has_esimd_code(Module.parse(bitcode).listing):
+        return None
+    on_start()
+    try:
+        return _lower(bitcode, options)
+    except LoweringError as error:
+        error.file = _source_of(error.kernel, Module.parse(bitcode).listing)  # the image is a temporary file
+        if "--accessors" in (error.note or ""):
+            error.note = _MODE_REMEDY
+        raise
+
+
+def lower_file(content: bytes, path: Path, options: Options) -> Lowered:
+    """Lower a hand-edited kernel."""
+    try:
+        return _lower(content, options)
+    except LoweringError as error:
+        error.file, error.location = str(path), None  # the C++ line is not where the mistake is
+        error.note = error.note or "delete the file to get the kernel back as it was saved"
+        raise
+
+
+def _lower(content: bytes, options: Options) -> Lowered:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", LoweringWarning)
+        result = lower(
+            content,
+            accessors=options.accessors,
+            device=options.device,
+            honor_noinline=options.honor_noinline,
+            widen_messages=options.widen_messages,
+        )
+    listing = result._module.listing
+    kernels = listing.kernels()
+    return Lowered(
+        text=result.text if options.keep_text else "",
+        functions=list(listing.functions),
+        names={kernel.name: readable(kernel.name) for kernel in kernels},
+        interfaces={kernel.name: _interface(listing, kernel) for kernel in kernels if options.keep_text},
+        has_esimd_kernel=any(map(is_marked, kernels)),
+        warnings=[str(item.message) for item in caught if item.category is LoweringWarning],
+        bitcode=backend_bitcode(result._module),
+    )
+
+
+def _has_esimd_code(listing: Listing) -> bool:
+    return any(map(is_marked, listing.functions.values()))
+
+
+def _source_of(kernel_name: str | None, listing: Listing) -> str | None:
+    """The C++ file of that kernel, or of the whole image if it comes from one file."""
+    named = [kernel for kernel in listing.kernels() if readable(kernel.name) == kernel_name]
+    sources = {function.attribute("sycl-module-id") for function in named or listing.definitions()} - {None}
+    return sources.pop() if len(sources) == 1 else None
+
+
+def _interface(listing: Listing, kernel: Function) -> list[str]:
+    """Each argument that the host knows of, dead ones included."""
+    metadata = listing.metadata
+    described = read_kernels(listing).get(kernel.name)
+    descriptors = [a.descriptor for a in described.arguments] if described else [""] * len(kernel.parameters)
+    arguments = [
+        " ".join(filter(None, (_describe(listing, parameter), descriptor)))
+        for parameter, descriptor in zip(kernel.parameters, descriptors, strict=True)
+    ]
+    for position, is_dead in enumerate(metadata.integers(kernel.attachment("sycl_kernel_omit_args"))):
+        if is_dead:
+            arguments.insert(position, "unused")
+    return arguments
+
+
+def _describe(listing: Listing, parameter: Parameter) -> str:
+    # LLVM numbers struct types anew in each build, so they are told apart by size.
+    return f"{types.store_size(parameter.byval, listing.types)} bytes" if parameter.byval else parameter.type

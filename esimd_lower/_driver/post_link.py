@@ -1,0 +1,83 @@
+"""Stands in for `sycl-post-link`: runs the real one without `-lower-esimd`, then lowers its images."""
+
+from pathlib import Path
+
+from esimd_lower._driver import diagnostics, response_files, saved_kernels, targets
+from esimd_lower._driver.export import export_images
+from esimd_lower._driver.file_table import ImageFiles, read_table
+from esimd_lower._driver.images import Image, Options, lower_image
+from esimd_lower._driver.post_link_command import PostLinkCommand, Table
+from esimd_lower._driver.properties import Properties
+from esimd_lower._driver.settings import Settings
+from esimd_lower._errors import LoweringError
+from esimd_lower._tools import process, toolchain
+
+
+def main(arguments: list[str]) -> int:
+    command = PostLinkCommand(response_files.expand(arguments))
+    settings = Settings.from_environment()
+    tool = toolchain.dpcpp_tool("sycl-post-link")
+    if not command.lowers_esimd:  # OpenMP offloading uses the tool too
+        process.become([tool, *arguments])
+    if not command.writes_tables:
+        raise LoweringError("cannot lower ESIMD code when sycl-post-link writes no file table")
+    if settings.kernels:
+        kept = ["-split=kernel", *command.without("lower-esimd", "split")]
+    else:
+        kept = command.without("lower-esimd")
+    if status := process.run_attached([tool, *kept]):
+        return status
+    errors = _lower_images(command, settings)
+    for error in {str(error): error for error in errors}.values():
+        diagnostics.report(error)
+    return 1 if errors else 0
+
+
+def _lower_images(command: PostLinkCommand, settings: Settings) -> list[LoweringError]:
+    """Replace each image that holds ESIMD code by its lowered form. All are tried, to report all errors."""
+    # Tables for several targets may share an image.
+    listed = list(dict.fromkeys(files for table in command.tables for files in read_table(table.path)))
+    table = command.tables[0] if len(command.tables) == 1 else None
+    options = Options(
+        accessors=command.accessors,
+        device=_device(command, table, settings) if table else None,
+        honor_noinline=not command.splits_esimd,
+        widen_messages=settings.widen_messages,
+        keep_text=bool(settings.kernels),
+    )
+    images, errors = [], []
+    for files in listed:
+        try:
+            if image := _lower(files, command, options, settings):
+                images.append(image)
+        except LoweringError as error:
+            errors.append(error)
+    if errors:
+        return errors
+    if settings.kernels:
+        target = (table and table.target) or ("ahead-of-time" if command.is_ahead_of_time else "")
+        images = saved_kernels.exchange(images, Path(settings.kernels, target), options, settings)
+    for image in images:
+        image.write()
+    if settings.export:
+        export_images(Path(settings.export), command.input, listed, {image.files for image in images})
+    return []
+
+
+def _device(command: PostLinkCommand, table: Table, settings: Settings) -> str | None:
+    if table.target:
+        return targets.device_of(table.target)
+    return settings.backend_device if command.is_ahead_of_time else None
+
+
+def _lower(files: ImageFiles, command: PostLinkCommand, options: Options, settings: Settings) -> Image | None:
+    properties = Properties.read(files.properties)
+    # Without -split-esimd, an image may mix both kinds of code, and then only its IR says so.
+    if command.splits_esimd and files.properties and not properties.is_esimd_image:
+        return None
+    lowered = lower_image(files, options, settings)
+    return Image(files, properties, lowered) if lowered else None
+
+
+if __name__ == "__main__":
+    diagnostics.run_stand_in(main)

@@ -1,0 +1,56 @@
+"""`--esimd-kernels=DIR`: saving each lowered kernel, and linking the hand-edited ones in their place."""
+
+from pathlib import Path
+
+from esimd_lower._driver import diagnostics
+from esimd_lower._driver.images import Image, Lowered, Options, lower_edited
+from esimd_lower._driver.properties import MISCELLANEOUS
+from esimd_lower._driver.settings import Settings
+from esimd_lower._errors import LoweringError
+from esimd_lower._saved import EditedKernel, Kernel, update_folder
+
+_START_AGAIN = "move the file away and build again, then repeat the edit in the new file"
+
+
+def exchange(images: list[Image], folder: Path, options: Options, settings: Settings) -> list[Image]:
+    """Save the images, which hold at most one kernel each, and return those to link."""
+    # -fsycl-add-default-spec-consts-image makes a second image of the same kernel.
+    twins = [im for im in images if "specConstsReplacedWithDefault" in im.properties.names(MISCELLANEOUS)]
+    others = [image for image in images if image not in twins]
+    return [
+        *_exchange(others, folder, options, settings),
+        *_exchange(twins, folder / "default-constants", options, settings),
+    ]
+
+
+def _exchange(images: list[Image], folder: Path, options: Options, settings: Settings) -> list[Image]:
+    kernels = [
+        Kernel(symbol, name, image.lowered.text)
+        for image in images
+        for symbol, name in image.lowered.names.items()
+    ]
+    # Not `complete`: several links may share a folder.
+    edits = {edit.symbol: edit for edit in update_folder(folder, kernels, complete=False)} if kernels else {}
+    linked = []
+    for image in images:
+        edit = next((edits[symbol] for symbol in image.lowered.names if symbol in edits), None)
+        lowered = _take_edit(edit, image.lowered, options, settings) if edit else image.lowered
+        linked.append(image._replace(lowered=lowered))
+    return linked
+
+
+def _take_edit(edit: EditedKernel, original: Lowered, options: Options, settings: Settings) -> Lowered:
+    file, name = str(edit.path), original.names[edit.symbol]
+    edited = lower_edited(edit.path, options, settings)
+    if edited.names.keys() != original.names.keys() or edited.has_esimd_kernel != original.has_esimd_kernel:
+        message = f"the edited file must define {edit.symbol} as the same kind of kernel, and no other kernel"
+        raise LoweringError(message, file=file, kernel=name, note=_START_AGAIN)
+    taken, given = (", ".join(lowered.interfaces[edit.symbol]) for lowered in (edited, original))
+    if taken != given:
+        message = f"the edited kernel takes ({taken}), but the program passes ({given})"
+        raise LoweringError(message, file=file, kernel=name, note=_START_AGAIN)
+    diagnostics.say("note", f"linking this edited file in place of kernel '{name}'", file)
+    if edit.is_outdated:
+        change = "the kernel has changed since this file was saved, and the change is not in the program"
+        diagnostics.say("warning", f"{change}; to take it, {_START_AGAIN}", file)
+    return edited
