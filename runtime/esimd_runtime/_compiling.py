@@ -1,0 +1,111 @@
+"""Compiling a source's kernels as `esimd-c++` does, without the host code."""
+
+import base64
+import json
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from esimd_lower._driver import compiler, export
+from esimd_lower._driver.properties import EXPORTS, IMPORTS, Properties
+from esimd_lower._errors import LoweringError
+from esimd_lower._ir import Module
+from esimd_lower._tools import cache, process, spirv, toolchain
+from esimd_lower._tools.files import decode_text
+from esimd_runtime import _declarations
+from esimd_runtime._declarations import Declaration
+from esimd_runtime._values import CppType
+
+
+class Image(NamedTuple):
+    spirv: bytes
+    properties: Properties
+    entry_points: list[str]
+    has_esimd_code: bool
+
+
+class Compiled(NamedTuple):
+    header: str
+    images: list[Image]
+    declarations: dict[str, list[Declaration]]
+
+
+def compile_source(source: Path, flags: Sequence[str]) -> Compiled:
+    # Debug info gives the arguments' names and types, and findings their lines. Alone it would imply -O0.
+    arguments = ["-O2", *flags, "-g", os.fspath(source.absolute())]
+    icpx = compiler.prepare(arguments)
+    if icpx.settings.kernels:  # hand-edited files are input too
+        return _unpack(_compile(arguments))
+    preprocessed = process.run([icpx.program, *icpx.arguments, "-fsycl-device-only", "-E", "-w"])
+    tools = (cache.source_identity(), toolchain.identity(icpx.program))
+    ours = (Path(module).read_bytes() for module in (__file__, _declarations.__file__))
+    entry = cache.key(*tools, *ours, preprocessed, *icpx.arguments)
+    return _unpack(cache.cached("programs", entry, lambda: _compile(arguments)))
+
+
+def _compile(arguments: list[str]) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="esimd-") as name:
+        folder = Path(name)
+        header = folder / "header.h"
+        outputs = ["-fsycl-link", "-Xclang", f"-fsycl-int-header={header}", "-o", str(folder / "device.o")]
+        icpx = compiler.prepare([*arguments, *outputs], export=name)
+        process.run([icpx.program, *icpx.arguments], env=icpx.environment)
+        if not (header.exists() and (folder / export.INDEX).exists()):
+            raise LoweringError("these flags keep icpx from linking the device code")
+        images = export.read_export(folder)
+        packed = [
+            image._replace(code=base64.b64encode(_translate(image, images, folder)).decode())
+            for image in images
+            if image.entry_points
+        ]
+        declarations = _read_declarations((folder / export.UNLOWERED).read_bytes())
+        return json.dumps([decode_text(header.read_bytes()), packed, declarations]).encode()
+
+
+def _translate(image: export.ExportedImage, images: list[export.ExportedImage], folder: Path) -> bytes:
+    """SPIR-V for the image with what it imports, which the SYCL runtime would link in when it loads it."""
+    parts = [image]
+    for part in parts:
+        for symbol in Properties(part.properties, part.code).names(IMPORTS):
+            # Of the two bfloat16 libraries, the first is the one that runs on any device.
+            exporters = (im for im in images if symbol in Properties(im.properties, im.code).names(EXPORTS))
+            if (exporter := next(exporters, None)) and exporter not in parts:
+                parts.append(exporter)
+    files = [folder / part.code for part in parts]
+    link: process.Command = [
+        toolchain.dpcpp_tool("llvm-link"),
+        "--suppress-warnings",
+        "-only-needed",
+        *files,
+        "-o",
+        "-",
+    ]
+    return spirv.translate(process.run(link) if len(files) > 1 else files[0].read_bytes())
+
+
+def _read_declarations(bitcode: bytes) -> dict[str, list[Declaration]]:
+    listing = Module.parse(bitcode).listing
+    names = _declarations.variables_by_function(listing.metadata)
+    return {
+        kernel.name: _declarations.declarations(
+            listing.metadata, kernel, names.get(kernel.attachment("dbg") or "", {})
+        )
+        for kernel in listing.kernels()
+    }
+
+
+def _unpack(data: bytes) -> Compiled:
+    header, images, declarations = json.loads(data)
+    return Compiled(
+        header,
+        [
+            Image(base64.b64decode(code), Properties(text, "properties"), *rest)
+            for code, text, *rest in images
+        ],
+        {
+            kernel: [Declaration(name, CppType(*type), is_const) for name, type, is_const in listed]
+            for kernel, listed in declarations.items()
+        },
+    )

@@ -1,0 +1,134 @@
+"""Running kernels through pyopencl. A GPU and the CPU differ only in how an ESIMD image is built."""
+
+import itertools
+import threading
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pyopencl as cl
+from esimd_lower._cpu.launch import CpuProgram, cpu_device
+
+from esimd_lower._errors import LoweringError
+from esimd_runtime._compiling import Image
+from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
+from esimd_runtime._values import ArgumentError
+
+_INTEL = 0x8086
+_VECTOR_BACK_END = ["-vc-codegen", "-disable-finalizer-msg"]  # what the SYCL runtime passes for ESIMD
+_CHECKS: dict[object, Any] = {False: None, None: None, True: "memory", "races": "races"}
+
+Sizes = tuple[int, ...]
+
+
+class _DriverProgram:
+    """An image that the device's own driver compiles."""
+
+    def __init__(self, context: cl.Context, image: Image) -> None:
+        options = _VECTOR_BACK_END if image.properties.is_esimd_image else []
+        self._program = cl.Program(context, image.spirv).build(options)
+
+    def launch(
+        self, queue: cl.CommandQueue, name: str, size: Sizes, group: Sizes | None, arguments: Sequence[Any]
+    ) -> None:
+        kernel = cl.Kernel(self._program, name)
+        for index, argument in enumerate(arguments):
+            kernel.set_arg(index, argument)
+        cl.enqueue_nd_range_kernel(queue, kernel, size, group).wait()
+
+
+class Launcher:
+    def __init__(self, device: Literal["cpu", "gpu"] | cl.Device | None, check: object) -> None:
+        if check not in _CHECKS:
+            raise ValueError(f"check must be False, True or 'races', not {check!r}")
+        self._check = _CHECKS[check]
+        self.device = _choose_device("cpu" if check and device is None else device)
+        self._is_cpu = bool(self.device.type & cl.device_type.CPU)
+        if check and not self._is_cpu:
+            raise ValueError("kernels can be checked only on the CPU")
+        self._context = cl.Context([self.device])
+        self._queue = cl.CommandQueue(self._context)
+        self._programs: dict[bytes, CpuProgram | _DriverProgram] = {}
+        self._lock = threading.Lock()
+
+    def launch(
+        self, image: Image, name: str, size: Sizes, group: Sizes | None, arguments: Sequence[Marshalled]
+    ) -> None:
+        memories = [item for item in arguments if isinstance(item, Memory) and item.array.nbytes]
+        _refuse_overlap(memories)
+        try:
+            with self._lock:
+                buffers = {_span(memory): self._upload(memory) for memory in memories}
+                converted = [_convert(item, buffers) for item in arguments]
+                self._program(image).launch(self._queue, name, size, group, converted)
+                for memory in memories:
+                    if not memory.is_const:
+                        self._download(memory, buffers[_span(memory)])
+        except cl.Error as error:
+            raise LoweringError(f"OpenCL cannot run it on {self.device.name}: {error}", kernel=name) from None
+
+    def _program(self, image: Image) -> CpuProgram | _DriverProgram:
+        if image.spirv not in self._programs:
+            self._programs[image.spirv] = (
+                CpuProgram(self._context, image.spirv, check=self._check)
+                if self._is_cpu and image.has_esimd_code
+                else _DriverProgram(self._context, image)
+            )
+        return self._programs[image.spirv]
+
+    def _upload(self, memory: Memory) -> cl.Buffer:
+        """A copy, as ESIMD's block messages need more alignment than NumPy gives."""
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        return cl.Buffer(self._context, flags, hostbuf=_bytes_of(memory))
+
+    def _download(self, memory: Memory, buffer: cl.Buffer) -> None:
+        given = _bytes_of(memory)
+        result = given if given.flags.writeable else np.empty_like(given)
+        cl.enqueue_copy(self._queue, result, buffer)
+        if result is not given and not np.array_equal(result, given):
+            raise LoweringError("the kernel wrote to an array that is read-only")
+
+
+def _choose_device(wanted: Literal["cpu", "gpu"] | cl.Device | None) -> cl.Device:
+    if isinstance(wanted, cl.Device):
+        return wanted
+    if wanted not in ("cpu", "gpu", None):
+        raise ValueError(f"device must be 'cpu', 'gpu' or a pyopencl.Device, not {wanted!r}")
+    if wanted != "cpu" and (gpu := _intel_gpu()):
+        return gpu
+    if wanted == "gpu":
+        raise LoweringError("OpenCL finds no Intel GPU", note="pass device='cpu' to run on the CPU")
+    return cpu_device()
+
+
+def _intel_gpu() -> cl.Device | None:
+    try:
+        devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    except cl.Error:  # no platform at all
+        return None
+    return next((dev for dev in devices if dev.type & cl.device_type.GPU and dev.vendor_id == _INTEL), None)
+
+
+def _bytes_of(memory: Memory) -> np.ndarray[Any, Any]:
+    return np.asarray(memory.array).reshape(-1).view(np.uint8)
+
+
+def _span(memory: Memory) -> tuple[int, int]:
+    start = memory.array.ctypes.data
+    return start, start + memory.array.nbytes
+
+
+def _refuse_overlap(memories: Sequence[Memory]) -> None:
+    """One array given twice shares a buffer. Different views cannot, so a write would be lost."""
+    for one, other in itertools.combinations(memories, 2):
+        overlap = _span(one) != _span(other) and np.may_share_memory(one.array, other.array)
+        if overlap and not (one.is_const and other.is_const):
+            raise ArgumentError(
+                "two arrays overlap in part", note="pass a copy, or the same whole array twice"
+            )
+
+
+def _convert(item: Marshalled, buffers: dict[tuple[int, int], cl.Buffer]) -> Any:
+    if isinstance(item, Memory):
+        return buffers.get(_span(item))  # an empty array is a null pointer
+    return cl.LocalMemory(item.size) if isinstance(item, LocalBytes) else item
