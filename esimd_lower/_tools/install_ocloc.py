@@ -84,5 +84,5 @@ def _write_launcher(path: Path, program: Path, libraries: Path) -> None:
     command = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, program]
     path.parent.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)  # a damaged launcher must not hand on its permissions
-    script = f'#!/bin/sh\nexec {shlex.join(map(os.fspath, command))} "$@"\n'
+    script = f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n'
     write_atomically(path, encode_text(script), mode=0o777)

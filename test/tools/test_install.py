@@ -1,0 +1,173 @@
+"""The installer, against a conda channel and an apt-get that the tests make up. Nothing is downloaded."""
+
+import hashlib
+import io
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+from esimd_lower._errors import LoweringError
+from esimd_lower._tools import install_ocloc, toolchain
+from esimd_lower._tools.install import install_toolchain
+from esimd_lower._tools.survey import toolchain_report
+from support.building import run
+
+PLACEHOLDER = "/opt/placeholder-for-the-prefix"
+
+
+def write_script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
+def make_channel(folder):
+    """One package whose icpx prints its version, and holds the prefix that it was installed for."""
+    index = {
+        "name": "dpcpp_impl_linux-64",
+        "version": toolchain.DPCPP_VERSION,
+        "build": "0",
+        "build_number": 0,
+    }
+    index |= {"depends": [], "subdir": "linux-64"}
+    files = {
+        "bin/icpx": f"#!/bin/sh\necho DPC++ {toolchain.DPCPP_VERSION}\n# {PLACEHOLDER}\n",
+        "lib/intel-ocl-cpu/libintelocl.so": "",
+    }
+    info = {
+        "info/index.json": json.dumps(index),
+        "info/files": "\n".join(files),
+        "info/has_prefix": f"{PLACEHOLDER} text bin/icpx",
+    }
+    package = folder / f"linux-64/{index['name']}-{index['version']}-0.tar.bz2"
+    package.parent.mkdir(parents=True)
+    with tarfile.open(package, "w:bz2") as archive:
+        for name, text in (files | info).items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(text), 0o755
+            archive.addfile(member, io.BytesIO(text.encode()))
+    index |= {"sha256": hashlib.sha256(package.read_bytes()).hexdigest(), "size": package.stat().st_size}
+    for subdir, packages in (("linux-64", {package.name: index}), ("noarch", {})):
+        (folder / subdir).mkdir(exist_ok=True)
+        (folder / subdir / "repodata.json").write_text(
+            json.dumps({"info": {"subdir": subdir}, "packages": packages})
+        )
+
+
+def make_apt(folder, tools):
+    """An apt-get that 'downloads' an ocloc, and a dpkg-deb that 'extracts' it."""
+    write_script(folder / "tree/usr/bin/ocloc-26.27.1", 'echo 26.27.1 "$@"')
+    write_script(folder / "tree/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2", 'shift 2; exec "$@"')
+    download = 'for a; do case $a in -oDir::Cache=*) : > "${a#*=}/archives/ocloc.deb";; esac; done'
+    write_script(tools / "apt-get", f'case $1 in indextargets) echo "$MIRRORS";; *) {download};; esac')
+    write_script(tools / "dpkg-deb", f'{shutil.which("cp")} -r {shlex.quote(str(folder / "tree"))} "$3"')
+
+
+@pytest.fixture
+def tools(tmp_path, monkeypatch):
+    """The only folder on the PATH of a machine without a toolchain."""
+    folder = tmp_path / "path"
+    make_channel(tmp_path / "channel")
+    make_apt(tmp_path / "apt", folder)
+    write_script(folder / "g++", "echo 'g++ 12.2.0'")
+    monkeypatch.setattr(install_ocloc, "_KEYRING", folder / "g++")
+    monkeypatch.delenv("ESIMD_DEBIAN_MIRROR", raising=False)
+    monkeypatch.setenv("MIRRORS", "file:/mirror/debian-security/ file:/mirror/debian/")
+    monkeypatch.setenv("ESIMD_CONDA_CHANNEL", (tmp_path / "channel").as_uri())
+    monkeypatch.setenv("ESIMD_TOOLCHAIN", str(tmp_path / "Zoë's $tool chain"))
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+def install():
+    steps = []
+    install_toolchain(steps.append)
+    return [step.partition(":")[0] for step in steps if "installing" in step]
+
+
+def test_both_parts_are_installed_and_run(tools):
+    assert install() == ["DPC++", "ocloc"]
+    folder = toolchain.install_folder()
+    assert toolchain.icpx().read_text().endswith(f"# {folder}/dpcpp\n")
+    assert run(toolchain.ocloc(), "a  b").stdout == "26.27.1 a  b\n"
+    assert sorted(os.listdir(folder)) == ["bin", "dpcpp", "igc"]
+    report, usable = toolchain_report()
+    assert usable
+    assert f"2025.3.2       {folder}/dpcpp/bin/icpx" in report
+    assert install() == []
+
+
+def test_a_part_on_the_path_is_not_installed(tools):
+    write_script(tools / "icpx", "")
+    assert install() == ["ocloc"]
+    assert not (toolchain.install_folder() / "dpcpp").exists()
+
+
+@pytest.mark.parametrize("step", ["DPC++: downloading", "ocloc: downloading", "ocloc: unpacking"])
+def test_an_interrupted_part_is_absent_and_the_next_run_completes_it(tools, step):
+    def interrupt(message):
+        if message.startswith(step):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        install_toolchain(interrupt)
+    assert toolchain.found(toolchain.icpx if step.startswith("DPC++") else toolchain.ocloc) is None
+    assert install()[0] == step.partition(":")[0]
+    assert toolchain_report()[1]
+
+
+def test_parts_that_lost_their_programs_are_replaced(tools):
+    install()
+    toolchain.icpx().unlink()
+    toolchain.ocloc().chmod(0o644)
+    assert install() == ["DPC++", "ocloc"]
+    assert toolchain_report()[1]
+
+
+def test_two_installers_at_once_install_once(tools):
+    write_script(tools / "ocloc", "echo 26.27")
+    script = "from esimd_lower._tools.install import install_toolchain; install_toolchain()"
+    both = [
+        subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) for _ in range(2)
+    ]
+    output = "".join(installer.communicate(timeout=120)[1] for installer in both)
+    assert [installer.returncode for installer in both] == [0, 0], output
+    assert output.count("installing into") == 1
+
+
+def test_a_channel_without_the_compiler_is_named(tools, tmp_path, monkeypatch):
+    monkeypatch.setenv("ESIMD_CONDA_CHANNEL", (tmp_path / "nowhere").as_uri())
+    with pytest.raises(LoweringError, match=r"cannot install DPC\+\+ from file://.*nowhere"):
+        install()
+
+
+def test_a_system_without_a_debian_mirror_is_told_what_to_set(tools, monkeypatch):
+    monkeypatch.setenv("MIRRORS", "file:/mirror/ubuntu/")
+    with pytest.raises(LoweringError, match="set ESIMD_DEBIAN_MIRROR"):
+        install()
+    monkeypatch.setenv("ESIMD_DEBIAN_MIRROR", "file:/elsewhere/debian")
+    assert install() == ["ocloc"]
+
+
+def test_the_report_gives_a_remedy_for_each_fault(tools):
+    write_script(tools / "ocloc", "echo 22.43.1")
+    (tools / "g++").unlink()
+    report, usable = toolchain_report()
+    assert not usable
+    assert "missing: cannot find icpx" in report
+    assert "esimd-lower --install-toolchain" in report
+    assert "tested with version 26.27" in report
+    assert "install your system's g++ package" in report
+    write_script(tools / "ocloc", "exit 3")
+    assert "does not run: ocloc failed with status 3" in toolchain_report()[0]
+
+
+def test_the_real_toolchain_is_complete():
+    report, usable = toolchain_report()
+    assert usable, report
