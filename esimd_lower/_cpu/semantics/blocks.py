@@ -11,7 +11,9 @@ _OWORD, _DWORD = 16, 4
 def _block(
     op: Operation, kind: Kind, surface: Value | None, offset: Value, data: Type, alignment: int
 ) -> Access:
-    return describe(op, kind, surface, offset, ALWAYS, element(data), lanes(data), alignment=alignment)
+    return describe(
+        op, kind, surface, offset, ALWAYS, element(data), lanes(data), alignment=alignment, is_block=True
+    )
 
 
 @semantics("oword.ld", unit=_OWORD, alignment=_OWORD)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from esimd_lower._cpu.semantics.access import Access, Geometry, Kind
-from esimd_lower._cpu.semantics.builder import I32, I64, Type, Value, bits, element, integers, lanes, size_of
-from esimd_lower._cpu.semantics.lsc import DATA_SIZES
-from esimd_lower._cpu.semantics.messages import item_type, merge
+from esimd_lower._cpu.semantics.builder import I32, I64, Type, Value, element, integers, lanes, size_of
+from esimd_lower._cpu.semantics.lsc import DATA_SIZES, TRANSPOSED
+from esimd_lower._cpu.semantics.messages import item_type
 from esimd_lower._cpu.semantics.rules import Operation, semantics
 
-_TRANSPOSED = 2
 _REGISTER_BYTES = 64
 _MOST_ROWS = 64
 
@@ -74,15 +73,17 @@ class _Shape:
 
     def transfer(self, op: Operation, access: Access, data: Value | None) -> Value | None:
         """`data` is what a store writes."""
-        if access.kind == Kind.PREFETCH:
-            return op.memory.prefetch(op, access)
-        places, total = self.places(), access.lanes * access.count
-        if data is None:
-            count = size_of(op.result_type) // size_of(self.item)
-            return op.memory.load_2d(op, access, [places.get(lane, total) for lane in range(count)])
-        data = op.view(data, self.item)
-        sources = [min(lane, lanes(data.type)) for lane in sorted(places, key=places.__getitem__)]
-        return op.memory.store_2d(op, access, op.pick(data, sources))
+        places = self.places()
+        if access.kind == Kind.READ:
+            count, padding = size_of(op.result_type) // size_of(self.item), access.lanes * access.count
+            return op.memory.load_2d(op, access, [places.get(lane, padding) for lane in range(count)])
+        if access.kind == Kind.WRITE:
+            items = op.view(data, self.item)
+            sources = [min(lane, lanes(items.type)) for lane in sorted(places, key=places.__getitem__)]
+            op.memory.store_2d(op, access, op.pick(items, sources))
+        else:
+            op.memory.prefetch(op, access)
+        return None
 
 
 @semantics("lsc.load2d.stateless", kind=Kind.READ)
@@ -112,7 +113,7 @@ def by_operands(
     op.require(data_size in DATA_SIZES, f"data size {data_size} is unknown")
     register = op.result_type if kind == Kind.READ else I32 if data is None else data.type
     item = item_type(register, DATA_SIZES[data_size][0])
-    shape = _Shape(item, blocks, block_width, block_height, order == _TRANSPOSED, bool(vnni))
+    shape = _Shape(item, blocks, block_width, block_height, order == TRANSPOSED, bool(vnni))
     return shape.transfer(op, shape.access(op, kind, predicate, base, width, height, pitch, x, y), data)
 
 
@@ -142,6 +143,5 @@ def by_descriptor(
     base = op.lane(op.view(descriptor, I64), 0)
     width, height, pitch, x, y = (op.lane(descriptor, index) for index in range(2, 7))
     access = shape.access(op, kind, predicate, base, width, height, pitch, op.add(x, right), op.add(y, down))
-    if kind != Kind.READ:
-        return shape.transfer(op, access, data)
-    return merge(op, op.as_vector(predicate), shape.transfer(op, access, None), data, bits(data.type) // 8)
+    loaded = shape.transfer(op, access, data)
+    return None if loaded is None else op.select(op.lane(predicate, 0), loaded, data)

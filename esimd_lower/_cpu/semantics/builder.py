@@ -116,7 +116,7 @@ class Builder(ir.IRBuilder):  # type: ignore[misc]  # llvmlite has no type stubs
         `build(builder, *parameters)` writes it and returns its result, or None. `key` starts with a
         name and holds all that `build` depends on, apart from the types of the arguments.
         """
-        shared = vars(self.module).setdefault("shared_functions", {})
+        shared = self.module.__dict__.setdefault("shared_functions", {})
         signature = (*key, *(str(argument.type) for argument in arguments))
         if signature not in shared:
             function_type = ir.FunctionType(VOID, [argument.type for argument in arguments])

@@ -1,6 +1,7 @@
 """Integer arithmetic. In a stem such as `sushl`, the letters give the result's sign, then the operands'."""
 
 import itertools
+from collections.abc import Callable
 
 from esimd_lower._cpu.semantics.builder import Value, bits, constant, zero
 from esimd_lower._cpu.semantics.rules import Operation, semantics
@@ -69,7 +70,7 @@ def dp4a_saturated(
     return saturate(op, total, to_signed=to_signed, from_signed=True)
 
 
-_SIGNED_FAMILIES = {
+_SIGNED_FAMILIES: dict[str, Callable[..., Value]] = {
     "trunc.sat": saturate,
     "shl": shift_left,
     "shl.sat": shift_left_saturated,

@@ -27,7 +27,7 @@ def load(b: Builder, access: Access, mask: Value, window: Window | None) -> Valu
     start = pointers(b, window, b.lane(access.offsets, 0))
 
     def in_pieces() -> Value:
-        if not _is_block(access):
+        if not access.is_block:
             parts = [element_lanes(b, access, mask, window, index) for index in range(access.count)]
             return b.join([b.gather(places, enabled, access.element) for places, enabled in parts])
         if window is None:
@@ -45,7 +45,7 @@ def store(b: Builder, access: Access, mask: Value, window: Window | None, data: 
     start = pointers(b, window, b.lane(access.offsets, 0))
 
     def in_pieces() -> None:
-        if not _is_block(access):
+        if not access.is_block:
             for index in range(access.count):
                 part = b.pick(data, range(index * access.lanes, (index + 1) * access.lanes))
                 b.scatter(*element_lanes(b, access, mask, window, index), part)
@@ -78,10 +78,6 @@ def element_lanes(
     return b.advance(b.advance(window.base, before), b.resize(offsets, 64)), b.and_(mask, inside)
 
 
-def _is_block(access: Access) -> bool:
-    return access.lanes == 1 and access.count > 1
-
-
 def _is_one_piece(b: Builder, access: Access, mask: Value, window: Window | None) -> Value:
     """Whether all lanes are on, consecutive and in range. Often the optimiser can tell."""
     first = b.lane(access.offsets, 0)
@@ -95,7 +91,6 @@ def _is_one_piece(b: Builder, access: Access, mask: Value, window: Window | None
 
 
 def _usable_bytes(b: Builder, access: Access, mask: Value, window: Window) -> Value:
-    """A block is cut at the surface's last byte."""
     left = b.clamp(b.sub(window.size, b.resize(b.lane(access.offsets, 0), 64)), 0, access.lane_bytes)
     return b.select(b.lane(mask, 0), left, I64(0))
 
