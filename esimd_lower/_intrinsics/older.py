@@ -1,4 +1,4 @@
-"""Rules for the names of front ends from 2020 to 2024. Where a name changed its meaning, the signature tells."""
+"""Rules for the front ends of 2020 to 2024. Where a name changed its meaning, the signature tells."""
 
 from collections.abc import Callable
 
@@ -91,13 +91,15 @@ RULES = (
     Rule("flat_write", "svm.scatter", args="address values log2_blocks mask"),
     Rule("flat_read4", "svm.gather4.scaled", "T N channels", "address mask", NO_BASE),
     Rule("flat_write4", "svm.scatter4.scaled", "T N channels", "address values mask", NO_BASE),
-    Rule("slm_block_read", Choice(("oword.ld", "oword.ld.unaligned"), _slm_block_read), "", "offset", _IN_SLM),
+    Rule("slm_block_read", Choice(("oword.ld", "oword.ld.unaligned"), _slm_block_read),
+         args="offset", fixed=_IN_SLM),
     Rule("slm_block_write", "oword.st", args="offset values", fixed=_IN_SLM),
     Rule("slm_read", "gather.scaled", args="offsets mask", fixed=_SLM_ELEMENTS),
     Rule("slm_write", "scatter.scaled", args="offsets values mask", fixed=_SLM_ELEMENTS),
     Rule("slm_read4", "gather4.scaled", "T N channels", "offsets mask", _IN_SLM),
     Rule("slm_write4", "scatter4.scaled", "T N channels", "offsets values mask", _IN_SLM),
-    *(Rule(f"flat_atomic{count}", atomic("svm", sources), "operation", f"address {sources} mask", NO_OLD_VALUE)
+    *(Rule(f"flat_atomic{count}", atomic("svm", sources), "operation", f"address {sources} mask",
+           NO_OLD_VALUE)
       for count, sources in enumerate(SOURCES)),
     *(Rule(f"slm_atomic{count}", atomic("dword", sources), "operation", f"offsets {sources} mask", _IN_SLM)
       for count, sources in enumerate(SOURCES)),
@@ -109,7 +111,8 @@ RULES = (
     Rule("dpas2", "dpas.nosrc0", args="b a info", when=_takes_integer(2)),
     *same_name("gather_scaled2", "surface base offsets", _SCALED),
     Rule("gather_scaled", "gather.scaled", _SCALED, "mask surface base offsets", NO_OLD_VALUE),
-    Rule("raw_send_nbarrier_signal", "raw.send.noresult", args="modifier extended_descriptor descriptor a mask"),
+    Rule("raw_send_nbarrier_signal", "raw.send.noresult",
+         args="modifier extended_descriptor descriptor a mask"),
     message("lsc_load_stateless", ""),
 
     # 2024

@@ -283,13 +283,6 @@ class Function:
         )
         return [item for item in candidates if any(operand.text == name for operand in item.operands)]
 
-    def erase_calls(self, prefixes: tuple[str, ...]) -> None:
-        """Erase the calls, none with a result, to functions whose names start with one of these."""
-        if self.mentions(*prefixes):
-            for instruction in self.instructions():
-                if (instruction.callee or "").startswith(prefixes):
-                    instruction.erase()
-
     def replace_uses(self, replacements: Mapping[str, str]) -> None:
         """Replace `%name` or `@name` wherever it is used. Definitions keep their names."""
         for instruction in self.instructions():

@@ -93,6 +93,11 @@ class Module:
         found = (group for item in self._handle.global_variables for group in item.attributes)
         return any(f'"{attribute}"'.encode() in group for group in found)
 
+    def has_function_with(self, attribute: str) -> bool:
+        """Whether a definition has this attribute, spelled as LLVM prints it. Costs no print."""
+        functions = (function for function in self._current().functions if not function.is_declaration)
+        return any(attribute.encode() in group for function in functions for group in function.attributes)
+
     def run(self, *passes: str) -> None:
         """Run LLVM's passes, named as in llvmlite's `add_NAME_pass`: `sroa`, `instruction_combine`."""
         llvm.run_passes(self.handle, passes)

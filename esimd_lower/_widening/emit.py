@@ -1,0 +1,172 @@
+"""Replacing a run's messages by the pieces of its plan."""
+
+from esimd_lower._intrinsics.genx import GENX
+from esimd_lower._ir import Function, Listing, Value, call_text, types
+from esimd_lower._widening.plan import LSC_COUNT_CODES, OWORD, Form, Piece
+from esimd_lower._widening.runs import Access, Space
+
+_LSC_LOAD, _LSC_STORE, _LSC_DWORDS, _LSC_TRANSPOSED = 0, 4, 3, 2
+
+
+class Rewriter:
+    """Loads go where the run's first load was, and stores where its last store was."""
+
+    def __init__(self, listing: Listing, function: Function, run: list[Access]) -> None:
+        self._listing, self._function, self._run = listing, function, run
+        self._stream = run[0].stream
+        self._anchor = run[-1] if self._stream.is_store else run[0]
+        self._element = f"i{8 * self._stream.size}"
+        self._offset_type = "i64" if self._stream.space is Space.POINTER else "i32"
+
+    def rewrite(self, pieces: list[Piece]) -> None:
+        whole = Value(types.vector(sum(access.count for access in self._run), self._element), "undef")
+        base = self._base()
+        if self._stream.is_store:
+            for access in self._run:
+                whole = self._insert(whole, self._narrowed(access), self._position(access.start))
+                access.call.erase()
+            for piece in pieces:
+                self._send(piece, base, self._extract(whole, self._position(piece.start), piece.count))
+        else:
+            for piece in pieces:
+                whole = self._insert(whole, self._send(piece, base, None), self._position(piece.start))
+            results = [
+                self._widened(self._extract(whole, self._position(a.start), a.count), a.data_type)
+                for a in self._run
+            ]
+            for access, result in zip(self._run, results, strict=True):
+                access.call.replace_with(result.text)
+
+    def _position(self, start: int) -> int:
+        return (start - self._run[0].start) // self._stream.size
+
+    def _add(self, type: str, text: str) -> Value:
+        name = self._function.fresh("wide")
+        self._anchor.call.insert_before(f"{name} = {text}")
+        return Value(type, name)
+
+    def _cast(self, value: Value, type: str) -> Value:
+        """Between lanes of any width, by their bits."""
+        bits, wanted = types.element_bits(value.type), types.element_bits(type)
+        opcode = "bitcast" if bits == wanted else "zext" if bits < wanted else "trunc"
+        return value if value.type == type else self._add(type, f"{opcode} {value} to {type}")
+
+    def _genx(self, stem: str, result: str, **arguments: Value | int) -> Value:
+        """Operands that are not given are 0."""
+        intrinsic = GENX[stem]
+        given = ((arguments.get(name, 0), type) for name, type in intrinsic.operands.items())
+        operands = [item if isinstance(item, Value) else Value(type, str(item)) for item, type in given]
+        parameters = [operand.type for operand in operands]
+        name = intrinsic.name(result, parameters)
+        self._listing.declare(name, result, parameters, " ".join(intrinsic.effect.value))
+        text = call_text(None, result, name, operands, convention="")
+        if result != "void":
+            return self._add(result, text)
+        self._anchor.call.insert_before(text)
+        return Value(result, "")
+
+    def _region(self, first: int, count: int) -> dict[str, Value | int]:
+        return {"width": count, "stride": 1, "offset": Value("i16", str(first * self._stream.size))}
+
+    def _extract(self, vector: Value, first: int, count: int) -> Value:
+        if count == types.lanes(vector.type):
+            return vector
+        return self._genx(
+            "rdregioni", types.vector(count, self._element), vector=vector, **self._region(first, count)
+        )
+
+    def _insert(self, vector: Value, part: Value, first: int) -> Value:
+        count = types.lanes(part.type)
+        if part.type == vector.type:
+            return part
+        region = self._region(first, count)
+        return self._genx(
+            "wrregioni", vector.type, vector=vector, values=part, mask=_mask(count, count), **region
+        )
+
+    def _packed(self, lanes: Value, count: int) -> Value:
+        integers = self._cast(lanes, types.with_element(lanes.type, f"i{types.element_bits(lanes.type)}"))
+        return self._extract(self._cast(integers, types.with_element(lanes.type, self._element)), 0, count)
+
+    def _narrowed(self, access: Access) -> Value:
+        return self._packed(access.arguments["values"], access.count)
+
+    def _widened(self, elements: Value, type: str) -> Value:
+        """The inverse of `_packed`. The lanes that are off hold zero."""
+        padded = self._insert(Value(types.with_element(type, self._element), "zeroinitializer"), elements, 0)
+        return self._cast(self._cast(padded, types.with_element(type, f"i{types.element_bits(type)}")), type)
+
+    def _base(self) -> Value:
+        type = self._offset_type
+        total = Value(type, "0")
+        for value, factor in self._stream.terms:
+            term = self._add(type, f"mul {self._cast(value, type)}, {_wrapped(factor, type)}")
+            total = self._add(type, f"add {total}, {term.text}")
+        return total
+
+    def _send(self, piece: Piece, base: Value, data: Value | None) -> Value:
+        offset = self._add(base.type, f"add {base}, {_wrapped(piece.start, base.type)}")
+        send = {
+            Form.OWORD_BLOCK: self._send_oword_block,
+            Form.LSC_BLOCK: self._send_lsc_block,
+            Form.POINTER_BLOCK: self._send_pointer_block,
+            Form.LANES: self._send_lanes,
+        }[piece.form]
+        return send(piece, offset, types.vector(piece.count, self._element), data)
+
+    def _send_oword_block(self, piece: Piece, offset: Value, type: str, data: Value | None) -> Value:
+        surface = self._anchor.arguments["surface"]
+        if data is None and self._stream.space is Space.SURFACE:
+            return self._genx("oword.ld.unaligned", type, surface=surface, offset=offset)
+        owords = self._add("i32", f"lshr exact {offset}, {OWORD.bit_length() - 1}")
+        if data is None:
+            return self._genx("oword.ld", type, surface=surface, offset=owords)
+        return self._genx("oword.st", "void", surface=surface, offset=owords, values=data)
+
+    def _send_lsc_block(self, piece: Piece, offset: Value, type: str, data: Value | None) -> Value:
+        in_slm = self._stream.space is Space.SLM
+        arguments: dict[str, Value | int] = {
+            "mask": _mask(1, 1),
+            "scale": 1,
+            "size": _LSC_DWORDS,
+            "count": LSC_COUNT_CODES[piece.count],
+            "order": _LSC_TRANSPOSED,
+            "address": self._cast(offset, "<1 x i32>"),
+            "surface": 0 if in_slm else self._anchor.arguments["surface"],
+        }
+        memory = "slm" if in_slm else "bti"
+        if data is None:
+            return self._genx(f"lsc.load.{memory}", type, opcode=_LSC_LOAD, **arguments)
+        return self._genx(f"lsc.store.{memory}", "void", opcode=_LSC_STORE, values=data, **arguments)
+
+    def _send_pointer_block(self, piece: Piece, offset: Value, type: str, data: Value | None) -> Value:
+        generic = types.pointer(types.GENERIC)
+        pointer = self._add(generic, f"inttoptr {offset} to {generic}")
+        if data is None:
+            return self._add(type, f"load {type}, {pointer}, align {piece.alignment}")
+        self._anchor.call.insert_before(f"store {data}, {pointer}, align {piece.alignment}")
+        return data
+
+    def _send_lanes(self, piece: Piece, offset: Value, type: str, data: Value | None) -> Value:
+        size, width = self._stream.size, 1 << (piece.count - 1).bit_length()
+        lanes, steps = types.vector(width, "i32"), Value.of_integers("i32", range(0, width * size, size))
+        first = self._add(lanes, f"insertelement {lanes} poison, {offset}, i64 0")
+        each = self._add(lanes, f"shufflevector {first}, {lanes} poison, {lanes} zeroinitializer")
+        arguments: dict[str, Value | int] = {
+            "mask": _mask(piece.count, width),
+            "log2_size": size.bit_length() - 1,
+            "surface": self._anchor.arguments["surface"],
+            "offsets": self._add(lanes, f"add {each}, {steps.text}"),
+        }
+        if data is None:
+            return self._packed(self._genx("gather.masked.scaled2", lanes, **arguments), piece.count)
+        return self._genx("scatter.scaled", "void", values=self._widened(data, lanes), **arguments)
+
+
+def _mask(count: int, width: int) -> Value:
+    return Value.of_integers("i1", [1] * count + [0] * (width - count))
+
+
+def _wrapped(number: int, type: str) -> int:
+    half = 1 << (types.element_bits(type) - 1)
+    return (number + half) % (2 * half) - half

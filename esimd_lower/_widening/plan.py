@@ -1,0 +1,79 @@
+"""Choosing the messages that cover a run: exactly its bytes, and only at alignments that are proven."""
+
+import enum
+from typing import NamedTuple
+
+from esimd_lower._ir.affine import Offsets, lowest_bit
+from esimd_lower._widening.runs import Access, Space, Stream
+
+OWORD = 16
+DWORD = 4
+LSC_COUNT_CODES = {1: 1, 2: 2, 3: 3, 4: 4, 8: 5, 16: 6, 32: 7, 64: 8}
+"""The lengths of an LSC block, in dwords, and how the message spells each."""
+
+_OWORD_BLOCK_BYTES = (128, 64, 32, 16)
+_MOST_LANES = 32
+_LANES_PER_SEND = 16
+
+
+class Form(enum.Enum):
+    OWORD_BLOCK = enum.auto()
+    LSC_BLOCK = enum.auto()
+    POINTER_BLOCK = enum.auto()
+    LANES = enum.auto()
+
+
+class Piece(NamedTuple):
+    form: Form
+    start: int
+    count: int
+    alignment: int
+
+
+def plan(run: list[Access], offsets: Offsets, has_lsc: bool) -> list[Piece] | None:
+    """None unless the pieces take fewer sends, or as many with no offset for each lane."""
+    stream, start, end = run[0].stream, run[0].start, run[-1].end
+    aligned = min(
+        (offsets.alignment(value) * lowest_bit(factor) for value, factor in stream.terms), default=1 << 32
+    )
+    if stream.space is Space.POINTER:
+        return _plan_for_pointer(run[0], min(aligned, lowest_bit(start)), has_lsc)
+    may_wrap = start < 0 or not all(
+        factor > 0 and offsets.counts_up_from_zero(value) for value, factor in stream.terms
+    )
+    pieces = []
+    while start < end:
+        pieces.append(_widest(stream, start, end - start, min(aligned, lowest_bit(start)), has_lsc, may_wrap))
+        start += pieces[-1].count * stream.size
+    old = sum(_sends(access.count) for access in run)
+    new = sum(_sends(piece.count) if piece.form is Form.LANES else 1 for piece in pieces)
+    has_block = any(piece.form is not Form.LANES for piece in pieces)
+    return pieces if new < old or (new == old and has_block) else None
+
+
+def _sends(lanes: int) -> int:
+    return -(-lanes // _LANES_PER_SEND)
+
+
+def _widest(stream: Stream, start: int, left: int, alignment: int, has_lsc: bool, may_wrap: bool) -> Piece:
+    # At offset 0 lanes wrap around one by one, and a block might not. An aligned one never straddles it.
+    room = min(left, alignment) if may_wrap else left
+    needed = OWORD if stream.is_store or stream.space is Space.SLM else DWORD
+    blocks = [(size, Form.OWORD_BLOCK) for size in _OWORD_BLOCK_BYTES if alignment >= needed]
+    # An LSC block moves whole dwords, so it would cut narrower elements differently at a surface's end.
+    if has_lsc and stream.size == DWORD and alignment >= DWORD:
+        blocks += [(count * DWORD, Form.LSC_BLOCK) for count in LSC_COUNT_CODES if count > 1]
+    fitting = [(size, form) for size, form in blocks if size <= room]
+    if not fitting:
+        return Piece(Form.LANES, start, min(left // stream.size, _MOST_LANES), alignment)
+    size, form = max(reversed(fitting), key=lambda block: block[0])  # an LSC block needs no header
+    return Piece(form, start, size // stream.size, alignment)
+
+
+def _plan_for_pointer(access: Access, alignment: int, has_lsc: bool) -> list[Piece] | None:
+    """The message being replaced already needs each element to be aligned to its size."""
+    alignment = max(alignment, access.stream.size)
+    is_one_block = access.end - access.start in _OWORD_BLOCK_BYTES
+    if is_one_block and (has_lsc or not access.stream.is_store or alignment >= OWORD):
+        return [Piece(Form.POINTER_BLOCK, access.start, access.count, min(alignment, OWORD))]
+    return None

@@ -1,0 +1,26 @@
+from esimd_lower._devices import DEVICES, Feature
+from esimd_lower._intrinsics.genx import PREFIX
+from esimd_lower._ir import Module
+from esimd_lower._ir.affine import Offsets
+from esimd_lower._options import Options
+from esimd_lower._widening.emit import Rewriter
+from esimd_lower._widening.plan import plan
+from esimd_lower._widening.runs import POINTER_STEMS, SCALED_STEMS, runs_in
+
+_CANDIDATES = tuple(f"@{PREFIX}{stem}.v" for stem in (*SCALED_STEMS, *POINTER_STEMS))
+
+
+def widen_messages(module: Module, options: Options) -> None:
+    """Turn gathers and scatters of consecutive elements into block messages, and join adjacent ones."""
+    if not options.widen_messages:
+        return
+    listing = module.listing
+    has_lsc = options.device is not None and Feature.LSC in DEVICES[options.device].features
+    for function in listing.definitions():
+        if not function.mentions(*_CANDIDATES):
+            continue
+        offsets = Offsets(function)
+        runs = [run for block in function.blocks for run in runs_in(block, listing, offsets)]
+        for run, pieces in [(run, plan(run, offsets, has_lsc)) for run in runs]:
+            if pieces:
+                Rewriter(listing, function, run).rewrite(pieces)
