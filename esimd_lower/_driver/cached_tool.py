@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from esimd_lower._driver import diagnostics
 from esimd_lower._driver.file_table import read_symbols
 from esimd_lower._driver.settings import Settings
 from esimd_lower._tools import cache, process, toolchain
@@ -12,8 +11,7 @@ from esimd_lower._tools.files import read_bytes, write_atomically
 _MAX_BYTES = 1 << 31
 
 
-def main(arguments: list[str]) -> int:
-    name, *options = arguments
+def run_cached(name: str, options: list[str]) -> None:
     if name == "ocloc":
         tool, step = toolchain.ocloc(), "compiling"
         source, output = _value_of("-file", options), _value_of("-output", options)
@@ -21,19 +19,18 @@ def main(arguments: list[str]) -> int:
         tool, step = toolchain.dpcpp_tool(name), "translating"
         source, output = options[-1], _value_of("-o", options)
     if not (source and output and os.path.isfile(source)):
-        process.become([tool, *options])
+        process.run_attached([tool, *options])
+        return
 
     def build() -> bytes:
         Settings.from_environment().trace(step, _entry_points(Path(source)))
-        if status := process.run_attached([tool, *options]):
-            raise SystemExit(status)
+        process.run_attached([tool, *options])
         return read_bytes(output, _MAX_BYTES)
 
     flags = [option for option in options if option not in (source, output)]
     tuning = sorted(f"{key}={value}" for key, value in os.environ.items() if key.startswith("IGC_"))
     entry = cache.key(toolchain.identity(tool), read_bytes(source, _MAX_BYTES), *flags, *tuning)
     write_atomically(output, cache.cached(name, entry, build))
-    return 0
 
 
 def _value_of(flag: str, options: list[str]) -> str | None:
@@ -43,7 +40,3 @@ def _value_of(flag: str, options: list[str]) -> str | None:
 def _entry_points(image: Path) -> list[str]:
     symbols = image.with_suffix(".sym")
     return read_symbols(symbols if symbols.exists() else None) or [image.name]
-
-
-if __name__ == "__main__":
-    diagnostics.run_stand_in(main)

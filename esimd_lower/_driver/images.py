@@ -3,31 +3,24 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from esimd_lower._driver import diagnostics
 from esimd_lower._driver.file_table import ImageFiles, read_symbols
 from esimd_lower._driver.properties import DEAD_ARGUMENTS, EXPORTS, IMPORTS, REQUIREMENTS, Properties
 from esimd_lower._driver.settings import Settings
+from esimd_lower._options import Options
 from esimd_lower._tools import cache, toolchain
 from esimd_lower._tools.files import encode_text, read_bytes, write_atomically
 
 _MAX_BYTES = 1 << 30
 
 
-class Options(NamedTuple):
-    accessors: Literal["surface", "pointer"]
-    device: str | None
-    honor_noinline: bool
-    widen_messages: bool
-    keep_text: bool
-
-
 class Lowered(NamedTuple):
     bitcode: bytes
     """For DPC++'s `llvm-spirv`."""
     text: str
-    """GenX IR, if it was asked for."""
+    """GenX IR, if kernels are being saved."""
     functions: list[str]
     """Those that are still defined or declared."""
     names: dict[str, str]
@@ -65,14 +58,17 @@ class Image(NamedTuple):
 
 def lower_image(files: ImageFiles, options: Options, settings: Settings) -> Lowered | None:
     """None if the image holds no ESIMD code."""
+    for_saving = bool(settings.kernels)
 
     def build(content: bytes) -> Lowered | None:
         from esimd_lower._driver import lowering
 
-        names = read_symbols(files.symbols) or [files.code.name]
-        return lowering.lower_bitcode(content, options, on_start=lambda: settings.trace("lowering", names))
+        if options.honor_noinline and not lowering.has_esimd_code(content):  # else only ESIMD images get here
+            return None
+        settings.trace("lowering", read_symbols(files.symbols) or [files.code.name])
+        return lowering.lower_bitcode(content, options, for_saving)
 
-    return _cached(files.code, options, build)
+    return _cached(files.code, repr((options, for_saving)), build)
 
 
 def lower_edited(path: Path, options: Options, settings: Settings) -> Lowered:
@@ -82,15 +78,15 @@ def lower_edited(path: Path, options: Options, settings: Settings) -> Lowered:
         settings.trace("lowering", [str(path)])
         return lowering.lower_file(content, path, options)
 
-    lowered = _cached(path, options, build)
+    lowered = _cached(path, repr(options), build)
     assert lowered
     return lowered
 
 
-def _cached(path: Path, options: Options, build: Callable[[bytes], Lowered | None]) -> Lowered | None:
+def _cached(path: Path, options: str, build: Callable[[bytes], Lowered | None]) -> Lowered | None:
     content = read_bytes(path, _MAX_BYTES)
     assembler = toolchain.identity(toolchain.dpcpp_tool("llvm-link"))
-    entry = cache.key(cache.source_identity(), assembler, repr(options), path.suffix, content)
+    entry = cache.key(cache.source_identity(), assembler, options, content)
     data = cache.cached("images", entry, lambda: built.pack() if (built := build(content)) else b"")
     lowered = Lowered.unpack(data) if data else None
     for warning in lowered.warnings if lowered else ():

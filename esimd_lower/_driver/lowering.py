@@ -1,29 +1,34 @@
 """Lowering one device image, and noting what the rest of the driver must know about the result."""
 
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
-from esimd_lower._api import lower
-from esimd_lower._driver.images import Lowered, Options
+from esimd_lower._driver.images import Lowered
+from esimd_lower._driver.uniform_pointers import mark_global_pointers
 from esimd_lower._errors import LoweringError, LoweringWarning
 from esimd_lower._ir import Function, Listing, Module, Parameter, types
 from esimd_lower._ir.names import readable
+from esimd_lower._options import Options
 from esimd_lower._output import backend_bitcode
+from esimd_lower._pipeline import run_pipeline
+from esimd_lower._reader import read_module
 from esimd_lower._sides import is_marked
 from esimd_lower.metadata import read_kernels
 
 _MODE_REMEDY = "give -fno-sycl-esimd-force-stateless-mem to every compile and to the link, or to none"
 
 
-def lower_bitcode(bitcode: bytes, options: Options, on_start: Callable[[], None]) -> Lowered | None:
-    """Lower an image from `sycl-post-link`. None if it holds no ESIMD code."""
-    # With -split-esimd, only ESIMD images get here.
-    if options.honor_noinline and not _has_esimd_code(Module.parse(bitcode).listing):
-        return None
-    on_start()
+def has_esimd_code(bitcode: bytes) -> bool:
+    return any(map(is_marked, Module.parse(bitcode).listing.functions.values()))
+
+
+def lower_bitcode(bitcode: bytes, options: Options, for_saving: bool) -> Lowered:
+    """Lower an image from `sycl-post-link`."""
     try:
-        return _lower(bitcode, options)
+        module = Module.parse(bitcode)
+        if options.honor_noinline and options.kernels_only:  # the image may be mixed, and is complete
+            mark_global_pointers(module.listing)
+        return _lower(module, options, for_saving)
     except LoweringError as error:
         error.file = _source_of(error.kernel, Module.parse(bitcode).listing)  # the image is a temporary file
         if "--accessors" in (error.note or ""):
@@ -34,38 +39,28 @@ def lower_bitcode(bitcode: bytes, options: Options, on_start: Callable[[], None]
 def lower_file(content: bytes, path: Path, options: Options) -> Lowered:
     """Lower a hand-edited kernel."""
     try:
-        return _lower(content, options)
+        return _lower(read_module(content), options, for_saving=True)
     except LoweringError as error:
         error.file, error.location = str(path), None  # the C++ line is not where the mistake is
         error.note = error.note or "delete the file to get the kernel back as it was saved"
         raise
 
 
-def _lower(content: bytes, options: Options) -> Lowered:
+def _lower(module: Module, options: Options, for_saving: bool) -> Lowered:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LoweringWarning)
-        result = lower(
-            content,
-            accessors=options.accessors,
-            device=options.device,
-            honor_noinline=options.honor_noinline,
-            widen_messages=options.widen_messages,
-        )
-    listing = result._module.listing
+        run_pipeline(module, options)
+    listing = module.listing
     kernels = listing.kernels()
     return Lowered(
-        text=result.text if options.keep_text else "",
+        text=str(module) if for_saving else "",
         functions=list(listing.functions),
         names={kernel.name: readable(kernel.name) for kernel in kernels},
-        interfaces={kernel.name: _interface(listing, kernel) for kernel in kernels if options.keep_text},
+        interfaces={kernel.name: _interface(listing, kernel) for kernel in kernels if for_saving},
         has_esimd_kernel=any(map(is_marked, kernels)),
         warnings=[str(item.message) for item in caught if item.category is LoweringWarning],
-        bitcode=backend_bitcode(result._module),
+        bitcode=backend_bitcode(module),
     )
-
-
-def _has_esimd_code(listing: Listing) -> bool:
-    return any(map(is_marked, listing.functions.values()))
 
 
 def _source_of(kernel_name: str | None, listing: Listing) -> str | None:

@@ -5,32 +5,33 @@ from pathlib import Path
 from esimd_lower._driver import diagnostics, response_files, saved_kernels, targets
 from esimd_lower._driver.export import export_images
 from esimd_lower._driver.file_table import ImageFiles, read_table
-from esimd_lower._driver.images import Image, Options, lower_image
+from esimd_lower._driver.images import Image, lower_image
 from esimd_lower._driver.post_link_command import PostLinkCommand, Table
 from esimd_lower._driver.properties import Properties
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
+from esimd_lower._options import Options
 from esimd_lower._tools import process, toolchain
 
 
-def main(arguments: list[str]) -> int:
+def post_link(arguments: list[str]) -> None:
     command = PostLinkCommand(response_files.expand(arguments))
     settings = Settings.from_environment()
     tool = toolchain.dpcpp_tool("sycl-post-link")
     if not command.lowers_esimd:  # OpenMP offloading uses the tool too
-        process.become([tool, *arguments])
+        process.run_attached([tool, *arguments])
+        return
     if not command.writes_tables:
         raise LoweringError("cannot lower ESIMD code when sycl-post-link writes no file table")
     if settings.kernels:
         kept = ["-split=kernel", *command.without("lower-esimd", "split")]
     else:
         kept = command.without("lower-esimd")
-    if status := process.run_attached([tool, *kept]):
-        return status
-    errors = _lower_images(command, settings)
-    for error in {str(error): error for error in errors}.values():
-        diagnostics.report(error)
-    return 1 if errors else 0
+    process.run_attached([tool, *kept])
+    if errors := list({str(error): error for error in _lower_images(command, settings)}.values()):
+        for error in errors[:-1]:
+            diagnostics.report(error)
+        raise diagnostics.located(errors[-1])
 
 
 def _lower_images(command: PostLinkCommand, settings: Settings) -> list[LoweringError]:
@@ -43,7 +44,7 @@ def _lower_images(command: PostLinkCommand, settings: Settings) -> list[Lowering
         device=_device(command, table, settings) if table else None,
         honor_noinline=not command.splits_esimd,
         widen_messages=settings.widen_messages,
-        keep_text=bool(settings.kernels),
+        kernels_only=command.keeps_only_kernels,
     )
     images, errors = [], []
     for files in listed:
@@ -77,7 +78,3 @@ def _lower(files: ImageFiles, command: PostLinkCommand, options: Options, settin
         return None
     lowered = lower_image(files, options, settings)
     return Image(files, properties, lowered) if lowered else None
-
-
-if __name__ == "__main__":
-    diagnostics.run_stand_in(main)

@@ -1,7 +1,9 @@
 """The command line that icpx gives to `sycl-post-link`."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+from esimd_lower._options import Accessors
 
 _FALSE = ("0", "false", "False", "FALSE")
 
@@ -37,11 +39,16 @@ class PostLinkCommand:
         return self._switch("split-esimd")
 
     @property
+    def keeps_only_kernels(self) -> bool:
+        """False if other images may call this one's `SYCL_EXTERNAL` functions."""
+        return self._switch("emit-only-kernels-as-entry-points")
+
+    @property
     def writes_tables(self) -> bool:
         return bool(self.tables) and not self._switch("ir-output-only")
 
     @property
-    def accessors(self) -> Literal["surface", "pointer"]:
+    def accessors(self) -> Accessors:
         return "pointer" if self._switch("lower-esimd-force-stateless-mem", default=True) else "surface"
 
     @property

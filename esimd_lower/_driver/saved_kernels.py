@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from esimd_lower._driver import diagnostics
-from esimd_lower._driver.images import Image, Lowered, Options, lower_edited
+from esimd_lower._driver.images import Image, Lowered, lower_edited
 from esimd_lower._driver.properties import MISCELLANEOUS
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
+from esimd_lower._options import Options
 from esimd_lower._saved import EditedKernel, Kernel, update_folder
 
 _START_AGAIN = "move the file away and build again, then repeat the edit in the new file"
@@ -41,6 +42,7 @@ def _exchange(images: list[Image], folder: Path, options: Options, settings: Set
 
 def _take_edit(edit: EditedKernel, original: Lowered, options: Options, settings: Settings) -> Lowered:
     file, name = str(edit.path), original.names[edit.symbol]
+    diagnostics.say("note", f"linking this edited file in place of kernel '{name}'", file)
     edited = lower_edited(edit.path, options, settings)
     if edited.names.keys() != original.names.keys() or edited.has_esimd_kernel != original.has_esimd_kernel:
         message = f"the edited file must define {edit.symbol} as the same kind of kernel, and no other kernel"
@@ -49,7 +51,6 @@ def _take_edit(edit: EditedKernel, original: Lowered, options: Options, settings
     if taken != given:
         message = f"the edited kernel takes ({taken}), but the program passes ({given})"
         raise LoweringError(message, file=file, kernel=name, note=_START_AGAIN)
-    diagnostics.say("note", f"linking this edited file in place of kernel '{name}'", file)
     if edit.is_outdated:
         change = "the kernel has changed since this file was saved, and the change is not in the program"
         diagnostics.say("warning", f"{change}; to take it, {_START_AGAIN}", file)

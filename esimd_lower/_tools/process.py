@@ -52,10 +52,12 @@ def become(command: Command, env: Mapping[str, str] | None = None) -> NoReturn:
         raise LoweringError(f"cannot start {os.path.basename(command[0])}: {error.strerror}") from None
 
 
-def run_attached(command: Command) -> int:
-    """Run a tool on this process's own streams, and return its exit status as a shell would."""
+def run_attached(command: Command) -> None:
+    """Run a tool on this process's own streams, so that the user sees its warnings."""
+    name = os.path.basename(command[0])
     try:
         status = subprocess.call(command)
     except OSError as error:
-        raise LoweringError(f"cannot start {os.path.basename(command[0])}: {error.strerror}") from None
-    return status if status >= 0 else 128 - status
+        raise LoweringError(f"cannot start {name}: {error.strerror}") from None
+    if status != 0:
+        raise LoweringError(f"{name} {_ending(status)}")

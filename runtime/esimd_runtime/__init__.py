@@ -1,5 +1,6 @@
 """Bind and launch SYCL kernels from Python."""
 
+from esimd_lower._cpu.findings import KernelError
 from esimd_lower._errors import LoweringError
 from esimd_runtime._binder import Argument, bind
 from esimd_runtime._header import KernelInfo, Parameter, read_header
@@ -11,6 +12,7 @@ __all__ = [
     "Argument",
     "ArgumentError",
     "Kernel",
+    "KernelError",
     "KernelInfo",
     "Local",
     "LoweringError",

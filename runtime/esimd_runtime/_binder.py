@@ -61,7 +61,7 @@ def _expand(parameter: Parameter, is_esimd: bool) -> list[_Shape]:
     if parameter.kind == "std_layout" and parameter.info >= 0:
         return [("data", parameter.info)]
     if parameter.kind == "stream":  # its text, its write position and its staging area; the latter's size
-        return [*3 * _memory("buffer", 1, is_esimd), ("data", 4)]
+        return [*3 * _memory("buffer", 1, is_esimd), ("data", 8)]
     if parameter.kind in _HANDLES:
         return [(_HANDLES[parameter.kind], None)]
     raise LoweringError(f"cannot bind a parameter of kind_{parameter.kind} with info {parameter.info}")

@@ -1,8 +1,11 @@
 """What esimd-c++ links, beside what icpx links from the same object."""
 
+import functools
+
 import pytest
 
 from driver.helpers import INPUTS
+from esimd_lower._ir import Module
 from support.backend import compare, compile_images, geometric_mean
 from support.building import CORPUS, command, compile_object, link, run
 from support.images import embedded_images
@@ -21,9 +24,28 @@ def properties(linked):
     return {path.name: path.read_text() for path in files}
 
 
+@functools.cache
 def size_ratios(program):
-    ours, theirs = link_with_both(program.object(), *program.flags)
-    return compare(compile_images(ours.images, program.device), compile_images(theirs.images, program.device))
+    both = link_with_both(program.object(), *program.flags)
+    ours, theirs = (compile_images(linked.images, program.device) for linked in both)
+    # There Intel's code is short of a load, as the next test shows; so it is held to the looser bound.
+    return compare(ours, theirs, worst=1.10 if str(program) == "invoke_simd_scan" else 1.03)
+
+
+def callee_of(linked):
+    (image,) = linked.executable.parent.glob("*_0.bc")
+    functions = Module.parse(image.read_bytes()).listing.definitions()
+    return next(function for function in functions if function.attribute("VCStackCall") is not None)
+
+
+def test_an_invoke_simd_callee_keeps_its_uniform_pointer():
+    """Intel's lowering makes a vector of it, although the caller still passes the pointer."""
+    program = CORPUS["invoke_simd_scan"]
+    ours, theirs = map(callee_of, link_with_both(program.object(), *program.flags))
+    assert ours.parameters[1].type == "ptr addrspace(4)"
+    assert ours.mentions("load <16 x float>")
+    assert theirs.parameters[1].type == "<16 x float>"
+    assert not theirs.mentions("load ")
 
 
 @pytest.mark.parametrize("program", CORPUS.values(), ids=str)

@@ -39,7 +39,7 @@ def test_the_command_lists_every_argument(header):
     listed = {k["name"]: (k["is_esimd"], [a["size"] or a["kind"] for a in k["arguments"]]) for k in kernels}
     assert listed["_ZTS9Accessors"] == (False, ["buffer", 8, 8, 8, "buffer", 24, 24, 24, "local", 16, 16, 16])
     assert listed["_ZTS15VectorAccessors"] == (True, ["buffer", "buffer", "local"])
-    stream = [*3 * ["buffer", 8, 8, 8], 4]
+    stream = [*3 * ["buffer", 8, 8, 8], 8]
     assert listed["_ZTS7Handles"] == (False, [*stream, "sampler", "image", "specialization_constants"])
     assert listed[kernels[0]["name"]] == (False, ["pointer", "local"])
 

@@ -1,0 +1,21 @@
+"""What the scripts in `_driver/stand_ins/` run when icpx starts one of its tools for `esimd-c++`."""
+
+import sys
+
+from esimd_lower._commands.guard import run_guarded
+from esimd_lower._driver import diagnostics
+
+
+def _stand_in(tool: str, arguments: list[str]) -> None:
+    if tool == "sycl-post-link":
+        from esimd_lower._driver.post_link import post_link
+
+        post_link(arguments)
+    else:
+        from esimd_lower._driver.cached_tool import run_cached
+
+        run_cached(tool, arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(run_guarded(lambda: _stand_in(sys.argv[1], sys.argv[2:]), diagnostics.PROGRAM))
