@@ -9,7 +9,7 @@ from esimd_lower._ir import types
 from esimd_lower._ir.definitions import Operand, builder_type
 
 # The values of ESIMD's `atomic_op`. Its `min` and `max` are the unsigned ones.
-_ATOMIC_OPERATIONS = {
+ATOMIC_OPERATIONS = {
     **dict(enumerate(("add", "sub", "inc", "dec", "min", "max", "xchg", "cmpxchg", "and", "or", "xor"))),
     **{11: "imin", 12: "imax", 16: "fmax", 17: "fmin", 18: "fcmpwr", 19: "fadd", 20: "fsub"},
 }
@@ -18,7 +18,7 @@ SOURCES = ("", "a", "a b")
 
 def atomic(family: str, sources: str) -> Choice:
     """The atomic that the template argument `operation` names, among those that take these sources."""
-    stems = {number: f"{family}.atomic.{name}" for number, name in _ATOMIC_OPERATIONS.items()}
+    stems = {number: f"{family}.atomic.{name}" for number, name in ATOMIC_OPERATIONS.items()}
     wanted = set(sources.split())
     stems = {
         n: stem
@@ -29,7 +29,7 @@ def atomic(family: str, sources: str) -> Choice:
     def pick(call: Call) -> str:
         number = call.number("operation")
         if number not in stems:
-            name = _ATOMIC_OPERATIONS.get(number, f"number {number}")
+            name = ATOMIC_OPERATIONS.get(number, f"number {number}")
             raise LoweringError(f"GenX has no {family} atomic '{name}' with {len(wanted)} source operands")
         return stems[number]
 

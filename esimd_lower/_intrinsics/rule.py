@@ -151,10 +151,13 @@ class Call:
         if name not in self.arguments:
             fixed = self._fixed[name] if name in self._fixed else self.number(name)
             fixed = fixed(self) if callable(fixed) else fixed
+            if fixed and not -(1 << types.element_bits(type) - 1) <= fixed < 1 << types.element_bits(type):
+                raise LoweringError(f"template argument '{name}' is {fixed}, which does not fit in {type}")
             return ir.Constant(builder_type(type), ir.Undefined if fixed is UNDEFINED else fixed)
         if name == "mask":
             lanes = self.mask(name)
-            return self.builder.bitcast(lanes, builder_type("i1")) if kind == "i1" else lanes
+            self.expect("'mask'", str(lanes.type), kind in ("mask", str(lanes.type)), "one lane")
+            return lanes
         value = self.surface_index(name) if name == "surface" else self.arguments[name]
         actual = str(value.type)
         if kind.startswith("i") and actual.startswith("i"):

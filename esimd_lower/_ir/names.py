@@ -22,6 +22,8 @@ def demangle(name: str) -> str:
     """The C++ spelling, or `name` itself if it has none."""
     if not name.startswith("_Z") or not name.isascii() or len(name) > MAX_NAME_LENGTH:
         return name
+    if name.count("I") > MAX_TEMPLATE_DEPTH and _nesting(name) > MAX_TEMPLATE_DEPTH:
+        return name
     try:
         return pycxxfilt.demangle(name) or name
     except ValueError:
@@ -54,6 +56,8 @@ def template_arguments(name: str) -> list[str]:
     base = base_name(name)
     if base == name or not name.partition(base)[2].startswith("I"):
         return []
+    if _nesting(name) > MAX_TEMPLATE_DEPTH:
+        raise LoweringError(f"its templates nest deeper than the limit of {MAX_TEMPLATE_DEPTH}")
     text = _demangle_head(name, name.index(base) + len(base))
     start = text.find(base + "<")
     if start < 0:
@@ -61,11 +65,14 @@ def template_arguments(name: str) -> list[str]:
     start, depth = start + len(base), 0
     for index in range(start, len(text)):
         depth += (text[index] == "<") - (text[index] == ">")
-        if depth > MAX_TEMPLATE_DEPTH:
-            raise LoweringError(f"the templates of {base} nest deeper than the limit of {MAX_TEMPLATE_DEPTH}")
         if depth == 0:
             return split(text[start + 1 : index])
     raise LoweringError(f"cannot read the template arguments of {base}: its mangled name is malformed")
+
+
+def _nesting(name: str) -> int:
+    """About the depth of the brackets that `I` and `E` spell, read without the recursive demangler."""
+    return max(itertools.accumulate((letter == "I") - (letter == "E") for letter in name), default=0)
 
 
 def _demangle_head(name: str, start: int) -> str:

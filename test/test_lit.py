@@ -1,0 +1,25 @@
+"""The lit tests, so that one command runs everything."""
+
+import os
+import re
+
+import pytest
+
+from esimd_lower import default_passes
+from support.building import ROOT, command, run
+
+TESTS = sorted(path for folder in ROOT.glob("test/*SYCL*") for path in folder.iterdir() if path.is_file())
+
+
+@pytest.mark.parametrize("path", TESTS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_lit(path, tmp_path):
+    done = run(command("lit"), "-v", path, env=os.environ | {"ESIMD_LIT_OUTPUT": str(tmp_path)}, status=None)
+    assert done.returncode == 0 and "PASS:" in done.stdout, done.stdout + done.stderr
+    # This FileCheck accepts a prefix that no line uses, which would check nothing.
+    text = path.read_text()
+    for prefix in ",".join(re.findall(r"--check-prefix(?:es)?[= ](\S+)", text)).split(","):
+        assert not prefix or re.search(rf"\b{prefix}(-[A-Z]+)?:", text), prefix
+
+
+def test_every_pass_has_a_lit_test():
+    assert set(default_passes()) <= {path.stem for path in TESTS}
