@@ -1,0 +1,79 @@
+"""esimd-run: runs a SYCL program with its ESIMD kernels on the CPU."""
+
+import argparse
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from esimd_lower._cpu.activation import environment
+from esimd_lower._cpu.library import write_layer
+from esimd_lower._cpu.request import Check
+from esimd_lower._devices import DEVICES
+from esimd_lower._errors import LoweringError
+from esimd_lower._tools import supervision
+from esimd_lower._version import __version__
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="esimd-run",
+        usage="%(prog)s [--check[=races]] [--device=D] PROGRAM [ARGS...]",
+        description="Run a SYCL program, built by icpx or esimd-c++, with its ESIMD kernels on the CPU.",
+        epilog="The exit status is 1 after a finding, 2 for bad usage, and otherwise the program's.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--check", action="store_const", const="memory", help="report bad accesses, with their source lines")
+    # Spelled out, because an optional value would swallow PROGRAM.
+    add("--check=races", dest="check", action="store_const", const="races", help="report data races too")
+    add(
+        "--device",
+        choices=DEVICES,
+        help="answer as this GPU, and refuse what it lacks (default: as dg2, refusing nothing)",
+    )
+    add("--version", action="version", version=f"%(prog)s {__version__}")
+    add("command", nargs=argparse.REMAINDER, metavar="PROGRAM [ARGS...]", help="what to run")
+    return parser
+
+
+def _run(command: list[str], options: argparse.Namespace) -> int:
+    """The exit status, or the negative number of the signal to end with."""
+    with tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder:
+        findings = Path(folder, "findings")
+        findings.mkdir()
+        variables = environment(write_layer(folder), findings, Check.named(options.check), options.device)
+        status = supervision.supervise(command, variables)
+        return _report(findings, status) if os.listdir(findings) else status
+
+
+def _report(folder: Path, status: int) -> int:
+    from esimd_lower._cpu.findings import read_outcome
+
+    outcome = read_outcome(folder)
+    for finding in outcome.findings:
+        print(finding, file=sys.stderr)
+    # A refusal reaches the program as an exception. One that it does not catch ends in `abort`.
+    return 1 if outcome.findings or (outcome.was_refused and status == -signal.SIGABRT) else status
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if not command:
+        parser.error("name the program to run")
+    try:
+        status = _run(command, options)
+    except LoweringError as error:
+        print(f"esimd-run: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        status = -signal.SIGINT
+    return status if status >= 0 else supervision.end_by_signal(-status)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

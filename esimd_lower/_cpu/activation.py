@@ -1,0 +1,45 @@
+"""The environment in which a program's OpenCL calls go through the layer to the CPU runtime."""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+
+from esimd_lower._cpu.request import Check
+from esimd_lower._tools import cache, toolchain
+
+TRANSLATIONS = "translations"
+"""Their kind in the cache."""
+
+
+def translator_identity() -> str:
+    """Changes with whatever could change a translation."""
+    return cache.key(cache.source_identity(), toolchain.identity(toolchain.dpcpp_tool("llvm-spirv")))[:24]
+
+
+def environment(layer: Path, findings: Path, check: Check, device: str | None) -> dict[str, str]:
+    """`dispatch.c` reads the variables whose names start with `ESIMD_RUN_`."""
+    runtime = os.fspath(toolchain.cpu_runtime())
+    prefix = ""
+    with contextlib.suppress(OSError):  # a cache that cannot be used only costs time
+        prefix = f"{cache.folder(TRANSLATIONS)}/{translator_identity()}-"
+    # An esimd-run inside another replaces the outer one's layer.
+    layers = [
+        path for path in os.environ.get("OPENCL_LAYERS", "").split(":") if Path(path).name != layer.name
+    ]
+    libraries = [os.environ.get("LD_LIBRARY_PATH"), os.fspath(toolchain.dpcpp_root() / "lib")]
+    return os.environ | {
+        "ESIMD_RUN_CACHE": prefix,
+        "ESIMD_RUN_CHECK": str(int(check)),
+        "ESIMD_RUN_DEVICE": device or "",
+        "ESIMD_RUN_FINDINGS": os.fspath(findings),
+        "ESIMD_RUN_PYTHON": sys.executable,
+        "OPENCL_LAYERS": ":".join(filter(None, [os.fspath(layer), *layers])),
+        # The CPU runtime alone, even beside a real GPU. The two OpenCL loaders each have their variable.
+        "OCL_ICD_VENDORS": runtime,
+        "OCL_ICD_FILENAMES": runtime,
+        "ONEAPI_DEVICE_SELECTOR": "opencl:*",
+        # SYCL would store and reload machine code without the description that the layer needs with it.
+        "SYCL_CACHE_PERSISTENT": "0",
+        "LD_LIBRARY_PATH": ":".join(filter(None, libraries)),
+    }

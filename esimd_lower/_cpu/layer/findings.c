@@ -1,0 +1,167 @@
+/* Findings go to a file that findings.py reads. Each is a line: a count of fixed width, then JSON. The count
+   is kept through a mapping of the file, so that it is right even if the process then crashes. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "opencl.h"
+
+enum { FILE_LIMIT = 64 << 20, COUNT_DIGITS = 19 };
+
+struct findings {
+  pthread_mutex_t lock;
+  char *path; /* a pattern until the first finding */
+  int file;
+  char *mapping;
+  size_t size;
+  void *tallies;
+  bool may_end_process;
+};
+
+struct tally {
+  uint64_t translation;
+  uint32_t site;
+  const char *kind;
+  char *count; /* its digits, in the mapping */
+};
+
+struct findings *open_findings(const char *folder, bool may_end_process) {
+  struct findings *findings = allocate(1, sizeof *findings);
+  pthread_mutex_init(&findings->lock, NULL);
+  findings->path = format("%s/XXXXXX", folder);
+  findings->may_end_process = may_end_process;
+  return findings;
+}
+
+void close_findings(struct findings *findings) {
+  if (findings->mapping) {
+    munmap(findings->mapping, FILE_LIMIT);
+    close(findings->file);
+  }
+  tdestroy(findings->tallies, free);
+  pthread_mutex_destroy(&findings->lock);
+  free(findings->path);
+  free(findings);
+}
+
+static bool create_file(struct findings *findings) {
+  if ((findings->file = mkostemp(findings->path, O_CLOEXEC)) < 0) return false;
+  findings->mapping = mmap(NULL, FILE_LIMIT, PROT_READ | PROT_WRITE, MAP_SHARED, findings->file, 0);
+  return findings->mapping != MAP_FAILED;
+}
+
+/* Returns where the line's count is. A finding that cannot be stored must not pass for a clean run. */
+static char *append_line(struct findings *findings, const char *json) {
+  char *line = format("%0*d %s\n", COUNT_DIGITS, 1, json);
+  size_t start = findings->size, size = strlen(line);
+  if (!(findings->mapping || create_file(findings)) || start + size > FILE_LIMIT ||
+      pwrite(findings->file, line, size, start) != (ssize_t)size)
+    die(format("cannot store this finding in %s: %s", findings->path, json));
+  findings->size += size;
+  free(line);
+  return findings->mapping + start;
+}
+
+static int compare(const void *left, const void *right) {
+  const struct tally *a = left, *b = right;
+  if (a->translation != b->translation) return a->translation < b->translation ? -1 : 1;
+  if (a->site != b->site) return a->site < b->site ? -1 : 1;
+  return strcmp(a->kind, b->kind);
+}
+
+static bool count_known(struct findings *findings, const struct tally *key) {
+  struct tally **found = tfind(key, &findings->tallies, compare);
+  if (!found) return false;
+  char *digit = (*found)->count + COUNT_DIGITS - 1;
+  while (*digit == '9') *digit-- = '0';
+  ++*digit;
+  return true;
+}
+
+bool count_repeat(const struct item *item, uint32_t site, const char *kind) {
+  struct findings *findings = item->launch->findings;
+  pthread_mutex_lock(&findings->lock);
+  bool known = count_known(findings, &(struct tally){item->launch->translation->serial, site, kind, NULL});
+  pthread_mutex_unlock(&findings->lock);
+  return known;
+}
+
+const char *site_json(const struct launch *launch, uint32_t site) { return launch->translation->sites[site]; }
+
+static char *json_string(const char *text) {
+  char *quoted = allocate(strlen(text) + 1, sizeof "\\u0000"), *end = quoted;
+  *end++ = '"';
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+    end += sprintf(end, *at < ' ' || *at == '"' || *at == '\\' ? "\\u%04x" : "%c", *at);
+  *end = '"';
+  return quoted;
+}
+
+#define ID_PATTERN "[%" PRIu64 ", %" PRIu64 ", %" PRIu64 "]"
+#define ID(id) (id)[0], (id)[1], (id)[2]
+
+static char *finding_json(const struct item *item, uint32_t site, const char *kind, const char *message,
+                          const char *details) {
+  char *kernel = json_string(item->launch->kernel_name), *text = json_string(message);
+  char *json =
+      format("{\"kind\": \"%s\", \"message\": %s, \"kernel\": %s, \"site\": %s, \"details\": {%s}, "
+             "\"global_id\": " ID_PATTERN ", \"local_id\": " ID_PATTERN ", \"group_id\": " ID_PATTERN
+             ", \"dimensions\": %u, \"site_number\": %u}",
+             kind, text, kernel, site_json(item->launch, site), details ? details : "", ID(item->global_id),
+             ID(item->local_id), ID(item->group_id), item->launch->dimensions, site);
+  free(kernel);
+  free(text);
+  return json;
+}
+
+void report(const struct item *item, uint32_t site, const char *kind, const char *message,
+            const char *details) {
+  struct findings *findings = item->launch->findings;
+  struct tally tally = {item->launch->translation->serial, site, kind, NULL};
+  pthread_mutex_lock(&findings->lock);
+  if (!count_known(findings, &tally)) {
+    char *json = finding_json(item, site, kind, message, details);
+    tally.count = append_line(findings, json);
+    if (!tsearch(copy_bytes(&tally, sizeof tally).data, &findings->tallies, compare)) die("out of memory");
+    free(json);
+  }
+  pthread_mutex_unlock(&findings->lock);
+}
+
+void end_failed_process(const struct launch *launch) {
+  if (!launch->findings->may_end_process) return;
+  pthread_mutex_lock(&launch->findings->lock); /* so that no line is left half written */
+  fflush(stdout);
+  _exit(1);
+}
+
+static _Thread_local char *refusal;
+
+const char *last_refusal(void) { return refusal; }
+
+void refuse(const char *message) {
+  free(refusal);
+  refusal = format("%s", message);
+  if (!settings.findings) return;
+  fprintf(stderr, "esimd-run: %s\n", message);
+  pthread_mutex_lock(&settings.findings->lock);
+  append_line(settings.findings, "{\"kind\": \"refusal\"}");
+  pthread_mutex_unlock(&settings.findings->lock);
+}
+
+ESIMD_EXPORT void esimd_host_assertion_failed(struct item *item, uint32_t site, const char *condition,
+                                              const char *file, uint32_t line) {
+  char *message = format("assertion `%s` failed", condition), *path = json_string(file);
+  char *details = format("\"file\": %s, \"line\": %u", path, line);
+  report(item, site, "assertion", message, details);
+  free(details);
+  free(path);
+  free(message);
+  end_failed_process(item->launch);
+}

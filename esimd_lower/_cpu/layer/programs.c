@@ -1,0 +1,214 @@
+/* An application keeps the program that it made from SPIR-V. If that holds ESIMD code, building it builds a
+   second program from its translation, and whatever needs machine code is sent to that one. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl.h"
+
+typedef void (*build_callback)(cl_program, void *);
+
+struct program {
+  struct record record;
+  struct bytes spirv;
+  bool is_esimd;
+  struct translation *translation; /* null until it is built */
+  cl_program runnable;             /* null if that failed; the handle itself after linking */
+};
+
+static cl_program create_from_spirv(cl_context context, const void *spirv, size_t size, cl_int *error) {
+  cl_program handle = next.clCreateProgramWithIL(context, spirv, size, error);
+  if (!handle) return NULL;
+  struct program *program = allocate(1, sizeof *program);
+  program->spirv = copy_bytes(spirv, size);
+  program->is_esimd = needs_translation(program->spirv);
+  add_record(&program->record, handle);
+  return handle;
+}
+
+/* A binary that was compiled ahead of time for a GPU usually keeps the SPIR-V that it came from. */
+static cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries, cl_int *statuses,
+                                     cl_int *error) {
+  struct bytes binary = {0};
+  if (count && sizes && binaries) binary = (struct bytes){(char *)binaries[0], sizes[0]};
+  if (!binary.data || !is_gpu_binary(binary))
+    return next.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, error);
+  struct bytes spirv = spirv_in_gpu_binary(binary);
+  for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = spirv.size ? CL_SUCCESS : CL_INVALID_BINARY;
+  if (spirv.size) return create_from_spirv(context, spirv.data, spirv.size, error);
+  refuse("error: this device image holds only ahead-of-time GPU code, which cannot run on a CPU\n"
+         "note: build without -fsycl-targets, or without ocloc's -exclude_ir");
+  return fail_with(CL_INVALID_BINARY, error);
+}
+
+static cl_int set_specialization_constant(cl_program handle, cl_uint id, size_t size, const void *value) {
+  struct program *program = find_record(handle);
+  if (program && value && size) specialize(program->spirv, id, value, size);
+  if (program && program->is_esimd) return value && size ? CL_SUCCESS : CL_INVALID_VALUE;
+  return next.clSetProgramSpecializationConstant(handle, id, size, value);
+}
+
+/* Drops the options of the GPU compilers, at which the CPU runtime would stop. */
+static char *cpu_options(const char *options) {
+  static const char *const gpu_only[] = {
+      "-ze-", "-cl-intel-", "-vc-", "-doubleGRF", "-disable-finalizer-msg", "-ftarget-"};
+  char *kept = format("%s", options ? options : "");
+  for (char *word = kept; *(word += strspn(word, " ")); word += strcspn(word, " "))
+    for (size_t i = 0; i < sizeof gpu_only / sizeof *gpu_only; i++)
+      if (strncmp(word, gpu_only[i], strlen(gpu_only[i])) == 0) {
+        memset(word, ' ', strcspn(word, " "));
+        break;
+      }
+  return kept;
+}
+
+static cl_context context_of(cl_program handle) {
+  cl_context context = NULL;
+  next.clGetProgramInfo(handle, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
+  return context;
+}
+
+static void translate_and_build(struct program *program, cl_context context, const struct bytes *images,
+                                unsigned count) {
+  program->translation = translate(images, count);
+  program->runnable = build_translation(context, &program->translation);
+  if (!program->runnable) refuse(program->translation->error);
+}
+
+static void forget_build(struct program *program) {
+  if (program->runnable && program->runnable != program->record.handle)
+    next.clReleaseProgram(program->runnable);
+  release_translation(program->translation);
+}
+
+static cl_int build(cl_program handle, cl_uint count, const cl_device_id *devices, const char *options,
+                    build_callback notify, void *user_data) {
+  struct program *program = find_record(handle);
+  if (!program || !program->is_esimd) {
+    char *kept = cpu_options(options);
+    cl_int status = next.clBuildProgram(handle, count, devices, kept, notify, user_data);
+    free(kept);
+    return status;
+  }
+  if (program->spirv.size) {
+    forget_build(program);
+    translate_and_build(program, context_of(handle), &program->spirv, 1);
+  }
+  if (notify) notify(handle, user_data);
+  return program->runnable ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
+}
+
+/* ESIMD code is translated when it is linked, together with all that it is linked to. */
+static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devices, const char *options,
+                      cl_uint header_count, const cl_program *headers, const char **header_names,
+                      build_callback notify, void *user_data) {
+  struct program *program = find_record(handle);
+  if (program && program->is_esimd) {
+    if (notify) notify(handle, user_data);
+    return CL_SUCCESS;
+  }
+  char *kept = cpu_options(options);
+  cl_int status = next.clCompileProgram(handle, count, devices, kept, header_count, headers, header_names,
+                                        notify, user_data);
+  free(kept);
+  return status;
+}
+
+static cl_program link_esimd(cl_context context, cl_uint count, const cl_program *inputs) {
+  struct bytes images[count];
+  for (cl_uint i = 0; i < count; i++) {
+    struct program *input = find_record(inputs[i]);
+    if (!input || !input->spirv.size) {
+      refuse("error: ESIMD code can be linked only with programs that were made from SPIR-V");
+      return NULL;
+    }
+    images[i] = input->spirv;
+  }
+  struct program *program = allocate(1, sizeof *program);
+  program->is_esimd = true;
+  translate_and_build(program, context, images, count);
+  cl_program linked = program->runnable;
+  if (linked) {
+    add_record(&program->record, linked);
+  } else {
+    forget_build(program);
+    free(program);
+  }
+  return linked;
+}
+
+static cl_program link(cl_context context, cl_uint device_count, const cl_device_id *devices,
+                       const char *options, cl_uint count, const cl_program *inputs, build_callback notify,
+                       void *user_data, cl_int *error) {
+  for (cl_uint i = 0; inputs && i < count; i++) {
+    struct program *input = find_record(inputs[i]);
+    if (!input || !input->is_esimd) continue;
+    cl_program linked = link_esimd(context, count, inputs);
+    if (error) *error = linked ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE;
+    if (linked && notify) notify(linked, user_data);
+    return linked;
+  }
+  char *kept = cpu_options(options);
+  cl_program linked =
+      next.clLinkProgram(context, device_count, devices, kept, count, inputs, notify, user_data, error);
+  free(kept);
+  return linked;
+}
+
+cl_program runnable_program(cl_program handle, struct translation **translation) {
+  struct program *program = find_record(handle);
+  bool is_translated = program && program->runnable;
+  if (translation) *translation = is_translated ? program->translation : NULL;
+  return is_translated ? program->runnable : handle;
+}
+
+static cl_int get_info(cl_program handle, cl_program_info name, size_t room, void *out, size_t *size_out) {
+  bool is_about_code = name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES;
+  return next.clGetProgramInfo(is_about_code ? runnable_program(handle, NULL) : handle, name, room, out,
+                               size_out);
+}
+
+static cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_info name, size_t room,
+                             void *out, size_t *size_out) {
+  static const cl_build_status failed = CL_BUILD_ERROR;
+  struct program *program = find_record(handle);
+  const char *error =
+      program && program->translation && !program->runnable ? program->translation->error : NULL;
+  if (error && name == CL_PROGRAM_BUILD_LOG) return answer(error, strlen(error) + 1, room, out, size_out);
+  if (error && name == CL_PROGRAM_BUILD_STATUS) return answer(&failed, sizeof failed, room, out, size_out);
+  return next.clGetProgramBuildInfo(runnable_program(handle, NULL), device, name, room, out, size_out);
+}
+
+cl_int retain_program(cl_program handle) {
+  retain_record(handle);
+  return next.clRetainProgram(handle);
+}
+
+cl_int release_program(cl_program handle) {
+  struct program *program = release_record(handle);
+  if (program) {
+    forget_build(program);
+    free(program->spirv.data);
+    free(program);
+  }
+  return next.clReleaseProgram(handle);
+}
+
+void override_programs(cl_icd_dispatch *table) {
+  table->clCreateProgramWithIL = create_from_spirv;
+  table->clCreateProgramWithBinary = create_from_binary;
+  table->clSetProgramSpecializationConstant = set_specialization_constant;
+  table->clBuildProgram = build;
+  table->clCompileProgram = compile;
+  table->clLinkProgram = link;
+  table->clGetProgramInfo = get_info;
+  table->clGetProgramBuildInfo = get_build_info;
+  table->clRetainProgram = retain_program;
+  table->clReleaseProgram = release_program;
+}
+
+const struct extension program_extensions[] = {
+    {"clCreateProgramWithILKHR", create_from_spirv, NULL},
+    {"clSetProgramSpecializationConstant", set_specialization_constant, NULL},
+    {0},
+};

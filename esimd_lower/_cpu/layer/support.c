@@ -1,0 +1,32 @@
+/* Memory and text. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "layer.h"
+
+void die(const char *problem) {
+  fprintf(stderr, "esimd-run: error: %s\n", problem);
+  abort();
+}
+
+void *allocate(size_t count, size_t size) {
+  void *memory = calloc(count ? count : 1, size);
+  if (!memory) die("out of memory");
+  return memory;
+}
+
+void *reallocate(void *old, size_t count, size_t size) {
+  void *memory = reallocarray(old, count ? count : 1, size);
+  if (!memory) die("out of memory");
+  return memory;
+}
+
+char *format(const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  char *text;
+  if (vasprintf(&text, pattern, arguments) < 0) die("out of memory");
+  va_end(arguments);
+  return text;
+}
