@@ -14,7 +14,7 @@ from esimd_lower._tools.files import decode_text, encode_text, read_bytes
 FORMAT_VERSION = 1
 
 _MAX_BYTES = 1 << 30
-_MAX_STEM_LENGTH = 80
+_KEPT_AT_EACH_END = 40
 _STAMP = re.compile(r"; esimd-lower saved kernel, version (\d{1,9}), sha256 (\w+)\s*")
 
 
@@ -39,7 +39,9 @@ class Contents(NamedTuple):
 
 def file_name(symbol: str, name: str) -> str:
     """Safe in any shell and file system. The digest keeps kernels with similar names apart."""
-    stem = "_".join(re.findall(r"[A-Za-z0-9_]+", name))[:_MAX_STEM_LENGTH] or "kernel"
+    stem = "_".join(re.findall(r"[A-Za-z0-9_]+", name)) or "kernel"
+    if len(stem) > 2 * _KEPT_AT_EACH_END:  # a local class's own name comes last
+        stem = stem[:_KEPT_AT_EACH_END] + stem[-_KEPT_AT_EACH_END:]
     return f"{stem}-{hashlib.sha256(encode_text(symbol)).hexdigest()[:10]}.ll"
 
 

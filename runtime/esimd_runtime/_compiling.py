@@ -15,7 +15,7 @@ from esimd_lower._ir import Module
 from esimd_lower._tools import cache, process, spirv, toolchain
 from esimd_lower._tools.files import decode_text
 from esimd_runtime import _declarations
-from esimd_runtime._declarations import Declaration
+from esimd_runtime._declarations import Declaration, DeclaredKernel, declared_kernels
 from esimd_runtime._values import CppType
 
 
@@ -29,7 +29,7 @@ class Image(NamedTuple):
 class Compiled(NamedTuple):
     header: str
     images: list[Image]
-    declarations: dict[str, list[Declaration]]
+    declarations: dict[str, DeclaredKernel]
 
 
 def compile_source(source: Path, flags: Sequence[str]) -> Compiled:
@@ -60,7 +60,7 @@ def _compile(arguments: list[str]) -> bytes:
             for image in images
             if image.entry_points
         ]
-        declarations = _read_declarations((folder / export.UNLOWERED).read_bytes())
+        declarations = declared_kernels(Module.parse((folder / export.UNLOWERED).read_bytes()).listing)
         return json.dumps([decode_text(header.read_bytes()), packed, declarations]).encode()
 
 
@@ -85,17 +85,6 @@ def _translate(image: export.ExportedImage, images: list[export.ExportedImage], 
     return spirv.translate(process.run(link) if len(files) > 1 else files[0].read_bytes())
 
 
-def _read_declarations(bitcode: bytes) -> dict[str, list[Declaration]]:
-    listing = Module.parse(bitcode).listing
-    names = _declarations.variables_by_function(listing.metadata)
-    return {
-        kernel.name: _declarations.declarations(
-            listing.metadata, kernel, names.get(kernel.attachment("dbg") or "", {})
-        )
-        for kernel in listing.kernels()
-    }
-
-
 def _unpack(data: bytes) -> Compiled:
     header, images, declarations = json.loads(data)
     return Compiled(
@@ -105,7 +94,9 @@ def _unpack(data: bytes) -> Compiled:
             for code, text, *rest in images
         ],
         {
-            kernel: [Declaration(name, CppType(*type), is_const) for name, type, is_const in listed]
-            for kernel, listed in declarations.items()
+            kernel: DeclaredKernel(
+                [Declaration(name, CppType(*type), const) for name, type, const in listed], axes
+            )
+            for kernel, (listed, axes) in declarations.items()
         },
     )

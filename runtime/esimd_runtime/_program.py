@@ -99,7 +99,7 @@ class Kernel:
         """As in C++."""
         self.info: KernelInfo = info
         """What the integration header says of it."""
-        self._declarations = compiled.declarations[info.name]
+        self._declared = compiled.declarations[info.name]
         self._image, self._launcher = image, launcher
 
     @property
@@ -113,8 +113,8 @@ class Kernel:
         Pass each value that the kernel captures, by its C++ name or in the order of capture.
         """
         try:
-            global_size, local_size = launch_sizes(size)
-            arguments = Signature(self.info, self.arguments, self._declarations).marshal(values, named)
+            global_size, local_size = launch_sizes(size, self._declared.dimensions)
+            arguments = Signature(self.info, self.arguments, self._declared.arguments).marshal(values, named)
             if all(global_size):
                 self._launcher.launch(self._image, self.info.name, global_size, local_size, arguments)
         except ArgumentError as error:

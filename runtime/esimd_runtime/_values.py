@@ -56,11 +56,15 @@ def as_tuple(shape: object, what: str) -> tuple[int, ...]:
     return tuple(map(int, sizes))
 
 
-def launch_sizes(size: Shape | NdRange) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
+def launch_sizes(
+    size: Shape | NdRange, dimensions: int | None
+) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
     """The global and the local size in OpenCL's order, which is the reverse of SYCL's."""
     whole = as_tuple(size.global_size if isinstance(size, NdRange) else size, "the launch's size")
     if not 1 <= len(whole) <= 3:
         raise ArgumentError(f"a launch has 1 to 3 dimensions, not {len(whole)}")
+    if dimensions not in (None, len(whole)):
+        raise ArgumentError(f"its index has {dimensions} dimensions, but the launch's size is {whole}")
     if not isinstance(size, NdRange):
         return whole[::-1], None
     group = as_tuple(size.local_size, "the local size")

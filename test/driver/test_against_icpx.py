@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from driver.helpers import INPUTS
+from driver.helpers import INPUTS, SLIM
 from esimd_lower._ir import Module
 from support.backend import compare, compile_images, geometric_mean
 from support.building import CORPUS, command, compile_object, link, run
@@ -75,6 +75,14 @@ def test_the_corpus_is_no_larger():
 def test_properties_that_depend_on_lowering(flags):
     ours, theirs = link_with_both(compile_object(INPUTS / "hard_images.cpp"), *flags.split())
     assert properties(ours) == properties(theirs)
+
+
+@pytest.mark.parametrize("flags", ["", "-fsycl-allow-device-image-dependencies"])
+def test_exported_and_imported_functions(flags):
+    library = compile_object(INPUTS / "exported.cpp", *SLIM, "-fPIC")
+    ours, theirs = link_with_both(library, "-shared", *flags.split())
+    assert properties(ours) == properties(theirs)
+    assert any("second_of" in text for text in properties(ours).values()) == bool(flags)
 
 
 def test_only_the_ordinary_image_imports_the_bfloat16_library():

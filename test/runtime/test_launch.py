@@ -187,6 +187,7 @@ INTS = np.zeros(8, np.int32)
         ("Reverse", NdRange(8, 3), [INTS, Local(8)], "does not divide"),
         ("Reverse", -1, [INTS, Local(8)], "must be a size"),
         ("Reverse", (1, 1, 1, 1), [INTS, Local(8)], "1 to 3 dimensions"),
+        ("Ordinary", 8, [], r"its index has 2 dimensions, but the launch's size is \(8,\)"),
         ("Scalars", 1, scalars(small=1e9).values(), "does not fit half"),
         ("Scalars", 1, scalars(quads=numbers(2, 3)).values(), "accessor of vec<float, 4>"),
         ("Printer", 1, [None], "is a SYCL stream"),
@@ -218,7 +219,9 @@ SCALE = """
 #include "blocks.hpp"
 #include "factor.hpp"
 void f(sycl::handler &h, sycl::accessor<float> data) {
-  h.single_task<class Scale>([=]() SYCL_ESIMD_KERNEL { store(data, 0, load(data, 0) * factor); });
+  h.parallel_for<class Scale>(sycl::range<1>{1}, [=](const sycl::id<1> &) SYCL_ESIMD_KERNEL {
+    store(data, 0, load(data, 0) * factor);
+  });
 }
 """
 
@@ -232,6 +235,20 @@ def test_a_changed_header_is_compiled_again_in_surface_mode(tmp_path):
         flags = [*SLIM, "-fno-sycl-esimd-force-stateless-mem"]
         esimd_runtime.build(source, flags, device="cpu")["Scale"].launch(1, data)
         assert data.tolist() == [factor] * 8
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_lambda_declares_its_names_and_dimensions(tmp_path, level):
+    (tmp_path / "scale.cpp").write_text(SCALE)
+    (tmp_path / "factor.hpp").write_text("constexpr float factor = 2;")
+    kernel, data = (
+        esimd_runtime.build(tmp_path / "scale.cpp", [*SLIM, level])["Scale"],
+        np.ones(8, np.float32),
+    )
+    with pytest.raises(ArgumentError, match="its index has 1 dimensions"):
+        kernel.launch((1, 1), data=data)
+    kernel.launch(1, data=data)
+    assert data.tolist() == [2] * 8
 
 
 def test_a_compile_error_is_quoted(tmp_path):
