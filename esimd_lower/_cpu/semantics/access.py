@@ -51,8 +51,6 @@ class Access:
     count: int
     alignment: int
     """In bytes: what the message needs of each lane's address."""
-    is_block: bool = False
-    """One lane whose bytes are cut at the end of a surface, where otherwise whole elements are."""
     atomic: str | None = None
     """The operation, a key of `updates.UPDATES`."""
     geometry: Geometry | None = None

@@ -11,9 +11,7 @@ _OWORD, _DWORD = 16, 4
 def _block(
     op: Operation, kind: Kind, surface: Value | None, offset: Value, data: Type, alignment: int
 ) -> Access:
-    return describe(
-        op, kind, surface, offset, ALWAYS, element(data), lanes(data), alignment=alignment, is_block=True
-    )
+    return describe(op, kind, surface, offset, ALWAYS, element(data), lanes(data), alignment=alignment)
 
 
 @semantics("oword.ld", unit=_OWORD, alignment=_OWORD)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from esimd_lower._cpu.semantics.access import Access, Geometry, Kind
 from esimd_lower._cpu.semantics.builder import I32, I64, Type, Value, element, integers, lanes, size_of
-from esimd_lower._cpu.semantics.lsc import DATA_SIZES, TRANSPOSED
+from esimd_lower._cpu.semantics.lsc import DATA_SIZES
 from esimd_lower._cpu.semantics.messages import item_type
 from esimd_lower._cpu.semantics.rules import Operation, semantics
 
+_TRANSPOSED = 2
 _REGISTER_BYTES = 64
 _MOST_ROWS = 64
 
@@ -113,7 +114,7 @@ def by_operands(
     op.require(data_size in DATA_SIZES, f"data size {data_size} is unknown")
     register = op.result_type if kind == Kind.READ else I32 if data is None else data.type
     item = item_type(register, DATA_SIZES[data_size][0])
-    shape = _Shape(item, blocks, block_width, block_height, order == TRANSPOSED, bool(vnni))
+    shape = _Shape(item, blocks, block_width, block_height, order == _TRANSPOSED, bool(vnni))
     return shape.transfer(op, shape.access(op, kind, predicate, base, width, height, pitch, x, y), data)
 
 

@@ -16,7 +16,7 @@ F16, F32, F64 = ir.HalfType(), ir.FloatType(), ir.DoubleType()
 VOID = ir.VoidType()
 PRIVATE, GLOBAL, LOCAL, GENERIC = (ir.PointerType(addrspace=space) for space in (0, 1, 3, 4))
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _MANGLED_FLOATS = {32: "f", 64: "d"}
 
 
@@ -278,14 +278,14 @@ class Builder(ir.IRBuilder):  # type: ignore[misc]  # llvmlite has no type stubs
         self.position_at_start(self.function.entry_basic_block)
         slot = self.alloca(ir.ArrayType(I8, size))
         self.position_at_end(block)
-        slot.type, slot.align = PRIVATE, _CACHE_LINE
+        slot.type, slot.align = PRIVATE, CACHE_LINE
         return slot
 
     def advance(self, pointer: Value, offset: Value | int) -> Value:
         """`pointer` plus a signed number of bytes; a vector of offsets gives a vector of pointers."""
         offset = I64(offset) if isinstance(offset, int) else offset
         moved = self.gep(pointer, [offset], source_etype=I8)
-        moved.type = like(offset.type, pointer.type)
+        moved.type = like(offset.type, pointer.type)  # llvmlite assumes a scalar offset
         return moved
 
     def read(self, pointer: Value, type_: Type) -> Value:
@@ -308,30 +308,3 @@ class Builder(ir.IRBuilder):  # type: ignore[misc]  # llvmlite has no type stubs
         """Of lanes with one address, the last wins."""
         name = f"llvm.masked.scatter.{_suffix(values.type)}.{_suffix(pointers.type)}"
         self.call_external(name, VOID, values, pointers, I32(1), mask)
-
-
-class Spilled:
-    """A vector in private memory, where a variable index is cheap. Indices are i32, in lanes."""
-
-    def __init__(self, builder: Builder, value: Value, margin: int = 0) -> None:
-        """`margin` lanes before and after it may be accessed too."""
-        self._builder, self._type = builder, value.type
-        self._lane_bytes = size_of(element(value.type))
-        margin_bytes = -(-margin * self._lane_bytes // _CACHE_LINE) * _CACHE_LINE
-        self._start = builder.advance(builder.scratch(size_of(value.type) + 2 * margin_bytes), margin_bytes)
-        builder.write(self._start, value)
-
-    def place(self, index: Value) -> Value:
-        b = self._builder
-        return b.advance(self._start, b.mul(index, constant(index.type, self._lane_bytes)))
-
-    def get(self, index: Value, count: int | None = None) -> Value:
-        """One lane, or a vector of `count`."""
-        lane = element(self._type)
-        return self._builder.read(self.place(index), lane if count is None else vector(lane, count))
-
-    def set(self, index: Value, value: Value) -> None:
-        self._builder.write(self.place(index), value)
-
-    def whole(self) -> Value:
-        return self._builder.read(self._start, self._type)

@@ -11,7 +11,6 @@ from esimd_lower._cpu.semantics.builder import (
     I16,
     I32,
     Builder,
-    Spilled,
     Type,
     Value,
     bits,
@@ -22,6 +21,7 @@ from esimd_lower._cpu.semantics.builder import (
 )
 from esimd_lower._cpu.semantics.conversions import TF32_DROPS, from_bfloat, to_bfloat
 from esimd_lower._cpu.semantics.rules import Operation, semantics
+from esimd_lower._cpu.semantics.spilled import Spilled
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from esimd_lower._cpu.semantics.rules import Operation, semantics
 # Code: bytes in memory, bytes in a register.
 DATA_SIZES = {1: (1, 1), 2: (2, 2), 3: (4, 4), 4: (8, 8), 5: (1, 4), 6: (2, 4), 7: (2, 4)}
 _IN_HIGH_HALF = 7
-TRANSPOSED = 2
 _VECTOR_SIZES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 8, 6: 16, 7: 32, 8: 64}
 _ATOMICS = {
     0x08: "inc",
@@ -47,7 +46,8 @@ class Message:
     displacement: int
     data_size: int
     vector_size: int
-    order: int
+    order: Value
+    """A transposed message has one lane, and then both orders are the same."""
     channels: Value
     offsets: Value
 
@@ -59,8 +59,8 @@ class Message:
         offsets = op.add(offsets, constant(offsets.type, self.displacement))
         index = {"stateless": None, "slm": I32(SLM_SURFACE), "bti": surface}[space]
         item = messages.item_type(data, DATA_SIZES[self.data_size][0])
-        count, is_block = _VECTOR_SIZES[self.vector_size], self.order == TRANSPOSED
-        return messages.describe(op, kind, index, offsets, self.predicate, item, count, is_block=is_block)
+        count = _VECTOR_SIZES[self.vector_size]
+        return messages.describe(op, kind, index, offsets, self.predicate, item, count)
 
     @property
     def slot_bytes(self) -> int:

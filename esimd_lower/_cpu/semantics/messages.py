@@ -19,13 +19,11 @@ def describe(
     count: int = 1,
     *,
     alignment: int | None = None,
-    is_block: bool = False,
 ) -> Access:
     """`item` is the type of an element in memory; by default an address must be aligned to it."""
     offsets = op.resize(op.as_vector(offsets), 64 if surface is None else 32)
     mask = op.lane_mask(predicate, lanes(offsets.type))
-    op.require(not is_block or lanes(offsets.type) == 1, "a block has one address")
-    return Access(kind, surface, offsets, mask, item, count, alignment or size_of(item), is_block)
+    return Access(kind, surface, offsets, mask, item, count, alignment or size_of(item))
 
 
 def item_type(register: Type, size: int) -> Type:

@@ -4,7 +4,6 @@ from esimd_lower._cpu.semantics.access import Kind, Region
 from esimd_lower._cpu.semantics.builder import (
     I1,
     I32,
-    Spilled,
     Type,
     Value,
     constant,
@@ -15,6 +14,7 @@ from esimd_lower._cpu.semantics.builder import (
     vector,
 )
 from esimd_lower._cpu.semantics.rules import MaybeConstant, Operation, semantics
+from esimd_lower._cpu.semantics.spilled import Spilled
 
 _LARGEST_SIGNED_OFFSET = 2**15
 

@@ -8,7 +8,6 @@ from esimd_lower._cpu.semantics.builder import (
     GENERIC,
     I64,
     Builder,
-    Spilled,
     Type,
     Value,
     bits,
@@ -16,7 +15,8 @@ from esimd_lower._cpu.semantics.builder import (
     size_of,
     zero,
 )
-from esimd_lower._cpu.semantics.transfers import element_lanes
+from esimd_lower._cpu.semantics.spilled import Spilled
+from esimd_lower._cpu.semantics.transfers import inside, pointers
 
 _ORDER = "seq_cst"
 
@@ -64,8 +64,8 @@ def update(
 ) -> Value:
     assert access.atomic
     rule = UPDATES[access.atomic]
-    places, enabled = element_lanes(b, access, mask, window, 0)
-    addresses = b.ptrtoint(places, like(mask.type, I64))
+    enabled = inside(b, access, mask, window, access.lane_bytes)
+    addresses = b.ptrtoint(pointers(b, window, access.offsets), like(mask.type, I64))
 
     def each_lane(apply: Callable[[Builder, Update, Value, Type, list[Value]], Value]) -> Value:
         def build(b: Builder, enabled: Value, *columns: Value) -> Value:
