@@ -45,7 +45,7 @@ def declared_kernels(listing: Listing) -> dict[str, DeclaredKernel]:
         ):
             fields = metadata.fields(node)
             scope = fields.get("scope", "")
-            if "!DILexicalBlock(" in metadata.nodes.get(scope, ""):  # the braces of a function's body
+            if "!DILexicalBlock" in metadata.nodes.get(scope, ""):  # the braces of a function's body
                 scope = metadata.fields(scope)["scope"]
             members.setdefault(scope, []).append(fields)
     kernels = {}
