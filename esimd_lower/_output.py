@@ -117,18 +117,12 @@ def _completed(module: Module, options: Options) -> Module:
 
 
 def _post_link(bitcode: bytes) -> bytes:
-    """Without `-lower-esimd`, and without splitting."""
+    """Without `-lower-esimd`. As no split is asked for, it writes one image."""
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
-        source, result = Path(folder, "in.bc"), Path(folder, "out.bc")
-        source.write_bytes(bitcode)
+        Path(folder, "in.bc").write_bytes(bitcode)
         run(
-            [
-                toolchain.dpcpp_tool("sycl-post-link"),
-                "-ir-output-only",
-                "-spec-const=native",
-                "-o",
-                result,
-                source,
-            ]
+            [toolchain.dpcpp_tool("sycl-post-link"), "-spec-const=native", "-o", "out.table", "in.bc"],
+            cwd=folder,
         )
-        return result.read_bytes()
+        (image,) = Path(folder).glob("out*.bc")
+        return image.read_bytes()

@@ -23,10 +23,15 @@ class Rewriter:
         base = self._base()
         if self._stream.is_store:
             for access in self._run:
-                whole = self._insert(whole, self._narrowed(access), self._position(access.start))
+                elements = self._packed(access.arguments["values"], types.vector(access.count, self._element))
+                whole = self._insert(whole, elements, self._position(access.start))
                 access.call.erase()
             for piece in pieces:
-                self._send(piece, base, self._extract(whole, self._position(piece.start), piece.count))
+                self._send(
+                    piece,
+                    base,
+                    self._extract(whole, self._position(piece.start), piece.size // self._stream.size),
+                )
         else:
             for piece in pieces:
                 whole = self._insert(whole, self._send(piece, base, None), self._position(piece.start))
@@ -65,36 +70,30 @@ class Rewriter:
         self._anchor.call.insert_before(text)
         return Value(result, "")
 
-    def _region(self, first: int, count: int) -> dict[str, Value | int]:
-        return {"width": count, "stride": 1, "offset": Value("i16", str(first * self._stream.size))}
-
     def _extract(self, vector: Value, first: int, count: int) -> Value:
         if count == types.lanes(vector.type):
             return vector
-        return self._genx(
-            "rdregioni", types.vector(count, self._element), vector=vector, **self._region(first, count)
-        )
+        result = types.vector(count, types.element(vector.type))
+        return self._genx("rdregioni", result, vector=vector, **_region(result, first))
 
     def _insert(self, vector: Value, part: Value, first: int) -> Value:
-        count = types.lanes(part.type)
         if part.type == vector.type:
             return part
-        region = self._region(first, count)
+        mask = _mask(types.lanes(part.type), types.lanes(part.type))
         return self._genx(
-            "wrregioni", vector.type, vector=vector, values=part, mask=_mask(count, count), **region
+            "wrregioni", vector.type, vector=vector, values=part, mask=mask, **_region(part.type, first)
         )
 
-    def _packed(self, lanes: Value, count: int) -> Value:
-        integers = self._cast(lanes, types.with_element(lanes.type, f"i{types.element_bits(lanes.type)}"))
-        return self._extract(self._cast(integers, types.with_element(lanes.type, self._element)), 0, count)
-
-    def _narrowed(self, access: Access) -> Value:
-        return self._packed(access.arguments["values"], access.count)
+    def _packed(self, lanes: Value, type: str) -> Value:
+        """The low bits of a message's first lanes."""
+        integers = self._cast(lanes, _as_integers(lanes.type))
+        narrow = self._cast(integers, types.with_element(lanes.type, types.element(type)))
+        return self._extract(narrow, 0, types.lanes(type))
 
     def _widened(self, elements: Value, type: str) -> Value:
         """The inverse of `_packed`. The lanes that are off hold zero."""
-        padded = self._insert(Value(types.with_element(type, self._element), "zeroinitializer"), elements, 0)
-        return self._cast(self._cast(padded, types.with_element(type, f"i{types.element_bits(type)}")), type)
+        zeros = Value(types.with_element(type, types.element(elements.type)), "zeroinitializer")
+        return self._cast(self._cast(self._insert(zeros, elements, 0), _as_integers(type)), type)
 
     def _base(self) -> Value:
         type = self._offset_type
@@ -112,7 +111,14 @@ class Rewriter:
             Form.POINTER_BLOCK: self._send_pointer_block,
             Form.LANES: self._send_lanes,
         }[piece.form]
-        return send(piece, offset, types.vector(piece.count, self._element), data)
+        travelling = types.vector(piece.lanes, f"i{8 * piece.lane_size}")
+        if data is not None:
+            return send(piece, offset, travelling, self._reshaped(data, travelling))
+        elements = types.vector(piece.size // self._stream.size, self._element)
+        return self._reshaped(send(piece, offset, travelling, None), elements)
+
+    def _reshaped(self, value: Value, type: str) -> Value:
+        return value if value.type == type else self._add(type, f"bitcast {value} to {type}")
 
     def _send_oword_block(self, piece: Piece, offset: Value, type: str, data: Value | None) -> Value:
         surface = self._anchor.arguments["surface"]
@@ -129,7 +135,7 @@ class Rewriter:
             "mask": _mask(1, 1),
             "scale": 1,
             "size": _LSC_DWORDS,
-            "count": LSC_COUNT_CODES[piece.count],
+            "count": LSC_COUNT_CODES[piece.lanes],
             "order": _LSC_TRANSPOSED,
             "address": self._cast(offset, "<1 x i32>"),
             "surface": 0 if in_slm else self._anchor.arguments["surface"],
@@ -148,19 +154,28 @@ class Rewriter:
         return data
 
     def _send_lanes(self, piece: Piece, offset: Value, type: str, data: Value | None) -> Value:
-        size, width = self._stream.size, 1 << (piece.count - 1).bit_length()
+        size, width = piece.lane_size, 1 << (piece.lanes - 1).bit_length()
         lanes, steps = types.vector(width, "i32"), Value.of_integers("i32", range(0, width * size, size))
         first = self._add(lanes, f"insertelement {lanes} poison, {offset}, i64 0")
         each = self._add(lanes, f"shufflevector {first}, {lanes} poison, {lanes} zeroinitializer")
         arguments: dict[str, Value | int] = {
-            "mask": _mask(piece.count, width),
+            "mask": _mask(piece.lanes, width),
             "log2_size": size.bit_length() - 1,
             "surface": self._anchor.arguments["surface"],
             "offsets": self._add(lanes, f"add {each}, {steps.text}"),
         }
         if data is None:
-            return self._packed(self._genx("gather.masked.scaled2", lanes, **arguments), piece.count)
+            return self._packed(self._genx("gather.masked.scaled2", lanes, **arguments), type)
         return self._genx("scatter.scaled", "void", values=self._widened(data, lanes), **arguments)
+
+
+def _region(type: str, first: int) -> dict[str, Value | int]:
+    offset = Value("i16", str(first * types.element_bits(type) // 8))
+    return {"width": types.lanes(type), "stride": 1, "offset": offset}
+
+
+def _as_integers(type: str) -> str:
+    return types.with_element(type, f"i{types.element_bits(type)}")
 
 
 def _mask(count: int, width: int) -> Value:

@@ -26,12 +26,19 @@ class Form(enum.Enum):
 class Piece(NamedTuple):
     form: Form
     start: int
-    count: int
+    size: int
+    """In bytes."""
+    lane_size: int
+    """Narrow elements may travel several to a lane."""
     alignment: int
+
+    @property
+    def lanes(self) -> int:
+        return self.size // self.lane_size
 
 
 def plan(run: list[Access], offsets: Offsets, has_lsc: bool) -> list[Piece] | None:
-    """None unless the pieces take fewer sends, or as many with no offset for each lane."""
+    """None unless the pieces take fewer sends, or as many but wider ones."""
     stream, start, end = run[0].stream, run[0].start, run[-1].end
     aligned = min(
         (offsets.alignment(value) * lowest_bit(factor) for value, factor in stream.terms), default=1 << 32
@@ -44,11 +51,11 @@ def plan(run: list[Access], offsets: Offsets, has_lsc: bool) -> list[Piece] | No
     pieces = []
     while start < end:
         pieces.append(_widest(stream, start, end - start, min(aligned, lowest_bit(start)), has_lsc, may_wrap))
-        start += pieces[-1].count * stream.size
+        start += pieces[-1].size
     old = sum(_sends(access.count) for access in run)
-    new = sum(_sends(piece.count) if piece.form is Form.LANES else 1 for piece in pieces)
-    has_block = any(piece.form is not Form.LANES for piece in pieces)
-    return pieces if new < old or (new == old and has_block) else None
+    new = sum(_sends(piece.lanes) if piece.form is Form.LANES else 1 for piece in pieces)
+    is_wider = any(piece.form is not Form.LANES or piece.lane_size > stream.size for piece in pieces)
+    return pieces if new < old or (new == old and is_wider) else None
 
 
 def _sends(lanes: int) -> int:
@@ -60,20 +67,20 @@ def _widest(stream: Stream, start: int, left: int, alignment: int, has_lsc: bool
     room = min(left, alignment) if may_wrap else left
     needed = OWORD if stream.is_store or stream.space is Space.SLM else DWORD
     blocks = [(size, Form.OWORD_BLOCK) for size in _OWORD_BLOCK_BYTES if alignment >= needed]
-    # An LSC block moves whole dwords, so it would cut narrower elements differently at a surface's end.
-    if has_lsc and stream.size == DWORD and alignment >= DWORD:
+    if has_lsc and alignment >= DWORD:
         blocks += [(count * DWORD, Form.LSC_BLOCK) for count in LSC_COUNT_CODES if count > 1]
     fitting = [(size, form) for size, form in blocks if size <= room]
     if not fitting:
-        return Piece(Form.LANES, start, min(left // stream.size, _MOST_LANES), alignment)
+        lane_size = max(stream.size, min(alignment, lowest_bit(left), DWORD))
+        return Piece(Form.LANES, start, min(left, _MOST_LANES * lane_size), lane_size, alignment)
     size, form = max(reversed(fitting), key=lambda block: block[0])  # an LSC block needs no header
-    return Piece(form, start, size // stream.size, alignment)
+    return Piece(form, start, size, DWORD if form is Form.LSC_BLOCK else stream.size, alignment)
 
 
 def _plan_for_pointer(access: Access, alignment: int, has_lsc: bool) -> list[Piece] | None:
     """The message being replaced already needs each element to be aligned to its size."""
     alignment = max(alignment, access.stream.size)
-    is_one_block = access.end - access.start in _OWORD_BLOCK_BYTES
-    if is_one_block and (has_lsc or not access.stream.is_store or alignment >= OWORD):
-        return [Piece(Form.POINTER_BLOCK, access.start, access.count, min(alignment, OWORD))]
+    size = access.end - access.start
+    if size in _OWORD_BLOCK_BYTES and (has_lsc or not access.stream.is_store or alignment >= OWORD):
+        return [Piece(Form.POINTER_BLOCK, access.start, size, access.stream.size, min(alignment, OWORD))]
     return None

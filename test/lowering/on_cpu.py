@@ -9,20 +9,23 @@ from esimd_lower._cpu.launch import CpuProgram, cpu_device
 
 
 @functools.cache
+def _context():
+    return cl.Context([cpu_device()])
+
+
+@functools.cache
 def _queue():
-    return cl.CommandQueue(cl.Context([cpu_device()]))
+    return cl.CommandQueue(_context())
 
 
 def load(lowered):
-    return CpuProgram(_queue().context, lowered.spirv())
+    return CpuProgram(_context(), lowered.spirv())
 
 
 def launch(program, name, items, group, *arguments):
     """Returns what is in each array afterwards."""
     queue, flags = _queue(), cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    bound = [
-        cl.Buffer(queue.context, flags, hostbuf=a) if isinstance(a, np.ndarray) else a for a in arguments
-    ]
+    bound = [cl.Buffer(_context(), flags, hostbuf=a) if isinstance(a, np.ndarray) else a for a in arguments]
     program.launch(queue, name, (items,), (group,), bound)
     pairs = [
         (np.empty_like(a), buffer) for a, buffer in zip(arguments, bound, strict=True) if a is not buffer

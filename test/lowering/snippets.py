@@ -4,7 +4,7 @@ import re
 
 from support.building import command, run
 
-HEADER = """target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
+HEADER = """target datalayout = "e-i64:64-v16:16-v32:32-v96:128-v256:256-v512:512-v1024:1024"
 target triple = "spir64-unknown-unknown"
 """
 
@@ -28,10 +28,12 @@ def with_line(module, line):
     """Give the kernel debug info, and each instruction that ends in `; here` this line of blur.cpp."""
     module = module.replace(" !sycl_explicit_simd", " !dbg !903 !sycl_explicit_simd", 1)
     return module.replace(" ; here", ", !dbg !904") + (
-        '!llvm.dbg.cu = !{!900}\n!llvm.module.flags = !{!902}\n!902 = !{i32 2, !"Debug Info Version", i32 3}\n'
+        "!llvm.dbg.cu = !{!900}\n!llvm.module.flags = !{!902}\n"
+        '!902 = !{i32 2, !"Debug Info Version", i32 3}\n'
         "!900 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !901, emissionKind: FullDebug)\n"
         '!901 = !DIFile(filename: "blur.cpp", directory: "/src")\n'
-        '!903 = distinct !DISubprogram(name: "Blur", file: !901, line: 3, spFlags: DISPFlagDefinition, unit: !900)\n'
+        '!903 = distinct !DISubprogram(name: "Blur", file: !901, line: 3,'
+        " spFlags: DISPFlagDefinition, unit: !900)\n"
         f"!904 = !DILocation(line: {line}, scope: !903)\n"
     )
 

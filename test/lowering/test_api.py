@@ -80,5 +80,6 @@ def test_genx_ir_of_an_earlier_release_opens_whole(name):
     stored = lower(Path(__file__).parent / "stored" / name)
     (entry,) = stored.kernels
     assert [item.descriptor for item in entry.arguments] == ["buffer_t", "svmptr_t", "svmptr_t"]
+    assert entry.slm_bytes == 256
     built = interface(compile_spirv(stored.spirv(), "dg2")["_ZTS6Sample"])
-    assert (built["slm_size"], built["barrier_count"]) == (256, 1) and "stateful" in str(built["arguments"])
+    assert (built["slm_size"], built["barrier_count"]) == (1024, 1) and "stateful" in str(built["arguments"])

@@ -53,7 +53,8 @@ def test_a_stated_mode_that_the_code_contradicts(use, stated):
 
 
 def test_one_mode_for_the_whole_module():
-    idle = f"define spir_kernel void @idle({GLOBAL} %a) !sycl_explicit_simd !{{}} !kernel_arg_accessor_ptr !{{i1 1}} {{ ret void }}"
+    idle = f"define spir_kernel void @idle({GLOBAL} %a) !sycl_explicit_simd !{{}}"
+    idle += " !kernel_arg_accessor_ptr !{i1 1} { ret void }"
     assert (
         descriptors(lower(kernel(f"{GLOBAL} %a", USES["address"][0], "i1 true", rest=idle)))
         == [[POINTER]] * 2

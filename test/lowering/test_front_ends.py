@@ -28,10 +28,11 @@ def lowered(request):
 @pytest.mark.parametrize("device", ["tgllp", "pvc"])
 def test_builds_with_the_right_bindings(lowered, device):
     assert descriptors(lowered) == [[(2, "buffer_t"), (0, "svmptr_t"), (0, "svmptr_t")]]
+    assert lowered.kernels[0].slm_bytes == 256
     built = interface(compile_spirv(lowered.spirv(), device)["_ZTS6Sample"])
     modes = {index: mode for kind, index, mode, _ in built["arguments"] if kind == "arg_bypointer"}
     assert modes == {"0": "stateful", "1": "stateless", "2": "stateless"}
-    assert (built["slm_size"], built["barrier_count"]) == (256, 1)
+    assert (built["slm_size"], built["barrier_count"]) == (1024, 1)  # the back end rounds up to 1 KiB
 
 
 def test_computes_the_right_answer(lowered):

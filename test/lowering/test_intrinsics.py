@@ -79,14 +79,19 @@ def sample(rule, stem=None, lanes=INTS):
 
 
 def caller(name, symbol, result, types):
-    arguments = ", ".join(f"{type} %a{index}" for index, type in enumerate(types))
-    call = f"call spir_func {result} @{symbol}({arguments})"
-    body = f"{call}\n  ret void" if result == "void" else f"%r = {call}\n  ret {result} %r"
-    return (
-        f"declare spir_func {result} @{symbol}({', '.join(types)})\n"
-        f'define spir_func {result} @{name}({arguments}) "sycl-module-id"="a.cpp" !sycl_explicit_simd !{{}} {{\n'
-        f"  {body}\n}}\n"
-    )
+    """Pointers arrive as numbers, or Intel's lowering would change the function to take their vector."""
+    parameters = [
+        f"{'i64' if type.startswith('ptr') else type} %a{index}" for index, type in enumerate(types)
+    ]
+    lines = [
+        f"%p{index} = inttoptr i64 %a{index} to {type}" for index, type in enumerate(types) if "ptr" in type
+    ]
+    arguments = (f"{type} %{'p' if 'ptr' in type else 'a'}{index}" for index, type in enumerate(types))
+    call = f"call spir_func {result} @{symbol}({', '.join(arguments)})"
+    lines += [call, "ret void"] if result == "void" else [f"%r = {call}", f"ret {result} %r"]
+    head = f'define spir_func {result} @{name}({", ".join(parameters)}) "sycl-module-id"="a.cpp"'
+    declaration = f"declare spir_func {result} @{symbol}({', '.join(types)})"
+    return "\n".join([declaration, f"{head} !sycl_explicit_simd !{{}} {{", *lines, "}\n"])
 
 
 def cases(rules):

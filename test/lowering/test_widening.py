@@ -32,9 +32,8 @@ class Copy:
 
     def __str__(self):
         counts = "_".join(map(str, self.counts))
-        return f"{self.space}_{self.size}x{counts}_step{self.step}_at{self.start}{'_signed' * self.signed}".replace(
-            "-", "m"
-        )
+        name = f"{self.space}_{self.size}x{counts}_step{self.step}_at{self.start}"
+        return name.replace("-", "m") + "_signed" * self.signed
 
 
 COPIES = [
@@ -46,15 +45,16 @@ COPIES = [
     Copy("surface", 4, (16,), 4, signed=True, becomes="scatter"),
     Copy("surface", 4, (16,), 2, becomes="scatter"),
     Copy("surface", 4, (1, 1, 1, 1), 16, signed=True, with_lsc="lsc"),
-    Copy("surface", 2, (32,), 64, signed=True),
-    Copy("surface", 2, (8, 8, 3), 16),
-    Copy("surface", 2, (16,), 4, becomes="scatter"),
-    Copy("surface", 1, (32, 32), 16),
-    Copy("surface", 1, (32, 5), 48),
+    Copy("surface", 2, (32,), 64, signed=True, with_lsc="lsc"),
+    Copy("surface", 2, (8, 8, 3), 16, with_lsc="lsc"),
+    Copy("surface", 2, (16,), 4, becomes="scatter.scaled.v8i1", with_lsc="lsc"),
+    Copy("surface", 1, (32, 32), 16, with_lsc="lsc"),
+    Copy("surface", 1, (32, 5), 48, with_lsc="lsc"),
+    Copy("surface", 1, (14,), 2, signed=True, becomes="scatter.scaled.v8i1"),
     Copy("surface", 1, (1, 1, 1), 1, signed=True, becomes="scatter"),
     Copy("slm", 4, (16,), 16, with_lsc="lsc"),
     Copy("slm", 4, (8,), 4, becomes="scatter", with_lsc="lsc"),
-    Copy("slm", 1, (16, 16), 32, signed=True),
+    Copy("slm", 1, (16, 16), 32, signed=True, with_lsc="lsc"),
     Copy("pointer", 4, (16,), 4, becomes="svm.scatter", with_lsc="store <16 x i32>"),
     Copy("pointer", 8, (8,), 8, becomes="svm.scatter", with_lsc="store <8 x i64>"),
 ]
@@ -131,7 +131,8 @@ def kernel_for(copy, declarations):
         ]
     flags = f"!{{i1 {int(copy.space == 'surface')}, i1 0}}"
     body = "\n".join(lines)
-    return f"define spir_kernel void @{copy}({GLOBAL} %data, i32 %raw) !sycl_explicit_simd !{{}} !kernel_arg_accessor_ptr {flags} {{\n{body}\nret void\n}}\n"
+    head = f"define spir_kernel void @{copy}({GLOBAL} %data, i32 %raw) !sycl_explicit_simd !{{}}"
+    return f"{head} !kernel_arg_accessor_ptr {flags} {{\n{body}\nret void\n}}\n"
 
 
 @functools.cache
@@ -153,7 +154,7 @@ def test_the_rewrite_happens_only_where_it_is_proven(copy):
     for name, expected in (("widened", copy.becomes), ("lsc", copy.with_lsc or copy.becomes)):
         code = function_text(form(name)[0].text, str(copy))
         assert expected in code
-        assert expected != "scatter" or ("oword.st" not in code and "lsc.store" not in code)
+        assert not expected.startswith("scatter") or ("oword.st" not in code and "lsc.store" not in code)
     assert "oword" not in form("original")[0].text
 
 
@@ -179,7 +180,7 @@ def test_exactly_the_same_bytes_change(copy, name):
             expected = before.copy()
             for offset in range(0, length, copy.size):
                 at = (index * copy.step + copy.start + offset) % 2**32
-                expected[at : at + copy.size] ^= 255 if at + copy.size <= size else 0
+                expected[at : at + copy.size] ^= 255
             (after,) = on_cpu.launch(form(name)[1], str(copy), 1, 1, before, np.int32(index))
             np.testing.assert_array_equal(after, expected, f"index {index} of {size} bytes")
 

@@ -24,7 +24,11 @@ void submit(sycl::queue &q, sycl::buffer<int> &buffer, int *table, unsigned *cou
       simd<int, 16> row, weights;
       row.copy_from(data, id * 64);
       weights.copy_from(table + 16);
+#ifdef RELEASE_2022_0 // offsets into a surface counted elements
+      simd<int, 16> mirrored = es::gather<int, 16>(data, reversed / 4 + id * 16);
+#else
       simd<int, 16> mirrored = es::gather<int, 16>(data, reversed + id * 64);
+#endif
       row.select<8, 2>(1) += mirrored.select<8, 1>(4);
       row.merge(weights, row < 0);
       es::slm_block_store<int, 16>(lane * 64, row + es::gather<int, 16>(table, reversed));
