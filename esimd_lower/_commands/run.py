@@ -20,7 +20,7 @@ from esimd_lower._version import __version__
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="esimd-run",
-        usage="%(prog)s [--check[=races]] [--device=D] PROGRAM [ARGS...]",
+        usage="%(prog)s [--check[=races]] [--check-json=FILE] [--device=D] PROGRAM [ARGS...]",
         description="Run a SYCL program, built by icpx or esimd-c++, with its ESIMD kernels on the CPU.",
         epilog="The exit status is 1 after a finding, 2 for bad usage, and otherwise the program's.",
         allow_abbrev=False,
@@ -29,6 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--check", action="store_const", const="memory", help="report bad accesses, with their source lines")
     # Spelled out, because an optional value would swallow PROGRAM.
     add("--check=races", dest="check", action="store_const", const="races", help="report data races too")
+    add("--check-json", metavar="FILE", help="write the findings to FILE as JSON too; implies --check")
     add(
         "--device",
         choices=DEVICES,
@@ -46,15 +47,22 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
         findings.mkdir()
         variables = environment(write_layer(folder), findings, Check.named(options.check), options.device)
         status = supervision.supervise(command, variables)
-        return _report(findings, status) if os.listdir(findings) else status
+        has_news = options.check_json is not None or os.listdir(findings)
+        return _report(findings, status, options.check_json) if has_news else status
 
 
-def _report(folder: Path, status: int) -> int:
+def _report(folder: Path, status: int, json_path: str | None) -> int:
+    from esimd_lower._checks import report
     from esimd_lower._cpu.findings import read_outcome
+    from esimd_lower._tools.files import write_atomically
 
     outcome = read_outcome(folder)
     for finding in outcome.findings:
         print(finding, file=sys.stderr)
+    if outcome.findings:
+        print(f"esimd-run: {report.total(outcome.findings)}", file=sys.stderr)
+    if json_path is not None:
+        write_atomically(json_path, report.as_json(outcome.findings))
     # A refusal reaches the program as an exception. One that it does not catch ends in `abort`.
     return 1 if outcome.findings or (outcome.was_refused and status == -signal.SIGABRT) else status
 
@@ -65,6 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
         parser.error("name the program to run")
+    if options.check_json is not None:
+        options.check = options.check or "memory"
     try:
         status = _run(command, options)
     except LoweringError as error:

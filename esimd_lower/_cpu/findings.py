@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from esimd_lower._checks.report import describe
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools.files import decode_text
+
+_IDS = ("global_id", "local_id", "group_id")
 
 
 @dataclass
@@ -17,7 +20,7 @@ class Finding:
     message: str
     kernel: str
     site: dict[str, Any]
-    """`location`, the `inlined` calls below it, and whatever else the translation recorded."""
+    """`location`, the user's `callers` above it, and the headers' calls `inlined` below it."""
     details: dict[str, Any]
     global_id: list[int]
     """This and the other ids are those of the first occurrence, in SYCL's order."""
@@ -34,12 +37,7 @@ class Finding:
         return location
 
     def __str__(self) -> str:
-        times = f"; {self.count} times in all" if self.count > 1 else ""
-        lines = [
-            f"{self.location + ': ' if self.location else ''}error: {self.kind}: {self.message}",
-            f"  in kernel '{self.kernel}', work-item {self.global_id} of group {self.group_id}{times}",
-        ]
-        return "\n".join(lines if self.location else [*lines, "  note: add -g to see the source line"])
+        return describe(self)
 
 
 class KernelError(LoweringError):
@@ -71,18 +69,30 @@ def read_outcome(folder: str | os.PathLike[str]) -> Outcome:
             if fields["kind"] == "refusal":
                 was_refused = True
                 continue
+            key = _identity(fields)
             finding = _finding(fields, int(count))
-            # Without a line, sites can only be told apart by their numbers.
-            place = finding.location or fields["site_number"]
-            first = merged.setdefault(
-                json.dumps([finding.kind, finding.kernel, place, finding.site]), finding
-            )
+            first = merged.setdefault(key, finding)
             first.count += finding.count if first is not finding else 0
     return Outcome(list(merged.values()), was_refused)
 
 
+def _identity(fields: dict[str, Any]) -> str:
+    """One line of the user's may be many accesses in the headers. Without lines, sites have only numbers."""
+    details = fields["details"]
+    accesses = [fields | details, *([details["other"]] if "other" in details else [])]
+    places = (
+        json.dumps(
+            [item["site"]["location"] or item["site_number"], item["site"]["callers"], item.get("access")]
+        )
+        for item in accesses
+    )
+    return json.dumps([fields["kind"], fields["kernel"], sorted(places)])
+
+
 def _finding(fields: dict[str, Any], count: int) -> Finding:
-    ids = (fields[key][: fields["dimensions"]][::-1] for key in ("global_id", "local_id", "group_id"))
-    global_id, local_id, group_id = ids
-    described = (fields["kind"], fields["message"], fields["kernel"], fields["site"], fields["details"])
-    return Finding(*described, global_id, local_id, group_id, count)
+    other = fields["details"].get("other", {})
+    other.pop("site_number", None)
+    for work_item in (fields, other):
+        work_item |= {key: work_item[key][: fields["dimensions"]][::-1] for key in _IDS if key in work_item}
+    described = {key: fields[key] for key in ("kind", "message", "kernel", "site", "details", *_IDS)}
+    return Finding(**described, count=count)

@@ -8,7 +8,7 @@ from esimd_lower._errors import LoweringError
 from esimd_lower._tools import cache, toolchain
 
 _PACKAGE = Path(__file__).parents[1]
-_SOURCE_FOLDERS = (_PACKAGE / "_cpu/layer",)
+_SOURCE_FOLDERS = (_PACKAGE / "_cpu/layer", _PACKAGE / "_checks/layer")
 # `nodelete`: threads and event callbacks may still enter the library after the loader has closed it.
 _FLAGS = (
     "-O2",

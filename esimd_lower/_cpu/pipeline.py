@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from esimd_lower._checks.instrumentation import apply_checked_semantics
 from esimd_lower._cpu import semantics
 from esimd_lower._cpu.description import Description
 from esimd_lower._cpu.passes.build_state_machines import build_state_machines
@@ -33,7 +34,10 @@ def loop_over_lanes(translation: Translation) -> None:
 
 
 def apply_semantics(translation: Translation) -> None:
-    semantics.apply_semantics(translation.module, semantics.Memory())
+    if translation.request.check:
+        apply_checked_semantics(translation)
+    else:
+        semantics.apply_semantics(translation.module, semantics.Memory())
 
 
 def strip_debug_info(translation: Translation) -> None:

@@ -39,8 +39,10 @@ class Translation:
         chain = frames(self.listing.metadata, instruction.debug)
         frame = user_frame(chain)
         inlined = chain[: chain.index(frame)] if frame else []
+        above = chain[chain.index(frame) + 1 :] if frame else []
         site = {
             "location": str(frame) if frame else None,
+            "callers": [{"location": str(item)} for item in above if item.line and not item.in_library],
             "inlined": [{"function": item.function, "location": str(item)} for item in reversed(inlined)],
         }
         self.description.sites.append(json.dumps(site | fields))

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "checks.h"
 #include "opencl.h"
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
@@ -47,43 +48,63 @@ static void *remember(void *pointer, size_t size, const char *kind) {
   return pointer;
 }
 
-static void mark_freed(void *pointer) {
+/* Returns the allocation as it was before; its size is zero if `pointer` starts none. */
+static struct allocation mark_freed(void *pointer) {
+  struct allocation before = {0};
   pthread_rwlock_wrlock(&lock);
   size_t index = first_ending_after((uintptr_t)pointer);
-  if (index < count && allocations[index].start == (uintptr_t)pointer) allocations[index].freed = true;
+  if (index < count && allocations[index].start == (uintptr_t)pointer) {
+    before = allocations[index];
+    allocations[index].freed = true;
+  }
   pthread_rwlock_unlock(&lock);
+  return before;
 }
 
 static clHostMemAllocINTEL_fn real_allocate_host;
 static clDeviceMemAllocINTEL_fn real_allocate_device, real_allocate_shared;
 static clMemFreeINTEL_fn real_free, real_blocking_free;
 
+/* Programs count on a GPU's allocator, which never returns less than a cache line's alignment. */
+static cl_uint at_least_gpu(cl_uint alignment) {
+  bool is_valid = (alignment & (alignment - 1)) == 0;
+  return is_valid && alignment < ALLOCATION_ALIGNMENT ? ALLOCATION_ALIGNMENT : alignment;
+}
+
 static void *allocate_host(cl_context context, const cl_mem_properties_intel *properties, size_t size,
                            cl_uint alignment, cl_int *error) {
-  return remember(real_allocate_host(context, properties, size, alignment, error), size, "host");
+  return remember(real_allocate_host(context, properties, size, at_least_gpu(alignment), error), size,
+                  "host");
 }
 
 static void *allocate_device(cl_context context, cl_device_id device,
                              const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
                              cl_int *error) {
-  return remember(real_allocate_device(context, device, properties, size, alignment, error), size, "device");
+  return remember(real_allocate_device(context, device, properties, size, at_least_gpu(alignment), error),
+                  size, "device");
 }
 
 static void *allocate_shared(cl_context context, cl_device_id device,
                              const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
                              cl_int *error) {
-  return remember(real_allocate_shared(context, device, properties, size, alignment, error), size, "shared");
+  return remember(real_allocate_shared(context, device, properties, size, at_least_gpu(alignment), error),
+                  size, "shared");
 }
 
-/* Marked first: once it is free, another thread may be given the same address. */
-static cl_int free_now(cl_context context, void *pointer) {
-  mark_freed(pointer);
-  return real_free(context, pointer);
+static void release(void *context, void *pointer) { (real_blocking_free ?: real_free)(context, pointer); }
+
+static cl_int free_with(clMemFreeINTEL_fn real, cl_context context, void *pointer) {
+  struct allocation before = mark_freed(pointer);
+  if (!before.size) return real(context, pointer);
+  if (before.freed) return CL_INVALID_VALUE;
+  checks_quarantine(context, pointer, before.size, release);
+  return CL_SUCCESS;
 }
+
+static cl_int free_now(cl_context context, void *pointer) { return free_with(real_free, context, pointer); }
 
 static cl_int free_blocking(cl_context context, void *pointer) {
-  mark_freed(pointer);
-  return real_blocking_free(context, pointer);
+  return free_with(real_blocking_free, context, pointer);
 }
 
 const struct extension allocation_extensions[] = {

@@ -56,7 +56,9 @@ ESIMD_EXPORT void esimd_host_signal_named(struct item *item, uint32_t site, uint
   uint32_t phase = 0;
   if (role != CONSUMER) phase = barrier->completed + 1 + barrier->producers++ / producers;
   if (role != PRODUCER) item->awaited_phase[id] = barrier->completed + 1 + barrier->consumers++ / consumers;
-  if (phase && item->launch->check && checks_arrive) checks_arrive(item, site, id, phase);
+  if (item->launch->check)
+    checks_arrive(item, id, phase ? phase : item->awaited_phase[id],
+                  id == 0 && role == BOTH && producers == group_size(item));
   while (barrier->producers >= producers && barrier->consumers >= consumers) {
     barrier->producers -= producers;
     barrier->consumers -= consumers;
@@ -118,7 +120,7 @@ ESIMD_EXPORT int32_t esimd_host_next_step(struct item *item) {
   uint32_t id = item->waits_at;
   if (id != RUNNING) {
     if (id >= BARRIER_COUNT || item->awaited_phase[id] > group.barriers[id].completed) return STAY;
-    if (item->launch->check && checks_pass) checks_pass(item, item->wait_site, id, item->awaited_phase[id]);
+    if (item->launch->check) checks_pass(item, id, item->awaited_phase[id]);
     item->awaited_phase[id] = NEVER;
     item->waits_at = RUNNING;
   }

@@ -26,7 +26,7 @@ struct findings {
 
 struct tally {
   uint64_t translation;
-  uint32_t site;
+  uint64_t sites; /* the lower number in the high half */
   const char *kind;
   char *count; /* its digits, in the mapping */
 };
@@ -71,7 +71,7 @@ static char *append_line(struct findings *findings, const char *json) {
 static int compare(const void *left, const void *right) {
   const struct tally *a = left, *b = right;
   if (a->translation != b->translation) return a->translation < b->translation ? -1 : 1;
-  if (a->site != b->site) return a->site < b->site ? -1 : 1;
+  if (a->sites != b->sites) return a->sites < b->sites ? -1 : 1;
   return strcmp(a->kind, b->kind);
 }
 
@@ -84,12 +84,22 @@ static bool count_known(struct findings *findings, const struct tally *key) {
   return true;
 }
 
-bool count_repeat(const struct item *item, uint32_t site, const char *kind) {
+static struct tally tally_of(const struct item *item, uint64_t site, uint64_t other, const char *kind) {
+  uint64_t sites = site < other ? site << 32 | other : other << 32 | site;
+  return (struct tally){item->launch->translation->serial, sites, kind, NULL};
+}
+
+bool count_repeated_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind) {
   struct findings *findings = item->launch->findings;
+  struct tally tally = tally_of(item, site, other, kind);
   pthread_mutex_lock(&findings->lock);
-  bool known = count_known(findings, &(struct tally){item->launch->translation->serial, site, kind, NULL});
+  bool known = count_known(findings, &tally);
   pthread_mutex_unlock(&findings->lock);
   return known;
+}
+
+bool count_repeat(const struct item *item, uint32_t site, const char *kind) {
+  return count_repeated_pair(item, site, site, kind);
 }
 
 const char *site_json(const struct launch *launch, uint32_t site) { return launch->translation->sites[site]; }
@@ -106,24 +116,30 @@ static char *json_string(const char *text) {
 #define ID_PATTERN "[%" PRIu64 ", %" PRIu64 ", %" PRIu64 "]"
 #define ID(id) (id)[0], (id)[1], (id)[2]
 
+char *ids_json(const uint64_t global[3], const uint64_t local[3], const uint64_t group[3]) {
+  return format("\"global_id\": " ID_PATTERN ", \"local_id\": " ID_PATTERN ", \"group_id\": " ID_PATTERN,
+                ID(global), ID(local), ID(group));
+}
+
 static char *finding_json(const struct item *item, uint32_t site, const char *kind, const char *message,
                           const char *details) {
   char *kernel = json_string(item->launch->kernel_name), *text = json_string(message);
+  char *ids = ids_json(item->global_id, item->local_id, item->group_id);
   char *json =
-      format("{\"kind\": \"%s\", \"message\": %s, \"kernel\": %s, \"site\": %s, \"details\": {%s}, "
-             "\"global_id\": " ID_PATTERN ", \"local_id\": " ID_PATTERN ", \"group_id\": " ID_PATTERN
-             ", \"dimensions\": %u, \"site_number\": %u}",
-             kind, text, kernel, site_json(item->launch, site), details ? details : "", ID(item->global_id),
-             ID(item->local_id), ID(item->group_id), item->launch->dimensions, site);
+      format("{\"kind\": \"%s\", \"message\": %s, \"kernel\": %s, \"site\": %s, \"site_number\": %u, "
+             "\"details\": {%s}, %s, \"dimensions\": %u}",
+             kind, text, kernel, site_json(item->launch, site), site, details ? details : "", ids,
+             item->launch->dimensions);
   free(kernel);
   free(text);
+  free(ids);
   return json;
 }
 
-void report(const struct item *item, uint32_t site, const char *kind, const char *message,
-            const char *details) {
+void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind,
+                 const char *message, const char *details) {
   struct findings *findings = item->launch->findings;
-  struct tally tally = {item->launch->translation->serial, site, kind, NULL};
+  struct tally tally = tally_of(item, site, other, kind);
   pthread_mutex_lock(&findings->lock);
   if (!count_known(findings, &tally)) {
     char *json = finding_json(item, site, kind, message, details);
@@ -132,6 +148,11 @@ void report(const struct item *item, uint32_t site, const char *kind, const char
     free(json);
   }
   pthread_mutex_unlock(&findings->lock);
+}
+
+void report(const struct item *item, uint32_t site, const char *kind, const char *message,
+            const char *details) {
+  report_pair(item, site, site, kind, message, details);
 }
 
 void end_failed_process(const struct launch *launch) {

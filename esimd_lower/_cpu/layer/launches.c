@@ -55,14 +55,13 @@ struct launch *begin_launch(struct kernel *kernel, cl_uint dimensions, enum chec
       .translation = retain_translation(kernel->translation),
       .findings = findings,
   };
-  if (check && checks_begin_launch) checks_begin_launch(launch);
   if ((*error = set_hidden_arguments(kernel, launch)) == CL_SUCCESS) return launch;
   end_launch(launch);
   return NULL;
 }
 
 void end_launch(struct launch *launch) {
-  if (launch->check && checks_end_launch) checks_end_launch(launch);
+  if (launch->check) checks_end_launch(launch);
   release_translation(launch->translation);
   free(launch->arguments);
   free(launch);
@@ -127,9 +126,3 @@ const struct extension launch_extensions[] = {
     {"clCommandNDRangeKernelKHR", record_kernel, &real_record_kernel},
     {0},
 };
-
-/* Only the kernel learns where the runtime keeps a buffer. Every work-item brings the same address. */
-ESIMD_EXPORT void esimd_host_note_buffer(struct item *item, uint32_t index, uint64_t address) {
-  uint64_t *noted = &item->launch->arguments[index].address;
-  if (__atomic_load_n(noted, __ATOMIC_RELAXED) != address) __atomic_store_n(noted, address, __ATOMIC_RELAXED);
-}

@@ -24,7 +24,7 @@ enum argument_kind {
 /* The layouts of `argument` and of the heads of `launch` and `item` are mirrored in abi.py. */
 struct argument {
   uint64_t size;    /* of a buffer or local accessor, in bytes */
-  uint64_t address; /* a local accessor's offset in SLM; a USM pointer; when checking, a buffer's start */
+  uint64_t address; /* a local accessor's offset in SLM; a USM pointer */
   uint32_t kind;
   uint32_t is_buffer;
 };
@@ -71,6 +71,8 @@ static inline uint32_t group_size(const struct item *item) {
 char *thread_slm(void);
 
 /* allocations.c */
+enum { ALLOCATION_ALIGNMENT = 64 }; /* bytes, at least */
+
 struct allocation {
   uint64_t start, size;
   const char *kind; /* "host", "device" or "shared" */
@@ -89,6 +91,14 @@ void report(const struct item *item, uint32_t site, const char *kind, const char
 
 /* Counts an occurrence only if `report` has seen one before, which spares the caller the formatting. */
 bool count_repeat(const struct item *item, uint32_t site, const char *kind);
+
+/* The same for a finding about two sites, which count as one pair in either order. */
+void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind,
+                 const char *message, const char *details);
+bool count_repeated_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind);
+
+/* JSON members that name a work-item. */
+char *ids_json(const uint64_t global[3], const uint64_t local[3], const uint64_t group[3]);
 
 /* The JSON object that describes a site. */
 const char *site_json(const struct launch *launch, uint32_t site);

@@ -57,7 +57,11 @@ _HOOKS: dict[str, Callable[[Translation], list[str]]] = {
     SURFACE_BASE: lambda _: _of_surface(0, "ptr addrspace(1)"),
     SURFACE_SIZE: lambda _: _of_surface(1, "i64"),
     SLM_SIZE: lambda _: _of_launch("%result", abi.LAUNCH_SLM_SIZE, "i32"),
-    CHECKS: lambda _: _of_launch("%result", abi.LAUNCH_CHECKS),
+    CHECKS: lambda _: [  # another thread may be setting it
+        *_of_state("%launch", abi.STATE_LAUNCH),
+        f"%checks = getelementptr {abi.LAUNCH}, ptr %launch, i32 0, i32 {abi.LAUNCH_CHECKS}",
+        "%result = load atomic ptr, ptr %checks acquire, align 8",
+    ],
     # The same for a whole work-group, so the call may be merged with others and moved out of loops.
     SLM_BASE: lambda translation: [
         *_find_function(translation, "esimd_slm"),

@@ -30,8 +30,6 @@ def write_entries(translation: Translation) -> None:
             *_fill_private_globals(translation, kernel),
             *_fill_state(len(kinds)),
         ]
-        if translation.request.check:
-            lines += _note_buffers(listing, kinds)
         lines += _call_body(listing, kernel, parameters)
         attachments = {key: node for key in _KEPT_ATTACHMENTS if (node := kernel.attachment(key))}
         # The runtime's vectorizer would pack work-items into lanes, which for wide code is slow and fragile.
@@ -126,18 +124,6 @@ def _fill_state(surface_count: int) -> list[str]:
         line for index, value in members.items() for line in _set(abi.STATE, STATE.text, (index,), value)
     )
     return [f"{STATE.text} = alloca {abi.STATE}", *stores]
-
-
-def _note_buffers(listing: Listing, kinds: list[ParameterKind]) -> list[str]:
-    return [
-        abi.host_call(
-            listing,
-            "note_buffer",
-            [Value("i32", str(number)), Value("ptr addrspace(1)", f"%argument.{number}")],
-        )
-        for number, kind in enumerate(kinds)
-        if kind in _BUFFERS
-    ]
 
 
 def _call_body(listing: Listing, kernel: Function, parameters: list[Parameter]) -> list[str]:

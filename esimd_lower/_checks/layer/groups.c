@@ -1,0 +1,70 @@
+/* The lifetime of the race detector's state: that of a launch, and that of the work-group on each thread. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "races.h"
+
+struct races *create_races(void) {
+  struct races *races = allocate(1, sizeof *races);
+  races->cells = create_shadow();
+  races->flags = create_shadow();
+  return races;
+}
+
+void destroy_races(struct races *races) {
+  destroy_shadow(races->cells);
+  destroy_shadow(races->flags);
+  free_histories(&races->histories);
+  free(races);
+}
+
+static struct group_races *create_group_races(const struct launch *launch) {
+  struct group_races *group = allocate(1, sizeof *group);
+  group->actor = UINT64_MAX;
+  group->global.histories = &((struct checks *)launch->checks)->races->histories;
+  if (launch->slm_size) {
+    group->slm.histories = allocate(1, sizeof(struct histories));
+    group->slm_cells = allocate(launch->slm_size, sizeof *group->slm_cells);
+  }
+  return group;
+}
+
+void destroy_group_races(struct group_races *group) {
+  for (uint32_t id = 0; id < BARRIER_COUNT; id++) free(group->barriers[id].phases);
+  roll_back(&group->arena, (struct arena){0});
+  if (group->slm.histories) free_histories(group->slm.histories);
+  free(group->slm.histories);
+  free(group->slm_cells);
+  free(group->slm_flags);
+  free(group->acquired);
+  free(group->members);
+  free(group);
+}
+
+static void forget_last_group(struct group_races *group, const struct item *item) {
+  if (group->members) {
+    memset(group->members, 0, group_size(item) * sizeof *group->members);
+    for (uint32_t id = 0; id < BARRIER_COUNT; id++) group->barriers[id].count = 0;
+  }
+  if (!group->shares_knowledge) roll_back(&group->arena, group->arena_at_start);
+  group->arena_at_start = group->arena;
+  group->shares_knowledge = false;
+  free(group->slm_flags);
+  group->slm_flags = NULL;
+  if (group->slm.next) {
+    memset(group->slm_cells, 0, item->launch->slm_size * sizeof *group->slm_cells);
+    group->slm = (struct recorder){.histories = group->slm.histories};
+    group->slm.histories->chunk_count = 0;
+  }
+}
+
+struct group_races *group_of(const struct item *item) {
+  struct worker *worker = this_worker(item->launch->checks);
+  if (!worker->races) worker->races = create_group_races(item->launch);
+  uint64_t actor = linear(item->group_id, item->group_count) << LOCAL_BITS;
+  if (worker->races->actor != actor) {
+    forget_last_group(worker->races, item);
+    worker->races->actor = actor;
+  }
+  return worker->races;
+}

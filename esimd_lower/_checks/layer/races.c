@@ -1,0 +1,166 @@
+/* Compares each access with the history of its bytes. Two accesses race if they conflict and neither is known
+   to come before the other, so it does not matter which of them ran first. */
+#include "races.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+enum { LOCK_COUNT = 1024, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1 };
+
+static const bool CONFLICTS[ACCESS_KINDS][ACCESS_KINDS] = {
+    [READ] = {[WRITE] = true, [ATOMIC_WRITE] = true},
+    [WRITE] = {true, true, true, true},
+    [ATOMIC_READ] = {[WRITE] = true},
+    [ATOMIC_WRITE] = {[READ] = true, [WRITE] = true},
+};
+
+/* One access under way. */
+struct visit {
+  const struct access *access;
+  struct group_races *group;
+  struct recorder *recorder;
+  const struct member *member;
+  uint64_t actor;
+  bool orders_pairs;
+  uint32_t reported_site; /* so that the bytes of one access count once */
+};
+
+static const struct history *at(const struct visit *visit, uint32_t number) {
+  return history_of(visit->recorder->histories, number);
+}
+
+static uint32_t newest_of_kind(const struct visit *visit, uint32_t number, enum access_kind kind) {
+  return !number || at(visit, number)->kind == kind ? number : at(visit, number)->earlier[kind];
+}
+
+static bool is_in_group(const struct visit *visit, const struct history *other) {
+  return other->actor >> LOCAL_BITS == visit->actor >> LOCAL_BITS;
+}
+
+static bool is_plainly_before(const struct visit *visit, const struct history *other) {
+  return other->actor == visit->actor || (is_in_group(visit, other) && other->time < visit->member->passed);
+}
+
+static bool is_before(const struct visit *visit, const struct history *other) {
+  if (is_plainly_before(visit, other)) return true;
+  struct arena *arena = &visit->group->arena;
+  uint64_t its_group = other->actor >> LOCAL_BITS << LOCAL_BITS;
+  return other->time < known_time(arena, visit->member->known, other->actor) ||
+         other->time < known_time(arena, visit->member->known, its_group);
+}
+
+static void compare_with_list(struct visit *visit, uint32_t number, uint64_t address) {
+  for (const struct history *other; number; number = other->earlier[other->kind]) {
+    other = at(visit, number);
+    if (is_before(visit, other)) continue;
+    if (other->site != visit->reported_site)
+      report_race(visit->access, address,
+                  &(struct earlier_access){other->site, other->kind, other->bytes, other->actor >> LOCAL_BITS,
+                                           other->actor % (1 << LOCAL_BITS) - 1});
+    visit->reported_site = other->site;
+    if (visit->access->kind != WRITE) return; /* only a write, which ends the list, can afford all of it */
+  }
+}
+
+static bool is_own_and_current(const struct visit *visit, uint32_t number) {
+  return number && at(visit, number)->actor == visit->actor && at(visit, number)->time == visit->member->time;
+}
+
+/* Whether whatever races with this access would race with one in the list too. If only whole groups are ever
+   ordered, two groups are enough for that, or two members of this group since its last barrier. */
+static bool is_saturated(const struct visit *visit, uint32_t number) {
+  if (!number || visit->orders_pairs) return false;
+  const struct history *first = at(visit, number);
+  if (first->spans_groups) return true;
+  if (!is_in_group(visit, first) || !first->earlier[first->kind]) return false;
+  const struct history *second = at(visit, first->earlier[first->kind]);
+  return first->actor != second->actor && first->time == visit->member->time && second->time == first->time;
+}
+
+/* Reports the races with the history `old`, and returns the byte's next one. */
+static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
+  const struct access *access = visit->access;
+  struct history next = {.actor = visit->actor,
+                         .time = visit->member->time,
+                         .site = access->site,
+                         .bytes = access->bytes < MOST_BYTES ? access->bytes : MOST_BYTES,
+                         .kind = access->kind};
+  if (!old) return record(visit->recorder, &next);
+  for (enum access_kind kind = READ; kind < ACCESS_KINDS; kind++) {
+    uint32_t newest = newest_of_kind(visit, old, kind);
+    if (CONFLICTS[access->kind][kind]) compare_with_list(visit, newest, address);
+    if (access->kind != WRITE) next.earlier[kind] = newest;
+  }
+  uint32_t *alike = &next.earlier[access->kind];
+  if (is_own_and_current(visit, next.earlier[WRITE]) || is_own_and_current(visit, *alike) ||
+      is_saturated(visit, *alike))
+    return old;
+  /* This access stands in for those of its kind that come before it. */
+  while (*alike && is_plainly_before(visit, at(visit, *alike)))
+    *alike = at(visit, *alike)->earlier[next.kind];
+  next.spans_groups = *alike && !is_in_group(visit, at(visit, *alike));
+  return record(visit->recorder, &next);
+}
+
+static bool all_are(const uint32_t *cells, size_t count, uint32_t number) {
+  uint32_t differences = 0;
+  for (size_t i = 0; i < count; i++) differences |= cells[i] ^ number;
+  return !differences;
+}
+
+/* Fails if another thread has changed a cell since it was read. SLM has no lock, as it has one thread. */
+static bool exchange(uint32_t *cells, size_t count, uint32_t old, uint32_t new, atomic_flag *lock) {
+  while (lock && atomic_flag_test_and_set_explicit(lock, memory_order_acquire)) sched_yield();
+  bool is_unchanged = !lock || all_are(cells, count, old);
+  if (is_unchanged)
+    for (size_t i = 0; i < count; i++) cells[i] = new;
+  if (lock) atomic_flag_clear_explicit(lock, memory_order_release);
+  return is_unchanged;
+}
+
+/* Bytes with one history advance together. */
+static void visit_cells(struct visit *visit, uint32_t *cells, size_t count, uint64_t address,
+                        atomic_flag *lock) {
+  for (size_t done = 0; done < count;) {
+    uint32_t old = __atomic_load_n(&cells[done], __ATOMIC_ACQUIRE);
+    size_t run = done == 0 && all_are(cells, count, old) ? count : 1;
+    while (done + run < count && cells[done + run] == old) run++;
+    uint32_t new = advance(visit, old, address + done);
+    if (new == old || exchange(cells + done, run, old, new, lock)) done += run;
+  }
+}
+
+static void visit_global_memory(struct visit *visit, struct races *races) {
+  static struct {
+    _Alignas(CACHE_LINE) atomic_flag is_held;
+  } locks[LOCK_COUNT];
+  const struct access *access = visit->access;
+  for (uint64_t done = 0, count; done < access->bytes; done += count) {
+    uint64_t address = access->extent->base + access->address + done;
+    count = PIECE_BYTES - address % PIECE_BYTES;
+    if (count > access->bytes - done) count = access->bytes - done;
+    visit_cells(visit, shadow_of(races->cells, address, access->extent), count, access->address + done,
+                &locks[address / PIECE_BYTES % LOCK_COUNT].is_held);
+  }
+}
+
+void look_for_races(const struct access *access) {
+  static const struct member never_synchronised;
+  const struct item *item = access->item;
+  const struct checks *checks = item->launch->checks;
+  struct group_races *group = group_of(item);
+  uint64_t actor = actor_of(group, item);
+  struct visit visit = {
+      .access = access,
+      .group = group,
+      .recorder = is_slm(access->extent) ? &group->slm : &group->global,
+      .member = group->members ? &group->members[actor - group->actor - 1] : &never_synchronised,
+      .actor = actor,
+      .orders_pairs = checks->traits & ORDERS_PAIRS,
+      .reported_site = UINT32_MAX,
+  };
+  if (is_slm(access->extent))
+    visit_cells(&visit, group->slm_cells + access->address, access->bytes, access->address, NULL);
+  else visit_global_memory(&visit, checks->races);
+  if (access->kind >= ATOMIC_READ && visit.orders_pairs) pass_through_flag(group, access);
+}
