@@ -29,8 +29,7 @@ def group_id(op: Operation, *, dimension: int) -> Value:
 
 @semantics("__spirv_ReadClockKHR")
 def read_clock(op: Operation, scope: Value) -> Value:
-    """The runtime rejects the SPIR-V instruction, but has the OpenCL function."""
-    return op.call_external("_Z17clock_read_devicev", I64)
+    return op.call_external("llvm.readcyclecounter", I64)
 
 
 @semantics("dummy.mov")

@@ -1,0 +1,92 @@
+"""Ids as older lowerings read them, SIMT functions, and the clock."""
+
+import numpy as np
+import pytest
+
+from semantics import harness
+
+STEMS = {"local.id", "local.size", "group.count", "group.id.x", "group.id.y", "group.id.z"}
+STEMS |= {"lane.id", "dummy.mov", "__spirv_ReadClockKHR"}
+
+KERNELS = """
+define spir_kernel void @ids(ptr addrspace(1) %out) "VCFunction" {
+  %slot = atomicrmw add ptr addrspace(1) %out, i32 1 seq_cst
+  %number = add i32 %slot, 1
+  %local = call <3 x i32> @llvm.genx.local.id.v3i32()
+  %size = call <3 x i32> @llvm.genx.local.size.v3i32()
+  %count = call <3 x i32> @llvm.genx.group.count.v3i32()
+  %x = call i32 @llvm.genx.group.id.x()
+  %y = call i32 @llvm.genx.group.id.y()
+  %z = call i32 @llvm.genx.group.id.z()
+  %gx = insertelement <3 x i32> poison, i32 %x, i32 0
+  %gy = insertelement <3 x i32> %gx, i32 %y, i32 1
+  %group = insertelement <3 x i32> %gy, i32 %z, i32 2
+  %p0 = getelementptr [12 x i32], ptr addrspace(1) %out, i32 %number, i32 0
+  %p1 = getelementptr i32, ptr addrspace(1) %p0, i32 3
+  %p2 = getelementptr i32, ptr addrspace(1) %p0, i32 6
+  %p3 = getelementptr i32, ptr addrspace(1) %p0, i32 9
+  store <3 x i32> %group, ptr addrspace(1) %p0, align 4
+  store <3 x i32> %local, ptr addrspace(1) %p1, align 4
+  store <3 x i32> %size, ptr addrspace(1) %p2, align 4
+  store <3 x i32> %count, ptr addrspace(1) %p3, align 4
+  ret void
+}
+
+define internal spir_func void @square(ptr addrspace(1) %out) noinline "VCFunction" "VCSIMTCall"="8" {
+  %lane = call i32 @llvm.genx.lane.id()
+  %square = mul i32 %lane, %lane
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 %square, ptr addrspace(1) %place
+  ret void
+}
+
+define spir_kernel void @squares(ptr addrspace(1) %out) "VCFunction" {
+  call spir_func void @square(ptr addrspace(1) %out)
+  ret void
+}
+
+define spir_kernel void @clock(ptr addrspace(1) %out) "VCFunction" {
+  %now = call spir_func i64 @_Z27__spirv_ReadClockKHR_Rulongi(i32 0)
+  call void @llvm.genx.dummy.mov(i16 0)
+  store i64 %now, ptr addrspace(1) %out
+  ret void
+}
+
+declare <3 x i32> @llvm.genx.local.id.v3i32()
+declare <3 x i32> @llvm.genx.local.size.v3i32()
+declare <3 x i32> @llvm.genx.group.count.v3i32()
+declare i32 @llvm.genx.group.id.x()
+declare i32 @llvm.genx.group.id.y()
+declare i32 @llvm.genx.group.id.z()
+declare i32 @llvm.genx.lane.id()
+declare void @llvm.genx.dummy.mov(i16)
+declare spir_func i64 @_Z27__spirv_ReadClockKHR_Rulongi(i32)
+"""
+
+
+@pytest.fixture(scope="module")
+def launch():
+    program = harness.Program(KERNELS)
+
+    def run(kernel, **sizes):
+        out = harness.pages(16384)
+        program.launch(kernel, out, **sizes)
+        return out
+
+    return run
+
+
+def test_each_work_item_sees_its_own_ids(launch):
+    size, count = (2, 1, 3), (4, 5, 2)
+    out = launch("ids", global_size=tuple(np.multiply(size, count).tolist()), local_size=size).view("u4")
+    rows = out[12:][: 12 * out[0]].reshape(-1, 12).tolist()
+    assert sorted(rows) == [[*ids, *size, *count] for ids in np.ndindex(*count, *size)]
+
+
+def test_a_simt_function_runs_once_for_each_lane(launch):
+    assert launch("squares").view("u4")[:9].tolist() == [0, 1, 4, 9, 16, 25, 36, 49, 0]
+
+
+def test_the_clock_advances(launch):
+    first, second = (launch("clock").view("u8")[0] for _ in range(2))
+    assert 0 < first < second
