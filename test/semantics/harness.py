@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyopencl as cl
 import pytest
-from esimd_lower._cpu.launch import CpuProgram, cpu_device
 
+from esimd_lower._cpu.launch import CpuProgram, cpu_device
 from esimd_lower._ir import types
 
 ROUNDS = 12

@@ -7,6 +7,7 @@ from esimd_lower._cpu.semantics.builder import size_of
 from esimd_lower._cpu.semantics.memory import Memory
 from esimd_lower._cpu.semantics.rules import RULES, MaybeConstant, Operation, Rule
 from esimd_lower._errors import LoweringError
+from esimd_lower._ir import types
 from esimd_lower._ir.definitions import Definitions
 from esimd_lower._ir.names import intrinsic_stem
 from esimd_lower._ir.source import error_at
@@ -23,6 +24,7 @@ def apply_semantics(module: _ir.Module, memory: Memory) -> None:
         for name, function in listing.functions.items()
         if not function.is_definition and (stem := intrinsic_stem(name)) in RULES
     }
+    _forget_alignment(listing)
     bodies = _Bodies(listing, memory)
     for function, call in list(listing.calls(stems)):
         stem = stems[str(call.callee)]
@@ -31,6 +33,16 @@ def apply_semantics(module: _ir.Module, memory: Memory) -> None:
         except LoweringError as error:
             raise error_at(listing, function, call, error.message) from None
     bodies.definitions.inline_into(module)
+
+
+def _forget_alignment(listing: _ir.Listing) -> None:
+    """A block access by pointer is a plain load or store, on which x86 would fault if it were less aligned
+    than it says. A GPU does not, and the headers claim 16 bytes for any copy from a local accessor."""
+    for function in listing.definitions():
+        for item in function.instructions():
+            is_block = item.opcode in ("load", "store") and types.is_vector(item.stated_type)
+            if is_block and item.operands[-1].type != types.pointer(types.PRIVATE):
+                item.set_text(item.text.replace(f", align {item.alignment}", ", align 1"))
 
 
 class _Bodies:
