@@ -17,5 +17,7 @@ class Options:
     widen_messages: bool = True
     kernels_only: bool = False
     """Drop exported functions that nothing here needs, as a final link does."""
+
+    # The pipeline reads these two off the input, which spares a pass printing the module again.
     front_end: "FrontEnd | None" = None
-    """Filled in by the pipeline while the module's text is at hand, to spare a pass printing it again."""
+    is_unoptimized: bool = False

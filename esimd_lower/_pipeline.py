@@ -31,11 +31,15 @@ def run_pipeline(
     if not sides.esimd:
         return
     if steps is None and is_marked_as_lowered and not _has_raw_code(module.listing):
+        # Setting the ordinary side aside and back would reorder the module, so check a copy.
         steps, module = ALREADY_LOWERED, module.copy() if sides.ordinary else module
     elif ident := untested_front_end(module.listing):
         message = f"made by '{ident}', which is newer than the tested DPC++ {NEWEST}; trying it all the same"
         warnings.warn(message, LoweringWarning, stacklevel=3)
-    options = dataclasses.replace(options, front_end=front_end_of(module.listing))
+    is_unoptimized = module.listing.has_attribute_word('"sycl-optlevel"="0"')
+    options = dataclasses.replace(
+        options, front_end=front_end_of(module.listing), is_unoptimized=is_unoptimized
+    )
     with esimd_side(module, sides) as side:
         for step in LOWERING if steps is None else steps:
             runner(step, side, options)

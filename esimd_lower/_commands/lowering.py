@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from esimd_lower._api import Module, blaming
+from esimd_lower._commands.sharding import lower_in_shards
 from esimd_lower._commands.tasks import write_out
 from esimd_lower._ir import Module as IRModule
 from esimd_lower._ir import parts
@@ -49,7 +50,11 @@ def lower_files(arguments: argparse.Namespace) -> None:
     observer = _Observer(list(BY_NAME) if arguments.print_after_all else arguments.print_after)
     steps = None if arguments.passes is None else [BY_NAME[name] for name in arguments.passes]
     module = _merge(arguments.inputs)
-    run_pipeline(module, options, steps, observer.run)
+    is_watched = arguments.print_after_all or arguments.print_after or arguments.time_passes
+    if steps is None and not is_watched and (lowered := lower_in_shards(module, options)):
+        module = lowered
+    else:
+        run_pipeline(module, options, steps, observer.run)
     report = _report(module, options, arguments.report) if arguments.report else ""
     if arguments.split:
         _split(module, Path(arguments.output))

@@ -3,7 +3,7 @@
 import sys
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import cache, toolchain
+from esimd_lower._tools import toolchain
 from esimd_lower._tools.files import encode_text
 
 
@@ -45,4 +45,6 @@ def print_include_dir() -> None:
 
 
 def clear_cache() -> None:
+    from esimd_lower._tools import cache
+
     write_out(f"freed {cache.clear() / (1 << 20):.1f} MiB in {cache.root()}\n")

@@ -1,5 +1,6 @@
 """Define, then inline: build small function bodies with `llvmlite.ir`, and let LLVM spread them."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,8 @@ Builder = Any
 """`llvmlite.ir.IRBuilder`. That package has no type annotations."""
 Operand = Any
 """`llvmlite.ir.Value`."""
+
+_GENERATED_NAME = re.compile(r'(%)"\.(\d+)"|^\.(\d+:)', re.MULTILINE)
 
 
 class _SpelledType(ir.Type):  # type: ignore[misc]
@@ -54,9 +57,9 @@ class Definitions:
     def __init__(self) -> None:
         self.module = ir.Module()
 
-    def define(self, signature: Signature) -> Builder:
+    def define(self, signature: Signature, *attributes: str) -> Builder:
         """Start a body; the arguments are `builder.function.args`."""
-        function = self.declare(*signature, attributes=("alwaysinline", "nounwind"))
+        function = self.declare(*signature, attributes=("alwaysinline", "nounwind", *attributes))
         function.linkage = "linkonce_odr"
         return ir.IRBuilder(function.append_basic_block())
 
@@ -91,8 +94,14 @@ class Definitions:
 
     def inline_into(self, module: Module) -> None:
         if self.module.globals:
-            module.link(str(self.module))
+            module.link(self._text())
             module.inline()
+
+    def _text(self) -> str:
+        """Unnamed values inline faster and read better. They need rising numbers, as one block has them."""
+        text = str(self.module)
+        is_straight = all(len(function.blocks) <= 1 for function in self.module.functions)
+        return _GENERATED_NAME.sub(r"\1\2\3", text) if is_straight else text
 
 
 class _Attributes(list[str]):

@@ -9,7 +9,6 @@ from esimd_lower._ir.instruction import Instruction, Value
 from esimd_lower._ir.syntax import (
     NAME,
     first_type,
-    locals_in,
     split,
     substitute,
     symbol,
@@ -116,7 +115,8 @@ class Block:
     @property
     def instructions(self) -> list[Instruction]:
         """A snapshot, so that a pass can edit while it walks. Assign to it to rearrange the block."""
-        self._instructions = list(_flatten(self._instructions))
+        if any(item.erased or item.before or item.after for item in self._instructions):
+            self._instructions = list(_flatten(self._instructions))
         return list(self._instructions)
 
     @instructions.setter
@@ -179,14 +179,15 @@ class Function:
 
     @property
     def is_kernel(self) -> bool:
-        return self.is_definition and self._may_say("spir_kernel") and "spir_kernel" in self.header.qualifiers
+        if self._header is None:
+            return self.is_definition and " spir_kernel " in self._line.partition("@")[0]
+        return self.is_definition and "spir_kernel" in self.header.qualifiers
 
     def attachment(self, key: str) -> str | None:
         """The `!N` that is attached as `!key`."""
-        return self.header.attachments.get(key) if self._may_say(key) else None
-
-    def _may_say(self, word: str) -> bool:
-        return self._header is not None or word in self._line
+        if self._header is None and self.is_definition:  # the attachments end the line
+            return dict(_ATTACHMENT.findall(self._line, self._line.rfind(")"))).get(key)
+        return self.header.attachments.get(key)
 
     @property
     def linkage(self) -> str:
@@ -278,9 +279,8 @@ class Function:
 
     def users_of(self, name: str) -> list[Instruction]:
         """Cheaper than `users` for following a few values."""
-        candidates = (
-            item for item in self.instructions() if name in item.text and name in locals_in(item.text)
-        )
+        use = re.compile(rf"{re.escape(name)}(?![-\w$.]| =)")
+        candidates = (item for item in self.instructions() if name in item.text and use.search(item.text))
         return [item for item in candidates if any(operand.text == name for operand in item.operands)]
 
     def replace_uses(self, replacements: Mapping[str, str]) -> None:

@@ -25,7 +25,9 @@ _ORDERINGS = {"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cs
 _HEAD = re.compile(rf"(?:(%{NAME}) = )?(?:(?:tail|musttail|notail) )?(#?\w+)")
 _CALLEE = re.compile(rf"([%@]{NAME})\(")
 _DEBUG = re.compile(r", !dbg (!\d+)")
+_ATTACHMENTS = re.compile(r"(?:, ![-\w.]+ !\d+)+$")
 _VALUE_START = re.compile(r'[-%@!<\[{\d]|c"')
+_INTEGER_LANES = re.compile(r"<(?:i\d+ -?\d+(?:, |>))+")
 _INTEGER = re.compile(r"-?\d+")
 
 
@@ -38,8 +40,9 @@ class Value(NamedTuple):
     def __str__(self) -> str:
         return f"{self.type} {self.text}"
 
-    @classmethod
-    def parse(cls, text: str) -> "Value":
+    @staticmethod
+    @functools.lru_cache(maxsize=1 << 12)
+    def parse(text: str) -> "Value":
         """Read `type [attributes] value`."""
         return _typed_value(words(text))
 
@@ -90,6 +93,10 @@ class Value(NamedTuple):
     @property
     def integers(self) -> list[int] | None:
         """The lanes of a scalar or vector constant in which every lane is a known integer."""
+        if self.is_local:
+            return None
+        if _INTEGER_LANES.fullmatch(self.text):
+            return [int(lane) for lane in self.text[:-1].replace(",", "").split()[1::2]]
         numbers = [lane.integer for lane in self.elements or [self]]
         known = [number for number in numbers if number is not None]
         return known if len(known) == len(numbers) else None
@@ -102,6 +109,8 @@ class Value(NamedTuple):
 
 
 def _typed_value(parts: list[str]) -> Value:
+    if len(parts) == 2 and (parts[1][0] == "%" or parts[1].isdigit()):
+        return Value(*parts)
     starts = (i for i, word in enumerate(parts) if i and (_VALUE_START.match(word) or word in _VALUE_WORDS))
     value = parts[next(starts, len(parts)) :]
     return Value(
@@ -136,7 +145,7 @@ class Instruction:
         self.result: str | None = head[1]
         self.opcode: str = head[2]
         self._rest = head.end()
-        self.__dict__.pop("_details", None)
+        self._parsed: _Details | None = None
 
     def __repr__(self) -> str:
         return self.text
@@ -178,17 +187,17 @@ class Instruction:
     @property
     def operands(self) -> list[Value]:
         """In printed order; a call's are its arguments. Labels are in `labels`."""
-        return self._details.operands
+        return self._details.operands.copy()
 
     @property
     def labels(self) -> list[str]:
         """A branch's targets, or for a phi the block that each operand comes from."""
-        return self._details.labels
+        return self._details.labels.copy()
 
     @property
     def flags(self) -> list[str]:
         """The words before the first type: `nsw`, `volatile`, a comparison's predicate, `spir_func`."""
-        return self._details.flags
+        return self._details.flags.copy()
 
     @property
     def alignment(self) -> int | None:
@@ -248,21 +257,29 @@ class Instruction:
         keep = not debug or line.startswith("#") or _DEBUG.search(line)
         return line if keep else f"{line}, !dbg {debug}"
 
-    @functools.cached_property
+    @property
     def _details(self) -> _Details:
-        if self.opcode.startswith("#"):
-            return _Details()
-        parts = [words(part) for part in split(self.text[self._rest :]) if not part.startswith("!")]
-        details = _Details()
-        if parts and parts[-1][0].startswith("align "):
-            details.alignment = int(parts.pop()[0].removeprefix("align "))
-        if parts:
-            start = first_type(parts[0])
-            details.flags, parts[0] = parts[0][:start], parts[0][start:]
-            if parts[0]:
-                details.stated_type = parts[0][0]
-                _read_operands(self.opcode, parts, details)
-        return details
+        if self._parsed is None:
+            self._parsed = _parse_details(self.opcode, _ATTACHMENTS.sub("", self.text[self._rest :]))
+        return self._parsed
+
+
+# Kernels made from one template repeat most of their lines.
+@functools.lru_cache(maxsize=1 << 12)
+def _parse_details(opcode: str, text: str) -> _Details:
+    details = _Details()
+    parts = (
+        [] if opcode.startswith("#") else [words(part) for part in split(text) if not part.startswith("!")]
+    )
+    if parts and parts[-1][0].startswith("align "):
+        details.alignment = int(parts.pop()[0].removeprefix("align "))
+    if parts:
+        start = first_type(parts[0])
+        details.flags, parts[0] = parts[0][:start], parts[0][start:]
+        if parts[0]:
+            details.stated_type = parts[0][0]
+            _read_operands(opcode, parts, details)
+    return details
 
 
 def call_text(

@@ -115,6 +115,10 @@ class Listing:
             # LLVM cannot parse an empty group, and device code never unwinds.
             self._groups[name] = [w for w in body if not is_unwanted(attribute_key(w))] or ["nounwind"]
 
+    def has_attribute_word(self, word: str) -> bool:
+        """Whether anything was printed with this attribute and value."""
+        return any(word in body for body in self._groups.values())
+
     def has_attribute(self, *keys: str) -> bool:
         """Whether any function, call or global was printed with one of these attributes."""
         return any(attribute_key(word) in keys for body in self._groups.values() for word in body)

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 from esimd_lower._ir import llvm
 from esimd_lower._ir.limits import check_vector_lengths
 from esimd_lower._ir.listing import Listing
+from esimd_lower._ir.variable import Variable
+
+_EXPORTED = ("external", "weak_odr", "weak_any")
 
 
 class Signature(NamedTuple):
@@ -93,10 +96,21 @@ class Module:
         found = (group for item in self._handle.global_variables for group in item.attributes)
         return any(f'"{attribute}"'.encode() in group for group in found)
 
-    def has_function_with(self, attribute: str) -> bool:
-        """Whether a definition has this attribute, spelled as LLVM prints it. Costs no print."""
-        functions = (function for function in self._current().functions if not function.is_declaration)
-        return any(attribute.encode() in group for function in functions for group in function.attributes)
+    def has_function(self, name: str) -> bool:
+        try:
+            self._current().get_function(name)
+        except NameError:
+            return False
+        return True
+
+    def exported_functions(self) -> list[str]:
+        """The definitions that stay even when nothing here uses them. Costs no print."""
+        definitions = (function for function in self._current().functions if not function.is_declaration)
+        return [function.name for function in definitions if function.linkage.name in _EXPORTED]
+
+    def has_writable_variable(self) -> bool:
+        variables = (item for item in self._current().global_variables if not item.is_declaration)
+        return not all(Variable.parse(str(item).strip(), {}).is_constant for item in variables)
 
     def run(self, *passes: str) -> None:
         """Run LLVM's passes, named as in llvmlite's `add_NAME_pass`: `sroa`, `instruction_combine`."""

@@ -1,5 +1,6 @@
 """The lexical rules of the text that LLVM prints. A user's own text never comes here."""
 
+import functools
 import re
 from collections.abc import Mapping
 
@@ -11,6 +12,12 @@ _PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+")
 _NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _DELIMITERS = {separator: re.compile(rf'"[^"]*"|[][(){{}}<>{separator}]') for separator in ", "}
+_PLAIN = r'[^][(){}<>"%s]++|"[^"]*"'
+_SHALLOW = functools.reduce(
+    lambda inner, _: rf"[(\[{{<](?:{_PLAIN % ''}|{inner})*+[)\]}}>]", range(3), "(?!)"
+)
+_IS_SHALLOW = re.compile(f"(?:{_PLAIN % ''}|{_SHALLOW})*+")
+_SHALLOW_PARTS = {separator: re.compile(f"(?:{_PLAIN % separator}|{_SHALLOW})++") for separator in ", "}
 _REFERENCE = re.compile(rf'[%@]{NAME}|"[^"]*"')
 _SYMBOL = re.compile(rf'@{NAME}|"[^"]*"')
 _TYPE_START = re.compile(
@@ -41,6 +48,8 @@ def symbol(name: str) -> str:
 
 def split(text: str, separator: str = ",") -> list[str]:
     """Split at the commas, or spaces, that are outside all brackets and strings."""
+    if _IS_SHALLOW.fullmatch(text):  # nearly all text, and several times faster
+        return list(filter(None, map(str.strip, _SHALLOW_PARTS[separator].findall(text))))
     parts, start, depth = [], 0, 0
     for match in _DELIMITERS[separator].finditer(text):
         token = match[0]
@@ -58,8 +67,11 @@ def split(text: str, separator: str = ",") -> list[str]:
 
 def words(text: str) -> list[str]:
     """Split at spaces, keeping `ptr addrspace(N)` and `align N` whole."""
+    parts = split(text, " ")
+    if "align" not in parts and "ptr" not in parts:
+        return parts
     joined: list[str] = []
-    for word in split(text, " "):
+    for word in parts:
         if joined and (joined[-1] == "align" or (joined[-1] == "ptr" and word.startswith("addrspace("))):
             joined[-1] += " " + word
         else:

@@ -13,7 +13,7 @@ from esimd_lower.passes import (
     check_device,
     clean_up,
     describe_kernels,
-    drop_assumptions,
+    drop_hints,
     fold_sub_group_builtins,
     inline_functions,
     keep_register_globals,
@@ -36,7 +36,7 @@ Pass = Callable[[Module, Options], None]
 LOWERING: tuple[Pass, ...] = (
     retype_globals.retype_globals,
     inline_functions.inline_functions,
-    drop_assumptions.drop_assumptions,
+    drop_hints.drop_hints,
     lower_intrinsics.lower_intrinsics,
     keep_register_globals.keep_register_globals,
     merge_repeated_values.merge_repeated_values,

@@ -4,5 +4,5 @@ from esimd_lower._options import Options
 
 def merge_repeated_values(module: Module, options: Options) -> None:
     """In `-O0` code, compute each value once, or InstCombine would rewrite every copy in its own way."""
-    if module.has_function_with('"sycl-optlevel"="0"'):
+    if options.is_unoptimized:
         module.run("sroa", "new_gvn")
