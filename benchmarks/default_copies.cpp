@@ -32,3 +32,5 @@ template struct Copy<int16_t, 32, 64>;
 template struct Copy<uint8_t, 16, 16>;
 template struct Copy<uint8_t, 37, 48>;
 template struct Copy<uint8_t, 64, 64>;
+
+int main() {}

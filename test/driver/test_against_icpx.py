@@ -1,12 +1,13 @@
 """What esimd-c++ links, beside what icpx links from the same object."""
 
 import functools
+from statistics import geometric_mean
 
 import pytest
 
 from driver.helpers import INPUTS, SLIM
 from esimd_lower._ir import Module
-from support.backend import compare, compile_images, geometric_mean
+from support.backend import compare, compile_images
 from support.building import CORPUS, command, compile_object, link, run
 from support.images import embedded_images
 

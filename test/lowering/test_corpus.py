@@ -1,6 +1,7 @@
 """Whole programs, through our lowering and Intel's and then the same back end."""
 
 import functools
+from statistics import geometric_mean
 
 import pytest
 
@@ -8,7 +9,7 @@ from esimd_lower import LoweringWarning, lower
 from esimd_lower._ir.source import frames, user_frame
 from esimd_lower._tools import ocloc, toolchain
 from lowering.snippets import esimd_lower, function_text
-from support.backend import compare, compile_images, compile_spirv, geometric_mean
+from support.backend import compare, compile_images, compile_spirv
 from support.building import CORPUS, run
 from support.images import listing_of
 

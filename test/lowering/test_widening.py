@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from statistics import geometric_mean
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from esimd_lower import lower
 from lowering import on_cpu
 from lowering.snippets import HEADER, function_text, mangle
-from support.backend import compile_spirv, geometric_mean
+from support.backend import compile_spirv
 from support.building import ROOT, device_ir
 
 CONVERT = "_Z21__spirv_ConvertPtrToUIPU3AS1fjEjT_"

@@ -1,7 +1,5 @@
 """Our lowering beside Intel's, through the same back end."""
 
-import math
-
 from esimd_lower._tools import ocloc, toolchain
 from support.building import stored
 
@@ -48,8 +46,3 @@ def compare(ours, theirs, worst=1.03):
         assert ours[name].spill_bytes <= theirs[name].spill_bytes, name
         assert ratios[name] <= worst, (name, ours[name].instructions, theirs[name].instructions)
     return ratios
-
-
-def geometric_mean(ratios):
-    ratios = list(ratios)
-    return math.exp(sum(map(math.log, ratios)) / len(ratios))

@@ -1,0 +1,53 @@
+"""The time and memory that lowering and whole builds take."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from esimd_lower._tools import toolchain
+from measuring import Row, best_costs
+from support.building import CORPUS, command, device_ir
+
+_BUILT = (
+    "histogram",
+    "gemm_ragged_dpas",
+    "odd_block_copy",
+    "prefix_sum_mixed",
+    "bitonic_sort",
+    "byte_stream",
+)
+
+
+def _module(size: str) -> Path:
+    return device_ir(Path(__file__).parent / "many_kernels.cpp", "-fno-sycl-esimd-force-stateless-mem", size)
+
+
+def _ours(module: Path) -> list[object]:
+    return [command("esimd-lower"), module, "-o", "out.bc"]
+
+
+def lowering() -> Iterator[Row]:
+    module = _module("-DKERNELS=200")
+    flags = ["-O2", "-split-esimd", "-lower-esimd", "-lower-esimd-force-stateless-mem=false"]
+    intels = [toolchain.dpcpp_tool("sycl-post-link"), *flags, "-o", "out.table", module]
+    ours, peer = best_costs([_ours(module), intels], rounds=9)
+    yield Row("200 kernels: time", ours.seconds, peer.seconds, "s", 3)
+    yield Row("200 kernels: CPU time", ours.cpu_seconds, peer.cpu_seconds, "s")
+    yield Row("200 kernels: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 5)
+
+
+def scaling() -> Iterator[Row]:
+    for name, small, large in (
+        ("2,000 kernels against 200", "-DKERNELS=200", "-DKERNELS=2000"),
+        ("one kernel of 1,000 steps against 100", "-DSTEPS=100", "-DSTEPS=1000"),
+    ):
+        ours, peer = best_costs([_ours(_module(large)), _ours(_module(small))], rounds=3)
+        yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 11)
+        yield Row(f"{name}: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 11)
+
+
+def builds() -> Iterator[Row]:
+    drivers = [command("esimd-c++")], [toolchain.icpx(), "-fsycl"]
+    programs = [CORPUS[name] for name in _BUILT]
+    costs = [best_costs([[*driver, *p.flags, p.source] for driver in drivers], rounds=2) for p in programs]
+    ours, peer = (sum(cost.seconds for cost in side) for side in zip(*costs, strict=True))
+    yield Row(f"esimd-c++ build of {len(programs)} corpus programs", ours, peer, "s", 1.1)

@@ -1,0 +1,46 @@
+// Input for timing the lowering: KERNELS distinct kernels of four kinds, or one kernel of STEPS unrolled steps.
+// Build with -fno-sycl-esimd-force-stateless-mem.
+#include <sycl/ext/intel/esimd.hpp>
+#include <sycl/sycl.hpp>
+#include <utility>
+using namespace sycl::ext::intel::esimd;
+
+template <int I, class Accessor> ESIMD_INLINE void work(Accessor surface, float *pointer, uint32_t id) {
+  constexpr int N = 8 << I % 3;
+  simd<float, N> v(pointer + id * N + I);
+  if constexpr (I % 4 == 0) { // regions and masks
+    simd<float, N> w = v * float(I);
+    w.template select<N / 2, 2>(1) += v.template select<N / 2, 1>(I % 3);
+    v.merge(w, v > 1.0f);
+  } else if constexpr (I % 4 == 1) { // surfaces
+    simd<float, N> w(surface, id * N * 4);
+    w += v;
+    w.copy_to(surface, id * N * 4);
+  } else if constexpr (I % 4 == 2) { // gathers
+    v += gather<float, N>(pointer, simd<uint32_t, N>(I * 4, 12));
+  } else { // math
+    v = max(exp(v), sqrt(abs(v) + float(I)));
+  }
+  v.copy_to(pointer + id * N);
+}
+
+template <int... I> struct Kernel {
+  static void submit(sycl::handler &h, sycl::buffer<float> &buffer, float *pointer) {
+    sycl::accessor surface(buffer, h);
+    h.parallel_for<Kernel>(sycl::nd_range<1>(64, 8), [=](sycl::nd_item<1> it) SYCL_ESIMD_KERNEL {
+      uint32_t id = it.get_global_id(0);
+      int in_order[] = {(work<I>(surface, pointer, id), 0)...};
+      (void)in_order;
+    });
+  }
+};
+
+using Submit = void(sycl::handler &, sycl::buffer<float> &, float *);
+
+#ifdef KERNELS
+template <int... I> std::vector<Submit *> all(std::integer_sequence<int, I...>) { return {Kernel<I>::submit...}; }
+std::vector<Submit *> kernels = all(std::make_integer_sequence<int, KERNELS>());
+#else
+template <int... I> Submit *one(std::integer_sequence<int, I...>) { return Kernel<I...>::submit; }
+Submit *kernel = one(std::make_integer_sequence<int, STEPS>());
+#endif

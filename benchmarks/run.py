@@ -1,0 +1,91 @@
+"""Measure each figure beside its peer, and print the ratios. Exits with 1 if one is past its limit."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Iterator
+from statistics import geometric_mean
+
+import compile_rows
+import size_rows
+from measuring import Row
+
+
+def cpu() -> Iterator[Row]:
+    kernels = []
+    for name, ours, peer in importlib.import_module("cpu_rows").measure():
+        if "start" in name.lower():
+            yield Row(name, ours, peer, "s", 1.5)
+        else:
+            kernels.append(Row(name, ours, peer, "s", 1 / 0.7))
+    gflops = importlib.import_module("gemm_rows").measure()
+    print("GEMM, GFLOP/s: " + ", ".join(f"{name} {speed:.1f}" for name, speed in gflops.items()))
+    kernels.append(Row("GEMM", 1 / gflops["esimd-run"], 1 / gflops["plain SYCL"], "s/GFLOP", 1 / 0.7))
+    yield from kernels
+    yield Row("mean of these kernels", geometric_mean(row.ratio for row in kernels), 1, "", 1 / 0.95)
+
+
+def checks() -> Iterator[Row]:
+    for name, checked, unchecked in importlib.import_module("check_rows").measure():
+        yield Row(name, checked, unchecked, "s", 50 if "race" in name.lower() else 5)
+
+
+GROUPS = {
+    "lowering": (compile_rows.lowering, "sycl-post-link -lower-esimd"),
+    "scaling": (compile_rows.scaling, "our own, at a tenth of the size"),
+    "build": (compile_rows.builds, "icpx -fsycl"),
+    "size": (size_rows.sizes, "Intel's lowering"),
+    "cpu": (cpu, "plain SYCL"),
+    "checks": (checks, "esimd-run unchecked"),
+}
+
+
+def is_past_limit(row: Row) -> bool:
+    return row.limit is not None and row.ratio > row.limit
+
+
+def plot(results: dict[str, list[Row]], path: str) -> None:
+    from matplotlib.figure import Figure
+
+    heights = [len(rows) + 1 for rows in results.values()]
+    figure = Figure(figsize=(8, 0.24 * sum(heights) + 1.2), layout="constrained")
+    panels = figure.subplots(len(results), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (group, rows) in zip(panels, results.items(), strict=True):
+        names, colors = [row.name for row in rows], ["#c44" if is_past_limit(row) else "#47a" for row in rows]
+        bars = axes.barh(names, [row.ratio - 1 for row in rows], left=1, color=colors)
+        axes.bar_label(bars, [f"{row.ratio:.2f}" for row in rows], padding=3, fontsize=8)
+        axes.plot([row.limit or float("nan") for row in rows], names, "|", color="black", markersize=10)
+        axes.axvline(1, color="gray", linewidth=0.8)
+        axes.set(xscale="log", xlim=(0.1, 80), ylim=(len(rows) - 0.4, -0.6))
+        axes.set_title(f"beside {GROUPS[group][1]}", loc="left", fontsize=9)
+        axes.tick_params(labelsize=8)
+    panels[-1].xaxis.set_major_formatter("{x:g}x")
+    panels[-1].set_xlabel("our cost over the peer's: less is better, and | is the limit")
+    figure.savefig(path, dpi=110)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default"
+    )
+    parser.add_argument("--plot", metavar="FILE", help="also draw the ratios")
+    arguments = parser.parse_args()
+    for group in set(arguments.groups) - set(GROUPS):
+        parser.error(f"unknown group '{group}'")
+    results: dict[str, list[Row]] = {}
+    for group in arguments.groups or GROUPS:
+        measure, peer = GROUPS[group]
+        print(f"\n{group}, beside {peer}", flush=True)
+        for row in measure():
+            results.setdefault(group, []).append(row)
+            limit = f"limit {row.limit:.3g}{' MISSED' * is_past_limit(row)}" if row.limit else ""
+            figures = f"{row.ours:.4g} / {row.peer:.4g} {row.unit}"
+            print(f"  {row.name:52} {row.ratio:6.3f}x  {figures:30} {limit}", flush=True)
+    if arguments.plot:
+        plot(results, arguments.plot)
+    return any(is_past_limit(row) for rows in results.values() for row in rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
