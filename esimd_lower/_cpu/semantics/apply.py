@@ -1,10 +1,13 @@
 """Replaces calls by their semantics: one body for each distinct use of an intrinsic, then LLVM's inliner."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 
 from esimd_lower import _ir
 from esimd_lower._cpu.semantics.builder import size_of
+from esimd_lower._cpu.semantics.homes import give_homes
 from esimd_lower._cpu.semantics.memory import Memory
+from esimd_lower._cpu.semantics.regions import margin_of_home
 from esimd_lower._cpu.semantics.rules import RULES, MaybeConstant, Operation, Rule
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import types
@@ -26,13 +29,27 @@ def apply_semantics(module: _ir.Module, memory: Memory) -> None:
     }
     _forget_alignment(listing)
     bodies = _Bodies(listing, memory)
-    for function, call in list(listing.calls(stems)):
-        stem = stems[str(call.callee)]
-        try:
-            bodies.redirect(call, stem, memory.tags(function, call, stem))
-        except LoweringError as error:
-            raise error_at(listing, function, call, error.message) from None
+    for function in listing.definitions():
+        calls = {call: stems[str(call.callee)] for call in function.calls(stems)}
+        known, margins = {}, {}
+        for call, stem in calls.items():
+            with _blaming(listing, function, call):
+                known[call] = _known_operands(stem, RULES[stem], call.operands)
+            if (margin := margin_of_home(call, stem)) is not None:
+                margins[call] = margin
+        homes = give_homes(function, margins) if margins else {}
+        for call, stem in calls.items():
+            with _blaming(listing, function, call):
+                bodies.redirect(call, stem, known[call], homes.get(call), memory.tags(function, call, stem))
     bodies.definitions.inline_into(module)
+
+
+@contextlib.contextmanager
+def _blaming(listing: _ir.Listing, function: _ir.Function, call: _ir.Instruction) -> Iterator[None]:
+    try:
+        yield
+    except LoweringError as error:
+        raise error_at(listing, function, call, error.message) from None
 
 
 def _forget_alignment(listing: _ir.Listing) -> None:
@@ -51,9 +68,17 @@ class _Bodies:
         self._listing, self._memory = listing, memory
         self._names: dict[object, str] = {}
 
-    def redirect(self, call: _ir.Instruction, stem: str, tags: Sequence[_ir.Value]) -> None:
-        known = _known_operands(stem, RULES[stem], call.operands)
+    def redirect(
+        self,
+        call: _ir.Instruction,
+        stem: str,
+        known: tuple[_Known, ...],
+        home: _ir.Value | None,
+        tags: Sequence[_ir.Value],
+    ) -> None:
         passed = [operand for operand, value in zip(call.operands, known, strict=True) if value is None]
+        if home:
+            known, passed = (*known, None), [*passed, home]
         arguments = [*passed, *tags]
         key = (stem, call.type, known, *(argument.type for argument in arguments))
         if key not in self._names:

@@ -274,10 +274,8 @@ class Builder(ir.IRBuilder):  # type: ignore[misc]  # llvmlite has no type stubs
 
     def scratch(self, size: int) -> Value:
         """`size` bytes of private memory."""
-        block = self.block
-        self.position_at_start(self.function.entry_basic_block)
-        slot = self.alloca(ir.ArrayType(I8, size))
-        self.position_at_end(block)
+        with self.goto_entry_block():
+            slot = self.alloca(ir.ArrayType(I8, size))
         slot.type, slot.align = PRIVATE, CACHE_LINE
         return slot
 

@@ -1,5 +1,6 @@
 """Regions: rows of `width` elements, `stride` apart, with `vstride` from row to row."""
 
+from esimd_lower import _ir
 from esimd_lower._cpu.semantics.access import Kind, Region
 from esimd_lower._cpu.semantics.builder import (
     I1,
@@ -13,8 +14,9 @@ from esimd_lower._cpu.semantics.builder import (
     size_of,
     vector,
 )
-from esimd_lower._cpu.semantics.rules import MaybeConstant, Operation, semantics
+from esimd_lower._cpu.semantics.rules import RULES, MaybeConstant, Operation, semantics
 from esimd_lower._cpu.semantics.spilled import Spilled
+from esimd_lower._ir import types
 
 _LARGEST_SIGNED_OFFSET = 2**15
 
@@ -69,13 +71,29 @@ class _Shape:
         self._op.memory.inspect_region(self._op, Region(kind, indices, mask, self._parent))
 
 
+def margin_of_home(call: _ir.Instruction, stem: str) -> int | None:
+    """A region with a variable offset gets one more operand: a pointer to its parent in memory.
+
+    Returns the bytes that it may touch on either side of that, or None for any other call.
+    """
+    if stem[:-1] not in ("rdregion", "wrregion"):
+        return None
+    named = dict(zip((parameter.name for parameter in RULES[stem].operands), call.operands, strict=False))
+    if named["offset"].integers:
+        return None
+    vstride, width, stride = (abs(named[name].integer or 0) for name in ("vstride", "width", "stride"))
+    count = types.lanes(named.get("new", call).type)
+    span = (count // max(width, 1) - 1) * vstride + (width - 1) * stride + 1
+    return span * types.element_bits(call.type) // 8
+
+
 class _Span:
     """The run of elements that a region with one variable start covers, moved as one vector."""
 
-    def __init__(self, op: Operation, parent: Value, steps: list[int], indices: Value) -> None:
+    def __init__(self, op: Operation, parent: Value, home: Value, steps: list[int], indices: Value) -> None:
         self.length = max(steps) - min(steps) + 1
         self.positions = [step - min(steps) for step in steps]
-        self.parent = Spilled(op, parent, margin=self.length)
+        self.parent = Spilled(op, parent, home)
         first = op.add(op.lane(indices, 0), I32(min(steps)))
         self.start = op.clamp(first, -self.length, lanes(parent.type))
 
@@ -90,8 +108,9 @@ def read_region(
     stride: int,
     offset: MaybeConstant,
     parent_width: Value,
+    home: Value | None = None,
 ) -> Value:
-    """Lanes outside the vector hold no particular value."""
+    """Lanes outside the vector hold no particular value. For `home`, see `margin_of_home`."""
     parent, count = op.as_vector(parent), lanes(op.result_type)
     shape = _Shape(op, parent.type, count, vstride, width, stride, offset)
     everything = constant(vector(I1, count), 1)
@@ -101,8 +120,8 @@ def read_region(
     indices = shape.indices(offset, Kind.READ, everything)
     if shape.is_indirect:
         inside = op.compare(indices, "<", lanes(parent.type))
-        return op.gather(Spilled(op, parent).place(indices), inside, element(parent.type))
-    span = _Span(op, parent, shape.steps, indices)
+        return op.gather(Spilled(op, parent, home).place(indices), inside, element(parent.type))
+    span = _Span(op, parent, home, shape.steps, indices)
     return op.pick(span.parent.get(span.start, span.length), span.positions)
 
 
@@ -118,6 +137,7 @@ def write_region(
     offset: MaybeConstant,
     parent_width: Value,
     mask: MaybeConstant,
+    home: Value | None = None,
 ) -> Value:
     """Lanes outside the vector are dropped."""
     parent, new = op.as_vector(parent), op.as_vector(new)
@@ -129,12 +149,12 @@ def write_region(
         return _place(op, parent, new, shape.known_indices(offset, Kind.WRITE, enabled), condition)
     indices = shape.indices(offset, Kind.WRITE, enabled)
     if shape.is_indirect:
-        spilled = Spilled(op, parent)
+        spilled = Spilled(op, parent, home)
         op.scatter(
             spilled.place(indices), op.and_(enabled, op.compare(indices, "<", lanes(parent.type))), new
         )
         return spilled.whole()
-    span = _Span(op, parent, shape.steps, indices)
+    span = _Span(op, parent, home, shape.steps, indices)
     old = span.parent.get(span.start, span.length)
     span.parent.set(span.start, _place(op, old, new, list(span.positions), condition))
     return span.parent.whole()

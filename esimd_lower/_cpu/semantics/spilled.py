@@ -1,18 +1,18 @@
 """Vectors in memory."""
 
-from esimd_lower._cpu.semantics.builder import CACHE_LINE, Builder, Value, constant, element, size_of, vector
+from esimd_lower._cpu.semantics.builder import Builder, Value, constant, element, size_of, vector
 
 
 class Spilled:
     """A vector in private memory, where a variable index is cheap. Indices are i32, in lanes."""
 
-    def __init__(self, builder: Builder, value: Value, margin: int = 0) -> None:
-        """`margin` lanes before and after it may be accessed too."""
+    def __init__(self, builder: Builder, value: Value, home: Value | None = None) -> None:
+        """`home` points to memory that holds the vector already."""
         self._builder, self._type = builder, value.type
         self.lane_bytes = size_of(element(value.type))
-        margin_bytes = -(-margin * self.lane_bytes // CACHE_LINE) * CACHE_LINE
-        self._start = builder.advance(builder.scratch(size_of(value.type) + 2 * margin_bytes), margin_bytes)
-        builder.write(self._start, value)
+        self._start = home or builder.scratch(size_of(value.type))
+        if home is None:
+            builder.write(self._start, value)
 
     def place(self, index: Value) -> Value:
         b = self._builder
