@@ -11,17 +11,17 @@ class Feature(enum.Enum):
     BLOCK_2D = "2D block messages"
     NAMED_BARRIERS = "named barriers"
     DOUBLE = "double precision"
-    BFLOAT16 = "bfloat16 conversion"
+    LEGACY_FLOAT_ADD = "atomic float addition outside LSC"
     TF32 = "tf32 conversion"
     STOCHASTIC_ROUNDING = "stochastic rounding"
-    BFN = "three-input boolean functions (bfn)"
+    ROTATE_64 = "64-bit rotation"
 
 
 @dataclass(frozen=True)
 class Device:
     name: str
     slm_bytes: int
-    """The most that one work-group can have."""
+    """The most that one work-group can have. For dg2, ocloc accepts more than the driver offers."""
     named_barriers: int
     features: frozenset[Feature]
 
@@ -31,12 +31,13 @@ class Device:
         return f"{size} bytes of SLM are requested, but {self.name} has {self.slm_bytes} per work-group"
 
 
-_XE_HPG = frozenset({Feature.LSC, Feature.DPAS, Feature.BFLOAT16, Feature.BFN})
+_XE_HPG = frozenset({Feature.LSC, Feature.DPAS})
 _XE_HPC = _XE_HPG | {
     Feature.BLOCK_2D,
     Feature.NAMED_BARRIERS,
     Feature.DOUBLE,
     Feature.TF32,
+    Feature.ROTATE_64,
     Feature.STOCHASTIC_ROUNDING,
 }
 
@@ -44,8 +45,8 @@ DEVICES = {
     device.name: device
     for device in (
         Device("tgllp", 64 << 10, 0, frozenset()),
-        Device("dg2", 64 << 10, 0, _XE_HPG | {Feature.DPASW}),
-        Device("pvc", 128 << 10, 32, _XE_HPC),
+        Device("dg2", 64 << 10, 0, _XE_HPG | {Feature.DPASW, Feature.LEGACY_FLOAT_ADD}),
+        Device("pvc", 128 << 10, 32, _XE_HPC | {Feature.LEGACY_FLOAT_ADD}),
         Device("bmg", 128 << 10, 32, _XE_HPC),
     )
 }

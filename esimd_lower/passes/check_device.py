@@ -21,21 +21,10 @@ _STEM_FEATURES = {
     ("dpasw",): Feature.DPASW,
     ("dpas",): Feature.DPAS,
     ("nbarrier",): Feature.NAMED_BARRIERS,
-    ("bf.cvt",): Feature.BFLOAT16,
+    ("dword.atomic.fadd", "dword.atomic.fsub"): Feature.LEGACY_FLOAT_ADD,
     ("tf32.cvt",): Feature.TF32,
     ("srnd",): Feature.STOCHASTIC_ROUNDING,
-    ("bfn",): Feature.BFN,
 }
-_ONLY_MOVES_DATA = (
-    "load",
-    "store",
-    "bitcast",
-    "phi",
-    "alloca",
-    "getelementptr",
-    "extractelement",
-    "insertelement",
-)
 
 
 def check_device(module: Module, options: Options) -> None:
@@ -65,7 +54,9 @@ def _features(instruction: Instruction) -> Iterator[tuple[Feature, str]]:
         )
         if feature := next(matching, None):
             yield feature, f"'{intrinsic.stem}'"
-    if "double" in instruction.text and instruction.opcode not in _ONLY_MOVES_DATA:
+        if intrinsic.stem in ("rol", "ror") and types.element(instruction.type) == "i64":
+            yield Feature.ROTATE_64, f"'{intrinsic.stem}'"
+    if "double" in instruction.text:
         used = [instruction.type, *(operand.type for operand in instruction.operands)]
         if any(types.element(type) == "double" for type in used):
             yield Feature.DOUBLE, f"'{intrinsic.stem if intrinsic else instruction.opcode}'"

@@ -4,6 +4,7 @@ import pytest
 
 from esimd_lower import LoweringError, lower
 from esimd_lower._devices import DEVICES
+from esimd_lower._tools import ocloc
 from lowering.snippets import kernel, mangle, with_line
 from support.building import CORPUS
 
@@ -14,7 +15,8 @@ def using(symbol, result, arguments):
     body = call if result == "void" else f"%r = {call}\nstore {result} %r, ptr addrspace(1) %p"
     return with_line(
         kernel(
-            "ptr addrspace(1) %p, <16 x i32> %i, <16 x float> %f, <16 x i16> %m",
+            "ptr addrspace(1) %p, <16 x i32> %i, <16 x float> %f, <16 x i16> %m,"
+            " <16 x i64> %l, <8 x double> %d",
             body,
             rest=f"declare {result} @{symbol}({types})",
         ),
@@ -28,6 +30,12 @@ FEATURES = {
         using(mangle("lsc_load_slm", "i", 0, 0, 1, 0, 3, 1, 1, 16), "<16 x i32>", ["<16 x i16> %m", INTS]),
         "dg2 pvc bmg",
     ),
+    "atomic float addition": (
+        using(mangle("dword_atomic1", 19), "<16 x float>", ["<16 x i16> %m", "i32 0", INTS, FLOATS]),
+        "dg2 pvc",
+    ),
+    "64-bit rotation": (using(mangle("rol", "l"), "<16 x i64>", ["<16 x i64> %l"] * 2), "pvc bmg"),
+    "double": (using(mangle("abs", "d"), "<8 x double>", ["<8 x double> %d"]), "pvc bmg"),
     "named barriers": (using(mangle("nbarrier"), "void", ["i8 0", "i8 1", "i8 0"]), "pvc bmg"),
     "tf32": (using(mangle("tf32_cvt", "j", "f", 16), "<16 x i32>", [FLOATS]), "pvc bmg"),
     "stochastic rounding": (using(mangle("srnd", 16), "<16 x half>", [FLOATS, FLOATS]), "pvc bmg"),
@@ -39,8 +47,10 @@ FEATURES = {
 def test_features(feature, device):
     source, having = FEATURES[feature]
     if device in having:
-        assert lower(source, device=device).kernels
+        assert lower(source, device=device).binary(device).startswith(b"\x7fELF")
     else:
+        with pytest.raises(LoweringError, match="ocloc"):
+            ocloc.build(lower(source).spirv(), device)
         with pytest.raises(
             LoweringError, match=rf"in kernel 'Blur' at blur.cpp:12: .*{feature}.*which {device} lacks"
         ):
