@@ -7,7 +7,7 @@ from esimd_lower._cpu.semantics import Memory, apply_semantics
 from esimd_lower._ir import Module
 from semantics import harness
 
-VECTOR, PAIR, ROUNDS, SEEDS = "<16 x i32>", "<2 x i32>", 9, range(24)
+VECTOR, PAIR, ROUNDS, SEEDS = "<128 x i32>", "<2 x i32>", 9, range(40)
 SHAPE = "i32 0, i32 2, i32 1"
 DECLARATIONS = f"""
 declare {PAIR} @llvm.genx.rdregioni({VECTOR}, i32, i32, i32, i16, i32)
@@ -18,12 +18,13 @@ class RandomKernel:
     """A loop that carries the values v0 and v1. Its steps use any earlier value, so old ones stay live.
 
     v2 is invariant. A step adds a pair of one value to a pair of another; some are skipped on odd rounds.
+    Those of stride 0 have a constant offset.
     """
 
     def __init__(self, seed):
         rng = np.random.default_rng(seed)
         self.steps = [
-            (*rng.integers(made, size=2), rng.integers(1, 9), rng.random() < 0.4) for made in range(3, 8)
+            (*rng.integers(made, size=2), rng.integers(4), rng.random() < 0.4) for made in range(3, 8)
         ]
         self.carried = rng.integers(8, size=2)
 
@@ -31,7 +32,7 @@ class RandomKernel:
         for round_ in range(ROUNDS):
             values = values[:3]
             for parent, source, stride, is_conditional in self.steps:
-                at, new = round_ * stride % 15, values[parent].copy()
+                at, new = round_ * stride % 15 if stride else 2, values[parent].copy()
                 new[at : at + 2] += values[source][round_ : round_ + 2]
                 values.append(values[source] if is_conditional and round_ % 2 else new)
             values[:2] = (values[index] for index in self.carried)
@@ -44,9 +45,9 @@ class RandomKernel:
   br i1 {"%odd" if is_conditional else "false"}, label %join{n}, label %step{n}
 step{n}:
   %far{n} = mul i16 %bytes, {stride}
-  %at{n} = urem i16 %far{n}, 60
-  %cast{n} = bitcast {VECTOR} %v{parent} to <64 x i8>
-  %back{n} = bitcast <64 x i8> %cast{n} to {VECTOR}
+  %at{n} = urem i16 {f"%far{n}" if stride else 8}, 60
+  %cast{n} = bitcast {VECTOR} %v{parent} to <512 x i8>
+  %back{n} = bitcast <512 x i8> %cast{n} to {VECTOR}
   %old{n} = call {PAIR} @llvm.genx.rdregioni({VECTOR} %back{n}, {SHAPE}, i16 %at{n}, i32 0)
   %more{n} = call {PAIR} @llvm.genx.rdregioni({VECTOR} %v{source}, {SHAPE}, i16 %bytes, i32 0)
   %sum{n} = add {PAIR} %old{n}, %more{n}
@@ -91,8 +92,8 @@ def program():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_value_keeps_its_own_contents(program, seed):
     data = harness.pages(4096)
-    vectors = data.view("u4").reshape(-1, 16)
-    vectors[:3] = np.random.default_rng(seed).integers(2**32, size=(3, 16))
+    vectors = data.view("u4").reshape(-1, 128)
+    vectors[:3] = np.random.default_rng(seed).integers(2**32, size=(3, 128))
     expected = RandomKernel(seed).model(list(vectors[:3].copy()))
     program.launch(f"k{seed}", data)
     np.testing.assert_array_equal(vectors[2:8], expected)

@@ -1,13 +1,13 @@
 """Replaces calls by their semantics: one body for each distinct use of an intrinsic, then LLVM's inliner."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from esimd_lower import _ir
 from esimd_lower._cpu.semantics.builder import size_of
 from esimd_lower._cpu.semantics.homes import give_homes
 from esimd_lower._cpu.semantics.memory import Memory
-from esimd_lower._cpu.semantics.regions import margin_of_home
+from esimd_lower._cpu.semantics.regions import reach_of
 from esimd_lower._cpu.semantics.rules import RULES, MaybeConstant, Operation, Rule
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import types
@@ -29,19 +29,29 @@ def apply_semantics(module: _ir.Module, memory: Memory) -> None:
     }
     _forget_alignment(listing)
     bodies = _Bodies(listing, memory)
-    for function in listing.definitions():
-        calls = {call: stems[str(call.callee)] for call in function.calls(stems)}
-        known, margins = {}, {}
-        for call, stem in calls.items():
-            with _blaming(listing, function, call):
-                known[call] = _known_operands(stem, RULES[stem], call.operands)
-            if (margin := margin_of_home(call, stem)) is not None:
-                margins[call] = margin
-        homes = give_homes(function, margins) if margins else {}
-        for call, stem in calls.items():
-            with _blaming(listing, function, call):
-                bodies.redirect(call, stem, known[call], homes.get(call), memory.tags(function, call, stem))
+    has_homes = [
+        _redirect_calls(listing, function, stems, bodies, memory) for function in listing.definitions()
+    ]
     bodies.definitions.inline_into(module)
+    if any(has_homes):
+        module.run("aggressive_dce")  # most values of those vectors are now unused, but keep each other alive
+
+
+def _redirect_calls(
+    listing: _ir.Listing, function: _ir.Function, stems: Mapping[str, str], bodies: "_Bodies", memory: Memory
+) -> bool:
+    """Returns whether a vector got a home in memory."""
+    calls = {call: stems[str(call.callee)] for call in function.calls(stems)}
+    known = {}
+    for call, stem in calls.items():
+        with _blaming(listing, function, call):
+            known[call] = _known_operands(stem, RULES[stem], call.operands)
+    regions = {call: reach for call, stem in calls.items() if (reach := reach_of(call, stem))}
+    homes = give_homes(function, regions) if any(reach.is_variable for reach in regions.values()) else {}
+    for call, stem in calls.items():
+        with _blaming(listing, function, call):
+            bodies.redirect(call, stem, known[call], homes.get(call), memory.tags(function, call, stem))
+    return bool(homes)
 
 
 @contextlib.contextmanager

@@ -5,15 +5,25 @@ quadratic. So the successive values of one variable share a home on the stack, a
 where the home is not known to hold it already.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from esimd_lower._cpu.semantics.builder import CACHE_LINE
 from esimd_lower._ir import Block, Function, Instruction, Value, types
+from esimd_lower._ir.syntax import substitute
 
 _Contents = dict[Value, Value]
 """What each variable's home is known to hold."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Of a region."""
+
+    is_variable: bool
+    margin: int
+    """The bytes that it may touch on either side of its parent."""
 
 
 @dataclass(frozen=True)
@@ -26,23 +36,23 @@ class _Need:
     left: Value
 
 
-def give_homes(function: Function, regions: Mapping[Instruction, int]) -> dict[Instruction, Value]:
-    """For each region, a pointer to memory that holds its parent, with so many spare bytes on either side."""
+def give_homes(function: Function, regions: Mapping[Instruction, Reach]) -> dict[Instruction, Value]:
+    """For the regions of each vector that has a variable one, a pointer to memory that holds their parent."""
+    variables = _Variables(function, regions)
+    indexed = {variables.of_region(region) for region, reach in regions.items() if reach.is_variable}
+    regions = {region: reach for region, reach in regions.items() if variables.of_region(region) in indexed}
     variables = _Variables(function, regions)
     margins: dict[Value, int] = defaultdict(int)
-    for region, margin in regions.items():
+    for region, reach in regions.items():
         variable = variables.of_region(region)
-        margins[variable] = max(margins[variable], -(-margin // CACHE_LINE) * CACHE_LINE)
+        margins[variable] = max(margins[variable], -(-reach.margin // CACHE_LINE) * CACHE_LINE)
     homes = {variable: Value("ptr", function.fresh("home")) for variable in margins}
+    home_of = {region: homes[variables.of_region(region)] for region in regions}
 
     needs = _needs(function, regions, variables)
     on_entry = _contents_on_entry(function, needs, variables)
     for block in function.blocks:
-        contents = dict(on_entry.get(block.label, {}))
-        for need in needs[block.label]:
-            if contents.get(need.variable) != need.value:
-                need.place.insert_before(f"store {need.value}, {homes[need.variable]}, align 1")
-            contents[need.variable] = need.left
+        _store_and_load(function, block, needs[block.label], on_entry.get(block.label, {}), variables, homes)
 
     lines = []
     for variable, home in homes.items():
@@ -50,7 +60,31 @@ def give_homes(function: Function, regions: Mapping[Instruction, int]) -> dict[I
         lines.append(f"{room} = alloca [{size} x i8], align {CACHE_LINE}")
         lines.append(f"{home.text} = getelementptr i8, ptr {room}, i64 {margins[variable]}")
     function.prepend(*lines)
-    return {region: homes[variables.of_region(region)] for region in regions}
+    return home_of
+
+
+def _store_and_load(
+    function: Function,
+    block: Block,
+    needs: list[_Need],
+    on_entry: _Contents,
+    variables: "_Variables",
+    homes: Mapping[Value, Value],
+) -> None:
+    """Whoever takes a whole vector loads it from its home, so that the loops before need not carry it."""
+    contents, pending = dict(on_entry), deque(needs)
+    for item in block.instructions:
+        for operand in dict.fromkeys(item.operands if item.opcode not in ("phi", "bitcast") else ()):
+            source = variables.source(operand)
+            if source in variables.made_at_home and contents.get(variables.of(source)) == source:
+                whole = function.fresh("whole")
+                item.insert_before(f"{whole} = load {operand.type}, {homes[variables.of(source)]}, align 1")
+                item.set_text(substitute(item.text, {operand.text: whole}))
+        while pending and pending[0].place is item:
+            need = pending.popleft()
+            if contents.get(need.variable) != need.value:
+                item.insert_before(f"store {need.value}, {homes[need.variable]}, align 1")
+            contents[need.variable] = need.left
 
 
 def _writes(region: Instruction) -> bool:
@@ -60,7 +94,7 @@ def _writes(region: Instruction) -> bool:
 class _Variables:
     """Groups the values that regions and phis make of each other. One of them names the group."""
 
-    def __init__(self, function: Function, regions: Mapping[Instruction, int]) -> None:
+    def __init__(self, function: Function, regions: Mapping[Instruction, Reach]) -> None:
         self.definitions = function.definitions()
         self._leaders: dict[Value, Value] = {}
         self.phis: set[Instruction] = set()
@@ -74,6 +108,7 @@ class _Variables:
                 for incoming in map(self.source, phi.operands):
                     self._unite(value, incoming)
                     pending.append(incoming)
+        self.made_at_home = {item.value for item in (*self.phis, *filter(_writes, regions))}
 
     def source(self, value: Value) -> Value:
         """Looks through casts between vectors of whole bytes, which leave the same bytes in memory."""
@@ -85,7 +120,8 @@ class _Variables:
 
     def of(self, value: Value) -> Value:
         while (leader := self._leaders.get(value, value)) != value:
-            value = self._leaders[value] = self._leaders.get(leader, leader)
+            self._leaders[value] = self._leaders.get(leader, leader)
+            value = leader
         return value
 
     def of_region(self, region: Instruction) -> Value:
@@ -97,10 +133,10 @@ class _Variables:
 
 
 def _needs(
-    function: Function, regions: Mapping[Instruction, int], variables: _Variables
+    function: Function, regions: Mapping[Instruction, Reach], variables: _Variables
 ) -> dict[str, list[_Need]]:
     """For each block, in order."""
-    changing = {variables.of(item.value) for item in (*variables.phis, *filter(_writes, regions))}
+    changing = set(map(variables.of, variables.made_at_home))
     # A vector that never changes is stored where it is made, which is outside the loops that read it.
     unchanging = [
         value for value in dict.fromkeys(map(variables.of_region, regions)) if value not in changing

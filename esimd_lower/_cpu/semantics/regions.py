@@ -4,6 +4,7 @@ from esimd_lower import _ir
 from esimd_lower._cpu.semantics.access import Kind, Region
 from esimd_lower._cpu.semantics.builder import (
     I1,
+    I16,
     I32,
     Type,
     Value,
@@ -14,11 +15,13 @@ from esimd_lower._cpu.semantics.builder import (
     size_of,
     vector,
 )
+from esimd_lower._cpu.semantics.homes import Reach
 from esimd_lower._cpu.semantics.rules import RULES, MaybeConstant, Operation, semantics
 from esimd_lower._cpu.semantics.spilled import Spilled
 from esimd_lower._ir import types
 
 _LARGEST_SIGNED_OFFSET = 2**15
+_FITS_IN_REGISTERS = 256  # bytes
 
 
 class _Shape:
@@ -59,8 +62,8 @@ class _Shape:
             self._inspect(kind, integers(I32, indices), mask)
         return inside
 
-    def indices(self, offsets: Value, kind: Kind, mask: Value) -> Value:
-        op = self._op
+    def indices(self, offsets: MaybeConstant, kind: Kind, mask: Value) -> Value:
+        op, offsets = self._op, integers(I16, offsets) if isinstance(offsets, tuple) else offsets
         starts = op.resize(op.as_vector(offsets), 32, signed=self._is_signed)
         starts = op.ashr(starts, constant(starts.type, self._lane_bytes.bit_length() - 1))
         indices = op.add(op.pick(starts, map(self._row, range(len(self.steps)))), integers(I32, self.steps))
@@ -71,20 +74,18 @@ class _Shape:
         self._op.memory.inspect_region(self._op, Region(kind, indices, mask, self._parent))
 
 
-def margin_of_home(call: _ir.Instruction, stem: str) -> int | None:
-    """A region with a variable offset gets one more operand: a pointer to its parent in memory.
-
-    Returns the bytes that it may touch on either side of that, or None for any other call.
-    """
+def reach_of(call: _ir.Instruction, stem: str) -> Reach | None:
+    """None unless the call is a region that needs its parent in memory, or gains if it is there."""
     if stem[:-1] not in ("rdregion", "wrregion"):
         return None
     named = dict(zip((parameter.name for parameter in RULES[stem].operands), call.operands, strict=False))
-    if named["offset"].integers:
-        return None
     vstride, width, stride = (abs(named[name].integer or 0) for name in ("vstride", "width", "stride"))
-    count = types.lanes(named.get("new", call).type)
-    span = (count // max(width, 1) - 1) * vstride + (width - 1) * stride + 1
-    return span * types.element_bits(call.type) // 8
+    rows = types.lanes(named.get("new", call).type) // max(width, 1)
+    span = ((rows - 1) * vstride + (width - 1) * stride + 1) * types.element_bits(call.type) // 8
+    known, size = named["offset"].integers, types.store_size(named["parent"].type, {})
+    if known and (len(known) > 1 or size <= _FITS_IN_REGISTERS or 2 * span > size):
+        return None
+    return Reach(is_variable=not known, margin=span)
 
 
 class _Span:
@@ -110,11 +111,11 @@ def read_region(
     parent_width: Value,
     home: Value | None = None,
 ) -> Value:
-    """Lanes outside the vector hold no particular value. For `home`, see `margin_of_home`."""
+    """Lanes outside the vector hold no particular value. `home` points to the parent, if it is in memory."""
     parent, count = op.as_vector(parent), lanes(op.result_type)
     shape = _Shape(op, parent.type, count, vstride, width, stride, offset)
     everything = constant(vector(I1, count), 1)
-    if isinstance(offset, tuple):
+    if isinstance(offset, tuple) and home is None:
         known = shape.known_indices(offset, Kind.READ, everything)
         return op.pick(parent, (lanes(parent.type) if index is None else index for index in known))
     indices = shape.indices(offset, Kind.READ, everything)
@@ -145,7 +146,7 @@ def write_region(
     shape = _Shape(op, parent.type, count, vstride, width, stride, offset)
     enabled = op.lane_mask(integers(I1, mask) if isinstance(mask, tuple) else mask, count)
     condition = None if isinstance(mask, tuple) and all(mask) else enabled
-    if isinstance(offset, tuple):
+    if isinstance(offset, tuple) and home is None:
         return _place(op, parent, new, shape.known_indices(offset, Kind.WRITE, enabled), condition)
     indices = shape.indices(offset, Kind.WRITE, enabled)
     if shape.is_indirect:
