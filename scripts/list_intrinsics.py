@@ -1,0 +1,50 @@
+"""Print docs/intrinsics.md. A test fails when that page is out of date."""
+
+from collections.abc import Iterable
+
+from esimd_lower._cpu.semantics import refusal
+from esimd_lower._intrinsics import REFUSED, RESERVATIONS, RULES, older
+from esimd_lower._intrinsics.genx import PREFIX
+from esimd_lower._intrinsics.rule import Rule
+
+_INTRODUCTION = """\
+# Supported intrinsics
+
+Generated from the tables in `esimd_lower/_intrinsics/` by `python scripts/list_intrinsics.py`.
+Names are given without `__esimd_` and `llvm.genx.`. An argument called `mask` reaches GenX compared with zero.
+Everything runs on the CPU unless the last column says otherwise.
+"""
+
+
+def _table(title: str, header: str, rows: Iterable[str]) -> str:
+    rule = "|".join("---" for _ in header.split("|"))
+    return "\n".join(
+        [f"\n## {title}\n", f"| {header} |", f"|{rule}|", *(f"| {row} |" for row in sorted(rows)), ""]
+    )
+
+
+def _row(rule: Rule) -> str:
+    becomes = ", ".join(f"`{stem}`" for stem in rule.stems) or (rule.lowers_to.__doc__ or "").rstrip(".")
+    refused = any(refusal(PREFIX + stem) for stem in rule.stems)
+    return f"`{rule.name}({', '.join(rule.args.split())})` | {becomes} | {'refused' if refused else ''}"
+
+
+def page() -> str:
+    columns = "Intrinsic | Becomes | On the CPU"
+    return "".join(
+        [
+            _INTRODUCTION,
+            _table("DPC++ 2025.3", columns, (_row(rule) for rule in RULES if rule not in older.RULES)),
+            _table(
+                "Reservations",
+                "Intrinsic | Resolved by",
+                (f"`{n}` | `{by}`" for n, by in RESERVATIONS.items()),
+            ),
+            _table("Refused", "Intrinsic | Reason", (f"`{name}` | {why}" for name, why in REFUSED.items())),
+            _table("Older front ends", columns, map(_row, older.RULES)),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    print(page(), end="")
