@@ -15,6 +15,8 @@ from esimd_lower._cpu.semantics.builder import I1, Builder
 from esimd_lower._ir import Instruction, Listing, Signature, Value, types
 from esimd_lower._ir.definitions import Definitions
 
+_OWORD = 16
+
 
 class _Use(NamedTuple):
     kind: AccessKind
@@ -52,6 +54,20 @@ def _uses(listing: Listing, instruction: Instruction) -> list[_Use]:
     return []
 
 
+def _drop_invented_alignment(subject: Subject, instruction: Instruction) -> None:
+    """`copy_from` and `copy_to` on a local accessor claim 16 bytes, whatever their caller declared. Without
+    debug information they cannot be told from `block_load` and `block_store`."""
+    if instruction.opcode not in ("load", "store") or instruction.alignment != _OWORD:
+        return
+    pointer = instruction.operands[-1]
+    if types.address_space(pointer.type) != types.LOCAL or None in subject.origins.of(pointer):
+        return
+    names = [frame.function for frame in subject.frames(instruction) if frame.in_library]
+    if not instruction.debug or any(name.startswith(("copy_from", "copy_to")) for name in names):
+        element = types.store_size(types.element(instruction.stated_type), subject.listing.types)
+        instruction.set_text(instruction.text.replace(f", align {_OWORD}", f", align {element & -element}"))
+
+
 class PlainGuards:
     def __init__(self) -> None:
         self.definitions = Definitions()
@@ -60,6 +76,7 @@ class PlainGuards:
     def insert(self, subject: Subject, instruction: Instruction) -> Value | None:
         """Returns the condition under which the instruction may run; None if it always may."""
         condition = None
+        _drop_invented_alignment(subject, instruction)
         for use in _uses(subject.listing, instruction):
             if use.size.integer is None or not subject.extents.is_within_variable(use.pointer):
                 condition = self._guard(subject, instruction, use, condition)

@@ -78,12 +78,7 @@ def _chain(site: Mapping[str, Any]) -> list[str]:
     """The user's calls above the site, and the headers' below it."""
     callers = [f"    called from {frame['location']}" for frame in site["callers"]]
     inlined = [
-        f"    through {frame['function'].partition('<')[0] or 'a lambda'} at {_short(frame['location'])}"
+        f"    through {frame['function'].partition('<')[0] or 'a lambda'} at {frame['location']}"
         for frame in site["inlined"]
     ]
     return [*callers, *inlined]
-
-
-def _short(location: str) -> str:
-    """A header's place, as it would be included."""
-    return location.rpartition("/include/")[2]

@@ -7,17 +7,35 @@ from esimd_lower._checks.origins import Origins
 from esimd_lower._checks.wrapping import Offsets
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Function, Instruction, Value, types
+from esimd_lower._ir.source import Frame, frames
 
 _LOW_HALF, _WHOLE = Value("i64", str(2**32 - 1)), Value("i64", "-1")
 _NO_BITS = abi.i32(0)
+_MOST_BORROWED = 32
 
 
 class Subject:
     def __init__(self, translation: Translation, function: Function) -> None:
-        self.listing, self.function, self.site_of = translation.listing, function, translation.add_site
+        self.listing, self.function, self._translation = translation.listing, function, translation
         self.origins = Origins(function)
         self.extents = Extents(self.listing, function, self.origins)
         self.offsets = Offsets(function, self.origins)
+
+    def frames(self, instruction: Instruction) -> list[Frame]:
+        return frames(self.listing.metadata, instruction.debug)
+
+    def site_of(self, access: Instruction) -> Value:
+        """An access that the optimiser has merged from several lines has none, so it borrows an operand's."""
+        candidates = [access]
+        for item in candidates if access.debug else ():
+            own = next((frame for frame in self.frames(item) if not frame.in_library), None)
+            if own and own.line:
+                return self._translation.add_site(item)
+            if len(candidates) < _MOST_BORROWED:
+                candidates += filter(
+                    None, (self.origins.definitions.get(v.text) for v in item.operands[::-1])
+                )
+        return self._translation.add_site(access)
 
     def tags(
         self,

@@ -1,6 +1,7 @@
 """What the passes of a translation work on."""
 
 import json
+import os
 from dataclasses import dataclass, field
 
 from esimd_lower._cpu.description import Description
@@ -42,6 +43,8 @@ class Translation:
         above = chain[chain.index(frame) + 1 :] if frame else []
         site = {
             "location": str(frame) if frame else None,
+            "file": os.path.normpath(os.path.join(frame.directory, frame.file)) if frame else None,
+            "line": frame.line if frame else None,
             "callers": [{"location": str(item)} for item in above if item.line and not item.in_library],
             "inlined": [{"function": item.function, "location": str(item)} for item in reversed(inlined)],
         }

@@ -72,6 +72,10 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
     return answer(&gpu->ip_version, sizeof gpu->ip_version, room, out, size_out);
   case CL_DEVICE_ID_INTEL:
     return answer(&gpu->pci_id, sizeof gpu->pci_id, room, out, size_out);
+  case CL_DEVICE_HOST_UNIFIED_MEMORY:
+    /* Or SYCL would run buffers in the host's own arrays, which lack the alignment that a GPU gives them. */
+    if (settings.check) return answer(&(cl_bool){CL_FALSE}, sizeof(cl_bool), room, out, size_out);
+    break;
   case CL_DEVICE_LOCAL_MEM_SIZE:
     if (settings.device) return answer(&gpu->slm_bytes, sizeof gpu->slm_bytes, room, out, size_out);
   }
