@@ -47,8 +47,18 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
         findings.mkdir()
         variables = environment(write_layer(folder), findings, Check.named(options.check), options.device)
         status = supervision.supervise(command, variables)
+        if status == -signal.SIGABRT and _explain_abort(command[0], options.device or "dg2"):
+            status = 1
         has_news = options.check_json is not None or os.listdir(findings)
         return _report(findings, status, options.check_json) if has_news else status
+
+
+def _explain_abort(program: str, device: str) -> bool:
+    from esimd_lower._cpu.ahead_of_time import explain_failure
+
+    if refusal := explain_failure(program, device):
+        print(f"esimd-run: {refusal}", file=sys.stderr)
+    return bool(refusal)
 
 
 def _report(folder: Path, status: int, json_path: str | None) -> int:

@@ -11,13 +11,16 @@ import numpy
 import pyopencl
 
 from esimd_lower._cpu.activation import TRANSLATIONS, translator_identity
+from esimd_lower._cpu.device import cpu_device
 from esimd_lower._cpu.findings import KernelError, read_outcome
 from esimd_lower._cpu.library import write_layer
 from esimd_lower._cpu.request import Check, Request
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir.names import readable
-from esimd_lower._tools import cache, toolchain
+from esimd_lower._tools import cache
 from esimd_lower._tools.files import decode_text, encode_text
+
+__all__ = ["CpuProgram", "cpu_device"]
 
 Argument = pyopencl.MemoryObjectHolder | pyopencl.LocalMemory | numpy.generic | numpy.ndarray | bytes | None
 
@@ -56,20 +59,6 @@ def _layer() -> ctypes.CDLL:
     return layer
 
 
-@functools.cache
-def cpu_device() -> pyopencl.Device:
-    """The device of DPC++'s CPU runtime, whether or not the OpenCL loader knows of that runtime."""
-    runtime = ctypes.CDLL(os.fspath(toolchain.cpu_runtime()))
-    runtime.clGetExtensionFunctionAddress.restype = ctypes.c_void_p
-    list_platforms = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint, ctypes.c_void_p, ctypes.c_void_p)(
-        runtime.clGetExtensionFunctionAddress(b"clIcdGetPlatformIDsKHR")
-    )
-    platform = ctypes.c_void_p()
-    if list_platforms(1, ctypes.byref(platform), None) != 0 or not platform.value:
-        raise LoweringError(f"the OpenCL CPU runtime {toolchain.cpu_runtime()} offers no platform")
-    return pyopencl.Platform.from_int_ptr(platform.value).get_devices()[0]
-
-
 def _translate(request: Request) -> bytes:
     def build() -> bytes:
         from esimd_lower._cpu.pipeline import translate
@@ -86,6 +75,7 @@ class CpuProgram:
 
     def __init__(self, context: pyopencl.Context, image: bytes, check: str | None = None) -> None:
         self._check = Check.named(check)
+        self._context = context  # the runtime disowns a context that only a program still holds
         stored, layer = _translate(Request((image,), self._check)), _layer()
         handle = layer.esimd_build(ctypes.c_void_p(context.int_ptr), stored, ctypes.c_size_t(len(stored)))
         self._handle = ctypes.c_void_p(handle)

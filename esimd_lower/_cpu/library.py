@@ -1,4 +1,4 @@
-"""The OpenCL layer is C, compiled on first use with DPC++'s C compiler, so that the package stays pure Python."""
+"""The OpenCL layer is C, which DPC++ compiles on first use, so that the package stays pure Python."""
 
 import os
 from collections.abc import Sequence

@@ -6,6 +6,7 @@ from esimd_lower._checks.instrumentation import apply_checked_semantics
 from esimd_lower._cpu import semantics
 from esimd_lower._cpu.description import Description
 from esimd_lower._cpu.passes.build_state_machines import build_state_machines
+from esimd_lower._cpu.passes.clamp_conversions import clamp_conversions
 from esimd_lower._cpu.passes.count_barriers import count_barriers
 from esimd_lower._cpu.passes.define_hooks import define_hooks
 from esimd_lower._cpu.passes.describe_kernels import describe_kernels
@@ -16,6 +17,7 @@ from esimd_lower._cpu.passes.lower_fences import lower_fences
 from esimd_lower._cpu.passes.name_parameter_types import name_parameter_types
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
 from esimd_lower._cpu.passes.pass_state import pass_state
+from esimd_lower._cpu.passes.pause_spin_loops import pause_spin_loops
 from esimd_lower._cpu.passes.privatize_globals import lower_volatile_accesses, privatize_globals
 from esimd_lower._cpu.passes.rebase_slm import rebase_slm, reserve_slm
 from esimd_lower._cpu.passes.refuse_kernels import refuse_kernels
@@ -60,6 +62,8 @@ PIPELINE: list[Callable[[Translation], None]] = [
     number_surfaces,
     lower_volatile_accesses,
     fold_sub_groups,
+    clamp_conversions,
+    pause_spin_loops,
     apply_semantics,
     lower_fences,
     count_barriers,

@@ -48,9 +48,8 @@ def replace_operand(instruction: Instruction, index: int, value: str) -> None:
     parts = split(text[start:end])
     index += instruction.opcode == "load"  # its first part is the type that it loads
     if instruction.opcode == "addrspacecast":
-        parts[index] = (
-            f"{instruction.result} = addrspacecast {instruction.operands[0].type} {value} to {instruction.type}"
-        )
+        source = Value(instruction.operands[0].type, value)
+        parts[index] = f"{instruction.result} = addrspacecast {source} to {instruction.type}"
     else:
         before, _, after = parts[index].rpartition(f" {old}")
         parts[index] = f"{before} {value}{after}"

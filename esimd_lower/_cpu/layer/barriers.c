@@ -11,6 +11,7 @@
 enum role { BOTH, PRODUCER, CONSUMER };
 enum step { LEAVE = -2, STAY = -1, START = 0 }; /* above 0: the point to resume at */
 enum { RUNNING = UINT32_MAX, ENDED = UINT32_MAX - 1, NEVER = UINT32_MAX };
+enum { SPINS_PER_TURN = 256 };
 
 struct barrier {
   uint32_t completed;            /* phases */
@@ -22,6 +23,7 @@ static _Thread_local struct group {
   uint32_t present; /* work-items that have not left; zero between two groups */
   uint32_t ended;
   uint32_t round;
+  uint32_t spins;
   bool advanced; /* whether any work-item ran in this round */
   bool is_over;
   struct barrier barriers[BARRIER_COUNT];
@@ -71,9 +73,14 @@ ESIMD_EXPORT void esimd_host_signal_group(struct item *item, uint32_t site) {
 }
 
 ESIMD_EXPORT void esimd_host_wait(struct item *item, uint32_t site, uint32_t id, uint32_t resume_point) {
-  item->waits_at = id < BARRIER_COUNT ? id : BARRIER_COUNT;
+  item->waits_at = id < BARRIER_COUNT || id == RUNNING ? id : BARRIER_COUNT;
   item->wait_site = site;
   item->resume_point = resume_point;
+}
+
+/* Whether a loop that polls memory should let the other work-items run. */
+ESIMD_EXPORT uint32_t esimd_host_has_spun_long(struct item *item) {
+  return ++group.spins % SPINS_PER_TURN == 0;
 }
 
 ESIMD_EXPORT void esimd_host_end_item(struct item *item) {

@@ -95,4 +95,5 @@ def _definition(translation: Translation, hook: Function) -> str:
     lines.append("ret void" if result == "void" else f"ret {result} %result")
     parameters = ", ".join([*map(str, operands), "ptr %state"])
     body = "".join(f"  {line}\n" for line in lines)
-    return f"define internal spir_func {result} {symbol(hook.name)}({parameters}) alwaysinline nounwind {{\n{body}}}"
+    header = f"define internal spir_func {result} {symbol(hook.name)}({parameters}) alwaysinline nounwind"
+    return f"{header} {{\n{body}}}"

@@ -3,7 +3,7 @@
 from esimd_lower._cpu import semantics
 from esimd_lower._cpu.description import KernelDescription
 from esimd_lower._cpu.passes.count_barriers import is_barrier, spans_groups
-from esimd_lower._cpu.reading import INVOKE_SIMD
+from esimd_lower._cpu.repairs import INVOKE_SIMD
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import Function, Instruction, Listing, parts, types

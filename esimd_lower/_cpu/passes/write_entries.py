@@ -14,7 +14,7 @@ _BUFFERS = (ParameterKind.SURFACE, ParameterKind.POINTER)
 
 
 def write_entries(translation: Translation) -> None:
-    """The entry takes surfaces as pointers, local accessors as offsets, and last the address of the launch."""
+    """The entry takes surfaces as pointers, local accessors as offsets, and last the launch's address."""
     listing = translation.listing
     for kernel in translation.kernels():
         name = kernel.name

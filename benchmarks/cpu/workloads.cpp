@@ -1,0 +1,95 @@
+// Usage: workloads esimd|plain NAME RUNS
+// Runs one workload, as an ESIMD kernel or as the same work in plain SYCL, checks it against the host, and
+// prints the seconds of the fastest run.
+#include <chrono>
+#include <cmath>
+#include <iostream>
+#include <random>
+#include <sycl/ext/intel/esimd.hpp>
+#include <sycl/sycl.hpp>
+
+namespace es = sycl::ext::intel::esimd;
+
+constexpr int lanes = 16, side = 2048, elements = side * side, table_size = 4096, steps = 64;
+using Floats = es::simd<float, lanes>;
+
+struct Data {
+  float *in; // with a spare row on each side
+  uint32_t *indices;
+  float *out;
+};
+
+// Each workload gives one element, and the `lanes` elements from `i` on.
+struct Stencil {
+  static float one(Data d, int i) {
+    return 0.5f * d.in[i] + 0.125f * (d.in[i - 1] + d.in[i + 1] + d.in[i - side] + d.in[i + side]);
+  }
+  static Floats many(Data d, int i) SYCL_ESIMD_FUNCTION {
+    const float *at = d.in + i;
+    return 0.5f * Floats(at) + 0.125f * (Floats(at - 1) + Floats(at + 1) + Floats(at - side) + Floats(at + side));
+  }
+};
+
+struct Arithmetic {
+  template <class T> static T iterate(T start) {
+    T offset = start * 0.25f - 0.5f, value = start;
+    for (int step = 0; step < steps; ++step) value = value * value + offset;
+    return value;
+  }
+  static float one(Data d, int i) { return iterate(d.in[i]); }
+  static Floats many(Data d, int i) SYCL_ESIMD_FUNCTION { return iterate(Floats(d.in + i)); }
+};
+
+struct Gather {
+  static float one(Data d, int i) { return d.in[d.indices[i]]; }
+  static Floats many(Data d, int i) SYCL_ESIMD_FUNCTION {
+    return es::gather<float, lanes>(d.in, es::simd<uint32_t, lanes>(d.indices + i) * uint32_t(sizeof(float)));
+  }
+};
+
+struct Transcendental {
+  static float one(Data d, int i) { return sycl::exp(-d.in[i]) * sycl::sin(6 * d.in[i]); }
+  static Floats many(Data d, int i) SYCL_ESIMD_FUNCTION {
+    const Floats x(d.in + i);
+    return es::exp(Floats(-x)) * es::sin(Floats(6.0f * x));
+  }
+};
+
+template <class Work> sycl::event submit(sycl::queue &queue, Data d, size_t count, bool is_esimd) {
+  if (!is_esimd) return queue.parallel_for(sycl::range(count), [=](sycl::id<1> i) { d.out[i] = Work::one(d, i); });
+  return queue.parallel_for(sycl::range(count / lanes), [=](sycl::id<1> i) SYCL_ESIMD_KERNEL {
+    Work::many(d, i * lanes).copy_to(d.out + i * lanes);
+  });
+}
+
+template <class Work> int measure(size_t count, bool is_esimd, int runs) {
+  sycl::queue queue;
+  float *const padded = sycl::aligned_alloc_shared<float>(64, count + 2 * side, queue);
+  const Data d{padded + side, sycl::aligned_alloc_shared<uint32_t>(64, count, queue),
+               sycl::aligned_alloc_shared<float>(64, count, queue)};
+  std::minstd_rand random;
+  std::generate_n(padded, count + 2 * side, [&] { return random() % 1024 / 1024.0f; });
+  std::generate_n(d.indices, count, [&] { return random() % table_size; });
+  auto best = std::chrono::duration<double>::max();
+  for (int run = 0; run < runs; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    submit<Work>(queue, d, count, is_esimd).wait_and_throw();
+    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
+  }
+  for (size_t i = 0; i < count; i += 61)
+    if (!(std::fabs(d.out[i] - Work::one(d, i)) < 1e-4f)) return std::cerr << "wrong at " << i << '\n', 1;
+  return std::cout << best.count() << '\n', 0;
+}
+
+int main(int count, char **words) {
+  if (count != 4) return std::cerr << "usage: workloads esimd|plain NAME RUNS\n", 2;
+  const bool is_esimd = words[1] == std::string("esimd");
+  const std::string name = words[2];
+  const int runs = std::stoi(words[3]);
+  if (name == "stencil") return measure<Stencil>(elements, is_esimd, runs);
+  if (name == "arithmetic") return measure<Arithmetic>(elements, is_esimd, runs);
+  if (name == "gather") return measure<Gather>(elements, is_esimd, runs);
+  if (name == "transcendental") return measure<Transcendental>(elements, is_esimd, runs);
+  if (name == "start") return measure<Stencil>(256, is_esimd, runs);
+  return std::cerr << "unknown workload " << name << '\n', 2;
+}

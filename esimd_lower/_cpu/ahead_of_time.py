@@ -1,0 +1,36 @@
+"""SYCL passes over a program's GPU code if it is for another device, so the layer never sees that image."""
+
+import mmap
+import re
+import shutil
+
+_SECTION = b"__CLANG_OFFLOAD_BUNDLE__sycl-spir64"
+_TARGET = re.compile(rb"intel_gpu_\w+")
+_TARGETS = {
+    "tgllp": "intel_gpu_tgllp",
+    "dg2": "intel_gpu_acm_g10",
+    "pvc": "intel_gpu_pvc",
+    "bmg": "intel_gpu_bmg_g21",
+}
+
+
+def explain_failure(program: str, device: str) -> str | None:
+    """A refusal, if the program has no code that `device` would be given."""
+    try:
+        with (
+            open(shutil.which(program) or program, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            if content.find(_SECTION + b"_gen\0") < 0 or content.find(_SECTION + b"\0") >= 0:
+                return None
+            targets = {name.decode() for name in _TARGET.findall(content)}
+    except (OSError, ValueError):  # ValueError: an empty file cannot be mapped
+        return None
+    if not targets or _TARGETS[device] in targets:
+        return None
+    suited = [f"pass --device={name}, or " for name, target in _TARGETS.items() if target in targets]
+    listed = ", ".join(sorted(targets))
+    return (
+        f"error: '{program}' holds only ahead-of-time GPU code, for {listed} and not for {device}\n"
+        f"note: {''.join(suited[:1])}add spir64 to -fsycl-targets"
+    )

@@ -1,0 +1,23 @@
+"""Whole programs check their own results, whichever compiler lowered them."""
+
+import pytest
+
+from cpu.running import esimd_run
+from support.building import CORPUS
+
+REFUSED = "invoke_simd_scan"
+
+
+@pytest.mark.parametrize("driver", ["icpx", "esimd-c++"])
+@pytest.mark.parametrize("name", [name for name in CORPUS if name != REFUSED])
+def test_program_passes(name, driver):
+    done = esimd_run(CORPUS[name].link(driver).executable)
+    assert (done.stdout, done.stderr) == ("PASS\n", "")
+
+
+@pytest.mark.parametrize("driver", ["icpx", "esimd-c++"])
+def test_invoke_simd_is_refused_by_name(driver):
+    done = esimd_run(CORPUS[REFUSED].link(driver).executable, status=1)
+    assert "in kernel 'main::'lambda'(sycl::nd_item<1>)': the CPU cannot run invoke_simd" in done.stderr
+    assert "note: add -g" in done.stderr
+    assert done.stdout == ""

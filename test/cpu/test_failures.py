@@ -1,0 +1,76 @@
+"""Refusals, failed assertions and stuck barriers name their kernel and line, and fail the run."""
+
+import pytest
+
+from cpu.running import ONE_IMAGE, SURFACES, esimd_run
+
+
+@pytest.mark.parametrize(
+    ("case", "kernel", "feature"),
+    [
+        ("inline_assembly", "Assembly", "inline assembly"),
+        ("raw_send", "RawSend", "a raw send"),
+        ("dpasw", "Dpasw", "dpasw"),
+        ("image", "Image", "a media block access, which needs an image surface"),
+    ],
+)
+def test_refusal(case, kernel, feature):
+    done = esimd_run(ONE_IMAGE.executable(), case, status=1)
+    assert f"::{kernel}' at {ONE_IMAGE.line_of(case)}: the CPU cannot run {feature}" in ONE_IMAGE.shorten(
+        done.stderr
+    )
+    assert done.stdout == ""
+
+
+def test_program_may_catch_a_refusal_and_go_on():
+    done = esimd_run(ONE_IMAGE.executable(), "caught_refusal")
+    assert done.stdout == "PASS\n"
+    assert "the CPU cannot run a raw send" in done.stderr
+
+
+def test_failed_assertion_ends_the_program():
+    done = esimd_run(ONE_IMAGE.executable(), "assertion", status=1)
+    assert done.stdout == "before\n"
+    assert f"{ONE_IMAGE.line_of('assertion')}: error: assertion: " in done.stderr
+    assert r'`id != 3 && "a \"quoted\" reason"` failed' in done.stderr
+    assert "::Asserting', work-item 3 " in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("case", "report"),
+    [
+        (
+            "divergence",
+            "barrier-divergence: waits at a barrier that only 3 of the group's 4 work-items reach",
+        ),
+        ("deadlock", "deadlock: waits at named barrier 1, which only 1 of 2 producers and 1 of 2 consumers"),
+    ],
+)
+def test_stuck_barrier_is_reported_rather_than_hung(case, report):
+    done = esimd_run(ONE_IMAGE.executable(), case, status=1)
+    assert f"{ONE_IMAGE.line_of(case)}: error: {report}" in done.stderr
+    assert done.stdout == ""
+
+
+def test_stated_device_refuses_what_it_lacks():
+    done = esimd_run("--device=dg2", ONE_IMAGE.executable(), "doubles", status=1)
+    assert f"::Doubles' at {ONE_IMAGE.line_of('doubles')}: " in ONE_IMAGE.shorten(done.stderr)
+    assert "double precision, which dg2 lacks" in done.stderr
+
+
+def test_stated_device_limits_local_accessors():
+    done = esimd_run("--device=dg2", ONE_IMAGE.executable(), "large_local_accessor", status=1)
+    assert "::Large': 100000 bytes of SLM are asked for, and the limit is 65536" in done.stderr
+
+
+def test_gpu_code_without_its_spirv_is_refused():
+    done = esimd_run(
+        SURFACES.executable("-Xsycl-target-backend=intel_gpu_dg2_g10", "-exclude_ir"), "sub_buffer", status=1
+    )
+    assert "holds only ahead-of-time GPU code" in done.stderr
+
+
+def test_gpu_code_for_another_device_is_explained():
+    done = esimd_run("--device=pvc", SURFACES.executable(), "sub_buffer", status=1)
+    assert "holds only ahead-of-time GPU code" in done.stderr
+    assert "note: pass --device=dg2" in done.stderr
