@@ -9,7 +9,7 @@ from driver.helpers import INPUTS, SLIM
 from esimd_lower._ir import Module
 from support.backend import compare, compile_images
 from support.building import CORPUS, command, compile_object, link, run
-from support.images import embedded_images
+from support.images import embedded_images, listing_of
 
 DRIVERS = ("esimd-c++", "icpx")
 
@@ -84,6 +84,18 @@ def test_exported_and_imported_functions(flags):
     ours, theirs = link_with_both(library, "-shared", *flags.split())
     assert properties(ours) == properties(theirs)
     assert any("second_of" in text for text in properties(ours).values()) == bool(flags)
+
+
+def test_without_widening_the_messages_are_intels():
+    def messages(linked):
+        listings = (listing_of(image.read_bytes()) for image in linked.images)
+        names = (name for listing in listings for name in listing.functions)
+        return {name for name in names if any(word in name for word in (".oword.", ".scatter", ".gather"))}
+
+    program = CORPUS["odd_block_copy"]
+    ours, theirs = link_with_both(program.object(), *program.flags)
+    plain = link(program.object(), *program.flags, "--esimd-no-widen-messages", driver="esimd-c++")
+    assert messages(plain) == messages(theirs) != messages(ours)
 
 
 def test_only_the_ordinary_image_imports_the_bfloat16_library():

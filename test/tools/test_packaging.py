@@ -46,7 +46,7 @@ def environment(tmp_path_factory):
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_package(origin, repository, environment, tmp_path):
-    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     variables["XDG_CACHE_HOME"] = str(tmp_path / "cache")
 
     def installed(program, *arguments):
