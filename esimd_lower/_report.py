@@ -3,8 +3,10 @@
 import collections
 import dataclasses
 import json
+import warnings
 from dataclasses import dataclass
 
+from esimd_lower._errors import LoweringWarning
 from esimd_lower._intrinsics import genx
 from esimd_lower._ir import Instruction, Listing, Module, Parameter, types
 from esimd_lower._options import Options
@@ -34,10 +36,15 @@ class _KernelReport:
 def survey(module: Module, options: Options) -> list[_KernelReport]:
     reports = [_survey_kernel(module.listing, kernel) for kernel in read_kernels(module.listing).values()]
     if options.device and reports:
-        compiled = ocloc.disassemble(to_binary(module, options, options.device), options.device)
-        for report in reports:
-            report.instructions = compiled[report.name].instructions
-            report.spill_bytes = compiled[report.name].spill_bytes
+        # ocloc names a file after each kernel, which fails for a long name or one with a slash.
+        renamed, names = module.copy(), [f"esimd_report_{index}" for index in range(len(reports))]
+        for report, name in zip(reports, names, strict=True):
+            renamed.handle.get_function(report.name).name = name
+        with warnings.catch_warnings(action="ignore", category=LoweringWarning):  # of ordinary kernels
+            binary = to_binary(renamed, options, options.device)
+        compiled = ocloc.disassemble(binary, options.device)
+        for report, name in zip(reports, names, strict=True):
+            report.instructions, report.spill_bytes = compiled[name].instructions, compiled[name].spill_bytes
     return reports
 
 

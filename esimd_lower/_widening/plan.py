@@ -37,8 +37,8 @@ class Piece(NamedTuple):
         return self.size // self.lane_size
 
 
-def plan(run: list[Access], offsets: Offsets, has_lsc: bool) -> list[Piece] | None:
-    """None unless the pieces take fewer sends, or as many but wider ones."""
+def plan(run: list[Access], offsets: Offsets, has_lsc: bool, frees_offsets: bool) -> list[Piece] | None:
+    """None unless the pieces take fewer sends, or as many but wider ones with no offsets left to compute."""
     stream, start, end = run[0].stream, run[0].start, run[-1].end
     aligned = min(
         (offsets.alignment(value) * lowest_bit(factor) for value, factor in stream.terms), default=1 << 32
@@ -55,7 +55,7 @@ def plan(run: list[Access], offsets: Offsets, has_lsc: bool) -> list[Piece] | No
     old = sum(_sends(access.count) for access in run)
     new = sum(_sends(piece.lanes) if piece.form is Form.LANES else 1 for piece in pieces)
     is_wider = any(piece.form is not Form.LANES or piece.lane_size > stream.size for piece in pieces)
-    return pieces if new < old or (new == old and is_wider) else None
+    return pieces if new < old or (new == old and is_wider and frees_offsets) else None
 
 
 def _sends(lanes: int) -> int:

@@ -1,11 +1,11 @@
 from esimd_lower._devices import DEVICES, Feature
 from esimd_lower._intrinsics.genx import PREFIX
-from esimd_lower._ir import Module
+from esimd_lower._ir import Function, Instruction, Module
 from esimd_lower._ir.affine import Offsets
 from esimd_lower._options import Options
 from esimd_lower._widening.emit import Rewriter
 from esimd_lower._widening.plan import plan
-from esimd_lower._widening.runs import POINTER_STEMS, SCALED_STEMS, runs_in
+from esimd_lower._widening.runs import POINTER_STEMS, SCALED_STEMS, Access, runs_in
 
 _CANDIDATES = tuple(f"@{PREFIX}{stem}.v" for stem in (*SCALED_STEMS, *POINTER_STEMS))
 
@@ -21,6 +21,14 @@ def widen_messages(module: Module, options: Options) -> None:
             continue
         offsets = Offsets(function)
         runs = [run for block in function.blocks for run in runs_in(block, listing, offsets)]
-        for run, pieces in [(run, plan(run, offsets, has_lsc)) for run in runs]:
+        messages = {access.call for run in runs for access in run}
+        plans = [plan(run, offsets, has_lsc, _frees_offsets(function, run, messages)) for run in runs]
+        for run, pieces in zip(runs, plans, strict=True):
             if pieces:
                 Rewriter(listing, function, run).rewrite(pieces)
+
+
+def _frees_offsets(function: Function, run: list[Access], messages: set[Instruction]) -> bool:
+    """Whether nothing else needs the lanes' offsets, so that a block spares computing them."""
+    lanes = (access.arguments.get("offsets") or access.arguments["address"] for access in run)
+    return all(messages.issuperset(function.users_of(value.text)) for value in lanes if value.is_local)

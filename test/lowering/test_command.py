@@ -113,6 +113,13 @@ def test_report():
     assert table.startswith(f"kernel {described.readable_name}\n") and "instructions" not in table
 
 
+def test_a_report_on_a_kernel_whose_name_is_no_file_name():
+    name = "../" + "k" * 300
+    done = esimd_lower("-", "--json", "--device=dg2", input=SOURCE.replace("_ZTS4Blur", f'"{name}"'))
+    (entry,) = json.loads(done.stdout)["kernels"]
+    assert entry["name"] == name and entry["instructions"] > 5
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_leaves_nothing(number, tmp_path):
     os.mkfifo(tmp_path / "in.ll")
