@@ -24,18 +24,20 @@ template <int I, class Accessor> ESIMD_INLINE void work(Accessor surface, float 
   v.copy_to(pointer + id * N);
 }
 
+// What handler::parallel_for comes down to, at a fraction of its compile time.
+template <class Name, class Body> [[clang::sycl_kernel]] void launch(const Body &body) { body(); }
+
 template <int... I> struct Kernel {
-  static void submit(sycl::handler &h, sycl::buffer<float> &buffer, float *pointer) {
-    sycl::accessor surface(buffer, h);
-    h.parallel_for<Kernel>(sycl::nd_range<1>(64, 8), [=](sycl::nd_item<1> it) SYCL_ESIMD_KERNEL {
-      uint32_t id = it.get_global_id(0);
+  static void submit(sycl::accessor<float> surface, float *pointer) {
+    launch<Kernel>([=]() SYCL_ESIMD_KERNEL {
+      uint32_t id = sycl::ext::oneapi::this_work_item::get_nd_item<1>().get_global_id(0);
       int in_order[] = {(work<I>(surface, pointer, id), 0)...};
       (void)in_order;
     });
   }
 };
 
-using Submit = void(sycl::handler &, sycl::buffer<float> &, float *);
+using Submit = void(sycl::accessor<float>, float *);
 
 #ifdef KERNELS
 template <int... I> std::vector<Submit *> all(std::integer_sequence<int, I...>) { return {Kernel<I>::submit...}; }

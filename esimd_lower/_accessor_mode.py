@@ -13,6 +13,7 @@ from esimd_lower.metadata import Kernel, buffer_accessors
 
 _FORWARDING = ("bitcast", "addrspacecast", "getelementptr", "phi", "select", "freeze")
 _FLAGS = {"surface": "-fno-sycl-esimd-force-stateless-mem", "pointer": "-fsycl-esimd-force-stateless-mem"}
+_Users = Mapping[str, list[Instruction]]
 
 
 class _Use(NamedTuple):
@@ -29,7 +30,7 @@ def uses_surfaces(
     sources: dict[str | None, list[Function]] = {}
     for kernel in kernels:
         sources.setdefault(kernel.attribute("sycl-module-id"), []).append(kernel)
-    answers = {}
+    answers: dict[str, bool] = {}
     for group in sources.values():
         uses = [use for kernel in group for use in _kernel_uses(listing, kernel, described.get(kernel.name))]
         answers |= dict.fromkeys((kernel.name for kernel in group), _decide(listing, uses, stated))
@@ -69,23 +70,23 @@ def _kernel_uses(listing: Listing, kernel: Function, description: Kernel | None)
 
 
 def _follow(kernel: Function, names: list[str]) -> Iterator[_Use]:
-    seen = set(names)
+    seen, users = set(names), kernel.users() if names else {}
     for name in names:
-        for user in kernel.users_of(name):
+        for user in users.get(name, ()):
             if user.opcode in _FORWARDING or _only_holds(user):
                 if user.result and user.result not in seen:
                     seen.add(user.result)
                     names.append(user.result)
             elif user.opcode != "icmp":
-                yield _Use(_kind_of_use(kernel, user, name), kernel, kernel, user)
+                yield _Use(_kind_of_use(users, user, name), kernel, kernel, user)
 
 
 def _only_holds(user: Instruction) -> bool:
     return user.opcode == "call" and (user.callee or "").startswith(("llvm.ptr.annotation", "llvm.ptrmask"))
 
 
-def _kind_of_use(kernel: Function, user: Instruction, name: str) -> Literal["surface", "pointer", "unknown"]:
-    if _makes_surface_index(user) or (user.opcode == "ptrtoint" and _is_only_a_surface(kernel, user)):
+def _kind_of_use(users: _Users, user: Instruction, name: str) -> Literal["surface", "pointer", "unknown"]:
+    if _makes_surface_index(user) or (user.opcode == "ptrtoint" and _is_only_a_surface(users, user)):
         return "surface"
     if user.opcode == "store":
         return "pointer" if user.operands[1].text == name else "unknown"
@@ -103,17 +104,17 @@ def _makes_surface_index(call: Instruction) -> bool:
     return types.address_space(call.operands[0].type) not in (None, types.LOCAL)
 
 
-def _is_only_a_surface(kernel: Function, cast: Instruction) -> bool:
+def _is_only_a_surface(users: _Users, cast: Instruction) -> bool:
     """Older front ends make the index with `ptrtoint`, to which InstCombine adds a `trunc`."""
     if cast.type == "i32":
         return True
     return all(
-        user.opcode == "trunc" and _names_a_surface(kernel, user) for user in kernel.users_of(cast.value.text)
+        user.opcode == "trunc" and _names_a_surface(users, user) for user in users.get(cast.value.text, ())
     )
 
 
-def _names_a_surface(kernel: Function, index: Instruction) -> bool:
-    messages = ((genx.identify(user.callee or ""), user) for user in kernel.users_of(index.value.text))
+def _names_a_surface(users: _Users, index: Instruction) -> bool:
+    messages = ((genx.identify(user.callee or ""), user) for user in users.get(index.value.text, ()))
     return any(
         intrinsic and intrinsic.arguments(user).get("surface") == index.value for intrinsic, user in messages
     )

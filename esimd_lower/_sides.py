@@ -91,7 +91,7 @@ def _cut(esimd: Listing, ordinary: Listing, sides: Sides) -> dict[str, str]:
     for function in esimd.definitions():
         if function.name in shared:
             function.make_internal()
-        elif function.name in used_by_ordinary - sides.ordinary and not is_exported(function):
+        elif function.name in used_by_ordinary and not is_exported(function):
             exposed[function.name] = function.linkage
             function.header.qualifiers.remove(function.linkage)
     # A constant may be copied, but a variable that both sides can write has to stay one.

@@ -51,7 +51,7 @@ class Kernel:
 def accessor_flags(listing: Listing, kernel: Function) -> list[bool]:
     """One flag per parameter. Without the metadata, nothing is an accessor."""
     node, parameters = kernel.attachment("kernel_arg_accessor_ptr"), kernel.parameters
-    flags = listing.metadata.integers(node) if node else [0] * len(parameters)
+    flags: list[int | None] = listing.metadata.integers(node) if node else [0] * len(parameters)
     problem = None
     if len(flags) != len(parameters):
         problem = f"has {len(flags)} flags for {len(parameters)} arguments"

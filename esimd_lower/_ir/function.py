@@ -9,6 +9,7 @@ from esimd_lower._ir.instruction import Instruction, Value
 from esimd_lower._ir.syntax import (
     NAME,
     first_type,
+    locals_in,
     split,
     substitute,
     symbol,
@@ -270,18 +271,13 @@ class Function:
         return {item.result: item for item in self.instructions() if item.result}
 
     def users(self) -> dict[str, list[Instruction]]:
-        """The instructions that take each `%name` as an operand; a snapshot."""
+        """The instructions that use each `%name`, debug records aside; a snapshot."""
         users: dict[str, list[Instruction]] = {}
         for instruction in self.instructions():
-            for name in {operand.text for operand in instruction.operands if operand.is_local}:
-                users.setdefault(name, []).append(instruction)
+            if not instruction.opcode.startswith("#"):
+                for name in set(locals_in(instruction.text[len(instruction.result or "") :])):
+                    users.setdefault(name, []).append(instruction)
         return users
-
-    def users_of(self, name: str) -> list[Instruction]:
-        """Cheaper than `users` for following a few values."""
-        use = re.compile(rf"{re.escape(name)}(?![-\w$.]| =)")
-        candidates = (item for item in self.instructions() if name in item.text and use.search(item.text))
-        return [item for item in candidates if any(operand.text == name for operand in item.operands)]
 
     def replace_uses(self, replacements: Mapping[str, str]) -> None:
         """Replace `%name` or `@name` wherever it is used. Definitions keep their names."""

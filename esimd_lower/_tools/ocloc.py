@@ -36,7 +36,16 @@ def build(spirv: bytes, device: str, vector_kernels: bool = True) -> bytes:
     """One run builds either a module's ESIMD kernels or its ordinary ones."""
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
         Path(folder, "in.spv").write_bytes(spirv)
-        command = [toolchain.ocloc(), "compile", "-q", "-spirv_input", "-file", "in.spv", "-device", device]
+        command = [
+            str(toolchain.ocloc()),
+            "compile",
+            "-q",
+            "-spirv_input",
+            "-file",
+            "in.spv",
+            "-device",
+            device,
+        ]
         command += [
             "-output",
             "out",

@@ -19,11 +19,11 @@ class Rewriter:
         self._offset_type = "i64" if self._stream.space is Space.POINTER else "i32"
 
     def rewrite(self, pieces: list[Piece]) -> None:
-        whole = Value(types.vector(sum(access.count for access in self._run), self._element), "undef")
+        whole = Value(types.vector(sum(access.lanes for access in self._run), self._element), "undef")
         base = self._base()
         if self._stream.is_store:
             for access in self._run:
-                elements = self._packed(access.arguments["values"], types.vector(access.count, self._element))
+                elements = self._packed(access.arguments["values"], types.vector(access.lanes, self._element))
                 whole = self._insert(whole, elements, self._position(access.start))
                 access.call.erase()
             for piece in pieces:
@@ -36,7 +36,7 @@ class Rewriter:
             for piece in pieces:
                 whole = self._insert(whole, self._send(piece, base, None), self._position(piece.start))
             results = [
-                self._widened(self._extract(whole, self._position(a.start), a.count), a.data_type)
+                self._widened(self._extract(whole, self._position(a.start), a.lanes), a.data_type)
                 for a in self._run
             ]
             for access, result in zip(self._run, results, strict=True):

@@ -52,7 +52,7 @@ def plan(run: list[Access], offsets: Offsets, has_lsc: bool, frees_offsets: bool
     while start < end:
         pieces.append(_widest(stream, start, end - start, min(aligned, lowest_bit(start)), has_lsc, may_wrap))
         start += pieces[-1].size
-    old = sum(_sends(access.count) for access in run)
+    old = sum(_sends(access.lanes) for access in run)
     new = sum(_sends(piece.lanes) if piece.form is Form.LANES else 1 for piece in pieces)
     is_wider = any(piece.form is not Form.LANES or piece.lane_size > stream.size for piece in pieces)
     return pieces if new < old or (new == old and is_wider and frees_offsets) else None

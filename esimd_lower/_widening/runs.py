@@ -40,12 +40,12 @@ class Access(NamedTuple):
     arguments: dict[str, Value]
     stream: Stream
     start: int
-    count: int
-    """The lanes that are on, which are the first ones."""
+    lanes: int
+    """How many are on; they are the first ones."""
 
     @property
     def end(self) -> int:
-        return self.start + self.count * self.stream.size
+        return self.start + self.lanes * self.stream.size
 
     @property
     def data_type(self) -> str:

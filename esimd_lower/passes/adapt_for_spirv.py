@@ -24,7 +24,7 @@ def adapt_for_spirv(module: Module, options: Options) -> None:
     listing.metadata.set_list("!genx.kernels", [])
     for function in listing.functions.values():
         is_llvm_intrinsic = function.name.startswith("llvm.") and not function.name.startswith("llvm.genx.")
-        if function.name in sides.esimd - sides.ordinary and not is_llvm_intrinsic:
+        if function.name in sides.esimd and function.name not in sides.ordinary and not is_llvm_intrinsic:
             _add_marks(function.header.attributes, "VCFunction")
     for variable in listing.variables.values():
         if variable.name in sides.esimd and not variable.is_alias and not variable.name.startswith("llvm."):

@@ -52,9 +52,9 @@ def _hide_needless_exports(listing: Listing, reserving: set[str], options: Optio
     """A helper that reserves SLM or barriers has a meaning only inside a kernel, so no copy stays outside."""
     if not reserving and not options.kernels_only:
         return
-    in_kernels = set(listing.reachable(kernel.name for kernel in listing.kernels()))
+    inlined_only = reserving & set(listing.reachable(kernel.name for kernel in listing.kernels()))
     for function in listing.definitions():
-        is_needless = options.kernels_only or function.name in reserving & in_kernels
+        is_needless = options.kernels_only or function.name in inlined_only
         is_entry = function.is_kernel or any(
             function.attribute(key) is not None for key in ("referenced-indirectly", "VCStackCall")
         )

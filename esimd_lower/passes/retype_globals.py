@@ -7,7 +7,7 @@ def retype_globals(module: Module, options: Options) -> None:
     listing = module.listing
     for variable in listing.variables.values():
         value = Value(variable.type, variable.initializer)
-        while value.text and len(members := types.members(value.type, listing.types) or ()) == 1:
+        while value.text and len(members := types.members(value.type, listing.types) or []) == 1:
             inside = value.text.removeprefix("<").removesuffix(">")
             value = Value.parse(inside[1:-1]) if inside.startswith("{") else Value(members[0], value.text)
         if types.is_vector(value.type) and not variable.is_alias:

@@ -1,6 +1,6 @@
 from esimd_lower._devices import DEVICES, Feature
 from esimd_lower._intrinsics.genx import PREFIX
-from esimd_lower._ir import Function, Instruction, Module
+from esimd_lower._ir import Instruction, Module
 from esimd_lower._ir.affine import Offsets
 from esimd_lower._options import Options
 from esimd_lower._widening.emit import Rewriter
@@ -21,14 +21,16 @@ def widen_messages(module: Module, options: Options) -> None:
             continue
         offsets = Offsets(function)
         runs = [run for block in function.blocks for run in runs_in(block, listing, offsets)]
-        messages = {access.call for run in runs for access in run}
-        plans = [plan(run, offsets, has_lsc, _frees_offsets(function, run, messages)) for run in runs]
+        messages, users = {access.call for run in runs for access in run}, function.users()
+        plans = [plan(run, offsets, has_lsc, _frees_offsets(users, run, messages)) for run in runs]
         for run, pieces in zip(runs, plans, strict=True):
             if pieces:
                 Rewriter(listing, function, run).rewrite(pieces)
 
 
-def _frees_offsets(function: Function, run: list[Access], messages: set[Instruction]) -> bool:
+def _frees_offsets(
+    users: dict[str, list[Instruction]], run: list[Access], messages: set[Instruction]
+) -> bool:
     """Whether nothing else needs the lanes' offsets, so that a block spares computing them."""
     lanes = (access.arguments.get("offsets") or access.arguments["address"] for access in run)
-    return all(messages.issuperset(function.users_of(value.text)) for value in lanes if value.is_local)
+    return all(messages.issuperset(users[value.text]) for value in lanes if value.is_local)

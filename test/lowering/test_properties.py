@@ -64,7 +64,7 @@ def test_any_symbol_survives_llvm(data):
     (function,) = Module.parse(text + "ret void\n}").listing.kernels()
     (call, _) = function.instructions()
     assert function.name == call.callee == name and function.references() == [name]
-    assert call.operands == [function.parameters[0].value] and function.users_of(call.operands[0].text) == [
+    assert call.operands == [function.parameters[0].value] and function.users()[call.operands[0].text] == [
         call
     ]
 

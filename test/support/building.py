@@ -59,7 +59,9 @@ def _compile(source, suffix, flags):
     # Debug info records the source's path.
     key = [suffix, str(source) if "-g" in flags else source.name, _own_text(source), *flags[:-1]]
     return stored(
-        source.stem + suffix, key, lambda out: run(toolchain.icpx(), "-fsycl", *flags, source, "-o", out)
+        source.stem + suffix,
+        key,
+        lambda out: run(toolchain.icpx(), "-fsycl", *flags, source, "-o", out, timeout=None),
     )
 
 
