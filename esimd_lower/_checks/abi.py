@@ -43,6 +43,11 @@ def i32(number: int) -> Value:
     return Value("i32", str(int(number)))
 
 
+def as_address(pointer: Value) -> str:
+    """The instruction that gives a pointer, which may be an i64 already, as an i64."""
+    return f"{'bitcast' if pointer.type == 'i64' else 'ptrtoint'} {pointer} to i64"
+
+
 def host_function(name: str) -> str:
     """The declaration through which a kernel reaches `esimd_host_<name>`."""
     return HOST_PREFIX + name

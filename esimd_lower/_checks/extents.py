@@ -132,7 +132,7 @@ class Extents:
         address, result = Value("i64", self._function.fresh("address")), self._function.fresh("extent")
         arguments = address, self._prologue.variables(wanted=True)
         instruction.insert_after(
-            f"{address.text} = ptrtoint {origin} to i64",
+            f"{address.text} = {abi.as_address(instruction.value)}",
             host_call(self._listing, "find_extent", arguments, Value(POINTER, result)),
         )
         return Value(POINTER, result)

@@ -51,6 +51,8 @@ class CheckedMemory(Memory):
         return guard(op, tags, shape, op.resize(access.offsets, 64), mask)
 
     def inspect_region(self, op: Operation, region: Region) -> None:
+        if not op.tags:
+            return
         length = lanes(region.vector)
         outside = op.and_(region.mask, op.compare(region.indices, ">=", length))
         with op.if_then(op.any(outside), likely=False):

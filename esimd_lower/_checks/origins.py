@@ -4,7 +4,7 @@ An access is held to that pointer's allocation. Looking up the address itself wo
 those that land in the next tensor.
 """
 
-from esimd_lower._ir import Function, Instruction, Value, types
+from esimd_lower._ir import Function, Instruction, Listing, Value, types
 from esimd_lower._ir.names import intrinsic_stem
 
 _SAME_ADDRESS = {"bitcast", "addrspacecast", "ptrtoint", "inttoptr", "zext", "sext", "trunc", "freeze"}
@@ -19,7 +19,7 @@ _DATA_OPERANDS = {
 _NO_ADDRESS = ("undef", "poison", "null", "zeroinitializer", "0")
 
 Origin = Value | None
-"""A scalar pointer: a parameter, variable, alloca, or the result of a load or call. None if unknown."""
+"""A parameter, variable or alloca, or the result of a load or call. None if unknown."""
 
 
 def operation(instruction: Instruction) -> str:
@@ -33,9 +33,10 @@ def operation(instruction: Instruction) -> str:
 class Origins:
     """Of one function, as it was when this was made."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, listing: Listing, function: Function) -> None:
         self.definitions = function.definitions()
         self.users = function.users()
+        self._struct_members = self._find_struct_members(listing, function)
         self._from_pointers = self._integers_from_pointers()
         self._sources: dict[Value, Origin] = {}
         self._origins: dict[Value, frozenset[Origin]] = {}
@@ -124,7 +125,7 @@ class Origins:
 
     def _is_origin(self, value: Value) -> bool:
         if types.address_space(value.type) is None:
-            return False
+            return value.text in self._struct_members
         instruction = self.definition(value)
         if instruction is None:
             return value.is_local or value.symbol is not None
@@ -135,10 +136,27 @@ class Origins:
         if instruction.opcode != "inttoptr" or instruction.operands[0].type != "i64":
             return False
         integer = self.definition(instruction.operands[0])
-        return integer is not None and integer.opcode == "load"
+        return integer is not None and integer.opcode == "load" and integer.result not in self._struct_members
+
+    def _find_struct_members(self, listing: Listing, function: Function) -> set[str]:
+        """The integers that are loaded from the pointers of a struct argument. That is how the optimiser
+        copies a struct, and a gather's address never becomes a pointer again."""
+        places = {
+            parameter.value: set(types.pointer_offsets(parameter.byval, listing.types))
+            for parameter in function.parameters
+            if parameter.byval
+        }
+        found = set()
+        for name, load in self.definitions.items() if places else ():
+            if load.opcode == "load" and load.type == "i64":
+                base, steps = self.constant_path(load.operands[0])
+                if base in places and sum(_distance(listing, step) for step in steps) in places[base]:
+                    found.add(name)
+        return found
 
     def _integers_from_pointers(self) -> set[str]:
         pending = [name for name, item in self.definitions.items() if item.opcode == "ptrtoint"]
+        pending += self._struct_members
         found = set(pending)
         for name in pending:
             for user in self.users.get(name, []):
@@ -147,6 +165,20 @@ class Origins:
                     found.add(user.result)
                     pending.append(user.result)
         return found
+
+
+def _distance(listing: Listing, step: Instruction) -> int:
+    """Of a constant step, in bytes."""
+    first, *inner = [index.integer or 0 for index in step.operands[1:]] or [0]
+    type = step.stated_type
+    distance = first * types.allocation_size(type, listing.types)
+    for index in inner:
+        if fields := types.members(type, listing.types):
+            distance, type = distance + types.member_offsets(type, listing.types)[index], fields[index]
+        else:
+            type = types.element(type)
+            distance += index * types.allocation_size(type, listing.types)
+    return distance
 
 
 def _is_constant_step(instruction: Instruction) -> bool:

@@ -130,8 +130,8 @@ class Prologue:
         elif root.type.startswith("target("):
             root = self._new("root", types.pointer(types.GLOBAL))
             lines = [declared_call(self._listing, SURFACE_BASE, [abi.i32(index)], root)]
-        is_pointer = types.address_space(root.type) is not None
-        return [*lines, f"{address.text} = " + (f"ptrtoint {root} to i64" if is_pointer else "add i64 0, 0")]
+        is_address = root.type == "i64" or types.address_space(root.type) is not None
+        return [*lines, f"{address.text} = {abi.as_address(root if is_address else abi.NULL)}"]
 
     def _begin_checks(self, result: Value, roots: Value, traits: Trait) -> list[str]:
         if not self._function.is_kernel:  # its kernel has begun them

@@ -17,7 +17,7 @@ _MOST_BORROWED = 32
 class Subject:
     def __init__(self, translation: Translation, function: Function) -> None:
         self.listing, self.function, self._translation = translation.listing, function, translation
-        self.origins = Origins(function)
+        self.origins = Origins(self.listing, function)
         self.extents = Extents(self.listing, function, self.origins)
         self.offsets = Offsets(function, self.origins)
 

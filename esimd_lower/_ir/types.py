@@ -87,10 +87,32 @@ def store_size(type: str, named: Mapping[str, str]) -> int:
     fields = members(type, named)
     if fields is None:
         return (lanes(type) * element_bits(type) + 7) // 8
-    packed, size = named.get(type, type).startswith("<"), 0
-    for field in fields:
-        size = _round_up(size, 1 if packed else alignment(field, named)) + allocation_size(field, named)
-    return _round_up(size, alignment(type, named))
+    return _round_up(member_offsets(type, named)[-1], alignment(type, named))
+
+
+def member_offsets(struct: str, named: Mapping[str, str]) -> list[int]:
+    """Where each member starts, and last where the last one ends."""
+    packed, offsets = named.get(struct, struct).startswith("<"), [0]
+    for field in members(struct, named) or []:
+        offsets[-1] = _round_up(offsets[-1], 1 if packed else alignment(field, named))
+        offsets.append(offsets[-1] + allocation_size(field, named))
+    return offsets
+
+
+def pointer_offsets(type: str, named: Mapping[str, str]) -> list[int]:
+    """Where in `type` there are pointers, in bytes."""
+    if address_space(type) is not None:
+        return [0]
+    if type.startswith("["):
+        inner, step = pointer_offsets(element(type), named), allocation_size(element(type), named)
+        return [index * step + offset for offset in inner for index in range(lanes(type))]
+    fields = members(type, named) or []
+    starts = member_offsets(type, named) if fields else []
+    return [
+        start + at
+        for start, field in zip(starts, fields, strict=False)
+        for at in pointer_offsets(field, named)
+    ]
 
 
 def allocation_size(type: str, named: Mapping[str, str]) -> int:

@@ -36,6 +36,8 @@ fetch:
     i32 7, label %raise
     i32 8, label %poll
     i32 9, label %meet
+    i32 10, label %read.block
+    i32 11, label %write.block
   ]
 
 read:
@@ -44,6 +46,14 @@ read:
   br label %next
 write:
   store i16 1, ptr addrspace(1) %global, align 1
+  br label %next
+read.block:
+  %block = load <8 x i32>, ptr addrspace(1) %global, align 1
+  %lane = extractelement <8 x i32> %block, i32 0
+  store i32 %lane, ptr addrspace(1) %result
+  br label %next
+write.block:
+  store <4 x i32> zeroinitializer, ptr addrspace(1) %global, align 1
   br label %next
 update:
   %unused = atomicrmw add ptr addrspace(1) %global, i32 1 monotonic

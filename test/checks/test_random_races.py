@@ -11,28 +11,42 @@ import pytest
 from esimd_lower._cpu.findings import KernelError
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
 
-NOTHING, READ, WRITE, UPDATE, READ_SLM, WRITE_SLM, BARRIER, RAISE, POLL, MEET = range(10)
-SIZES = {READ: 4, WRITE: 2, UPDATE: 4, READ_SLM: 4, WRITE_SLM: 2}
-SLM, WRITES = {READ_SLM, WRITE_SLM}, {WRITE, WRITE_SLM}
+NOTHING, READ, WRITE, UPDATE, READ_SLM, WRITE_SLM, BARRIER, RAISE, POLL, MEET, READ_BLOCK, WRITE_BLOCK = (
+    range(12)
+)
+SIZES = {READ: 4, WRITE: 2, UPDATE: 4, READ_SLM: 4, WRITE_SLM: 2, READ_BLOCK: 32, WRITE_BLOCK: 16}
+SLM, WRITES = {READ_SLM, WRITE_SLM}, {WRITE, WRITE_SLM, WRITE_BLOCK}
+OFFSETS = {UPDATE: [12, 16], READ_BLOCK: [0, 16, 16, 20], WRITE_BLOCK: [0, 16, 16, 5]}
+# The operations that a program often does, and those that it does once or twice.
+MIXES = [
+    ([READ, READ_BLOCK], [WRITE, WRITE_BLOCK]),
+    ([READ_BLOCK], [WRITE_BLOCK]),
+    ([READ], [UPDATE]),
+    ([UPDATE], [READ, WRITE]),
+    ([READ_SLM], [WRITE_SLM]),
+]
 GROUP, STEPS, PROGRAMS = 4, 14, 400
 
 
+def _access(rng, operations):
+    operation = rng.choice(operations)
+    return operation, rng.choice(OFFSETS.get(operation, range(11, 18)))
+
+
 def _generate(rng, with_pairs):
-    """Step by step for all work-items, so that no wait can block for ever. Most accesses are reads."""
+    """Step by step for all work-items, so that no wait can block for ever."""
     items = GROUP * rng.choice([1, 1, 2, 3])
     scripts = np.zeros((items, STEPS, 2), np.int32)
-    read, write = rng.choice(
-        [(READ, WRITE), (READ, UPDATE), (UPDATE, WRITE), (UPDATE, READ), (READ_SLM, WRITE_SLM)]
-    )
+    often, seldom = rng.choice(MIXES)
     writing = rng.sample(range(STEPS), rng.choice([1, 2]))
     for step in range(STEPS):
         first, second = rng.sample(range(items), 2)
         event = rng.choice(["read", "barrier", *["flag", "flag", "meet"] * with_pairs])
         if step in writing:
-            scripts[first, step] = write, 4 if write == UPDATE else rng.randrange(2, 9)
+            scripts[first, step] = _access(rng, seldom)
         elif event == "read":
             for item in rng.sample(range(items), rng.choice([1, 1, 3])):
-                scripts[item, step] = read, rng.choice([0, 4]) if read == UPDATE else rng.randrange(6)
+                scripts[item, step] = _access(rng, often)
         elif event == "barrier":
             scripts[:, step] = BARRIER, 0
         elif event == "flag":
@@ -41,6 +55,10 @@ def _generate(rng, with_pairs):
             for member in rng.sample(range(GROUP), 2):
                 scripts[first - first % GROUP + member, step] = MEET, 1 + step
     return scripts
+
+
+def _conflict(first, second):
+    return first in WRITES or second in WRITES or (first == UPDATE) != (second == UPDATE)
 
 
 def _has_race(scripts, is_handed_over):
@@ -61,9 +79,7 @@ def _has_race(scripts, is_handed_over):
             elif operation == POLL and is_handed_over(item, step):
                 clocks[item] = np.maximum(before[item], before[operations == RAISE][0])
     return any(
-        (first_operation != second_operation or first_operation in WRITES)
-        and touched & also
-        and clock[item] < step
+        _conflict(first_operation, second_operation) and touched & also and clock[item] < step
         for (item, step, first_operation, touched, _), (
             *_,
             second_operation,
@@ -85,7 +101,7 @@ class _Runner:
         """The kinds of the findings, and what each step read."""
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         seen = np.zeros(scripts.shape[:2], np.int32)
-        arrays = scripts, np.zeros(4, np.int32), np.zeros(STEPS, np.int32), seen
+        arrays = scripts, np.zeros(16, np.int32), np.zeros(STEPS, np.int32), seen
         first, *buffers = (cl.Buffer(self._context, flags, hostbuf=array) for array in arrays)
         kinds = set()
         try:

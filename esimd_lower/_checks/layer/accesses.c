@@ -83,13 +83,21 @@ ESIMD_EXPORT void esimd_host_check_lanes(struct item *item, uint32_t site, uint3
                                          const uint64_t *addresses, const int64_t *true_offsets,
                                          uint8_t *enabled) {
   struct access run = {0}; /* consecutive lanes are tracked at once */
+  const struct extent *last = NULL;
   for (uint32_t lane = 0; lane < lanes; lane++) {
     if (!enabled[lane]) continue;
+    /* Lanes whose pointer is unknown mostly lie where the one before them does. */
+    uint64_t address = addresses[lane];
+    if (last && holds(last, address, bytes) && !(address & (alignment - 1)) && !true_offsets[lane]) continue;
     struct access access = describe(item, site, kind, extent, bytes);
     access.lane = lane;
-    access.address = addresses[lane];
+    access.address = address;
     enabled[lane] = admit(&access, variables, alignment, true_offsets[lane]);
-    if (!enabled[lane] || !access.extent->may_race) continue;
+    if (!enabled[lane]) continue;
+    if (!access.extent->may_race) {
+      last = access.extent;
+      continue;
+    }
     if (continues(&run, &access)) {
       run.bytes += bytes;
       continue;

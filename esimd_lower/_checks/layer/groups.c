@@ -6,13 +6,15 @@
 
 struct races *create_races(void) {
   struct races *races = allocate(1, sizeof *races);
-  races->cells = create_shadow();
+  races->granules = create_shadow();
+  races->bytes = create_shadow();
   races->flags = create_shadow();
   return races;
 }
 
 void destroy_races(struct races *races) {
-  destroy_shadow(races->cells);
+  destroy_shadow(races->granules);
+  destroy_shadow(races->bytes);
   destroy_shadow(races->flags);
   free_histories(&races->histories);
   free(races);

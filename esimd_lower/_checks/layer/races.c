@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { LOCK_COUNT = 1024, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1 };
+enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1 };
 
 static const bool CONFLICTS[ACCESS_KINDS][ACCESS_KINDS] = {
     [READ] = {[WRITE] = true, [ATOMIC_WRITE] = true},
@@ -108,39 +108,80 @@ static bool all_are(const uint32_t *cells, size_t count, uint32_t number) {
   return !differences;
 }
 
-/* Fails if another thread has changed a cell since it was read. SLM has no lock, as it has one thread. */
-static bool exchange(uint32_t *cells, size_t count, uint32_t old, uint32_t new, atomic_flag *lock) {
-  while (lock && atomic_flag_test_and_set_explicit(lock, memory_order_acquire)) sched_yield();
-  bool is_unchanged = !lock || all_are(cells, count, old);
-  if (is_unchanged)
-    for (size_t i = 0; i < count; i++) cells[i] = new;
-  if (lock) atomic_flag_clear_explicit(lock, memory_order_release);
-  return is_unchanged;
+static void fill(uint32_t *cells, size_t count, uint32_t number) {
+  for (size_t i = 0; i < count; i++) cells[i] = number;
 }
 
-/* Bytes with one history advance together. */
-static void visit_cells(struct visit *visit, uint32_t *cells, size_t count, uint64_t address,
+/* SLM has no lock, as it has one thread. */
+static void take(atomic_flag *lock) {
+  while (lock && atomic_flag_test_and_set_explicit(lock, memory_order_acquire)) sched_yield();
+}
+
+static void give_back(atomic_flag *lock) {
+  if (lock) atomic_flag_clear_explicit(lock, memory_order_release);
+}
+
+/* Advances the first of `count` cells, with those after it that have the same history. Returns their number,
+   or zero if another thread got in between. */
+static size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, uint32_t old, uint64_t address,
+                          atomic_flag *lock) {
+  size_t run = 1;
+  while (run < count && cells[run] == old) run++;
+  uint32_t new = advance(visit, old, address);
+  if (new == old) return run;
+  take(lock);
+  bool is_unchanged = !lock || all_are(cells, run, old);
+  if (is_unchanged) fill(cells, run, new);
+  give_back(lock);
+  return is_unchanged ? run : 0;
+}
+
+static uint32_t read_cell(const uint32_t *cell) { return __atomic_load_n(cell, __ATOMIC_ACQUIRE); }
+
+static void visit_bytes(struct visit *visit, uint32_t *cells, size_t count, uint64_t address,
                         atomic_flag *lock) {
-  for (size_t done = 0; done < count;) {
-    uint32_t old = __atomic_load_n(&cells[done], __ATOMIC_ACQUIRE);
-    size_t run = done == 0 && all_are(cells, count, old) ? count : 1;
-    while (done + run < count && cells[done + run] == old) run++;
-    uint32_t new = advance(visit, old, address + done);
-    if (new == old || exchange(cells + done, run, old, new, lock)) done += run;
+  for (size_t done = 0; done < count;)
+    done += advance_run(visit, cells + done, count - done, read_cell(cells + done), address + done, lock);
+}
+
+/* Most accesses cover whole granules, whose bytes then share one cell. The first that does not splits it. */
+static void split(uint32_t *granule, uint32_t *bytes, atomic_flag *lock) {
+  take(lock);
+  if (*granule != SPLIT) {
+    fill(bytes, GRANULE_BYTES, *granule);
+    __atomic_store_n(granule, SPLIT, __ATOMIC_RELEASE);
   }
+  give_back(lock);
+}
+
+static atomic_flag *lock_of(uint64_t piece) {
+  static struct {
+    _Alignas(CACHE_LINE) atomic_flag is_held;
+  } locks[1 << LOCK_BITS];
+  /* Hashed, since threads tend to work a power of two apart. */
+  return &locks[piece * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LOCK_BITS)].is_held;
 }
 
 static void visit_global_memory(struct visit *visit, struct races *races) {
-  static struct {
-    _Alignas(CACHE_LINE) atomic_flag is_held;
-  } locks[LOCK_COUNT];
-  const struct access *access = visit->access;
-  for (uint64_t done = 0, count; done < access->bytes; done += count) {
-    uint64_t address = access->extent->base + access->address + done;
-    count = PIECE_BYTES - address % PIECE_BYTES;
-    if (count > access->bytes - done) count = access->bytes - done;
-    visit_cells(visit, shadow_of(races->cells, address, access->extent), count, access->address + done,
-                &locks[address / PIECE_BYTES % LOCK_COUNT].is_held);
+  const struct extent *extent = visit->access->extent;
+  uint64_t address = extent->base + visit->access->address, end = address + visit->access->bytes;
+  while (address < end) {
+    uint64_t piece = address / PIECE_BYTES, inside = address % GRANULE_BYTES;
+    uint64_t count = (end / PIECE_BYTES == piece ? end : (piece + 1) * PIECE_BYTES) - address;
+    uint32_t *granules = shadow_of(races->granules, address / GRANULE_BYTES, extent);
+    uint32_t old = read_cell(granules);
+    if (old != SPLIT && !inside && count >= GRANULE_BYTES) {
+      address += GRANULE_BYTES * advance_run(visit, granules, count / GRANULE_BYTES, old,
+                                             address - extent->base, lock_of(piece));
+      continue;
+    }
+    uint32_t *bytes = shadow_of(races->bytes, address, extent);
+    if (old != SPLIT) split(granules, bytes - inside, lock_of(piece));
+    uint64_t reach = GRANULE_BYTES - inside;
+    while (reach < count && read_cell(++granules) == SPLIT) reach += GRANULE_BYTES;
+    if (reach < count) count = reach;
+    visit_bytes(visit, bytes, count, address - extent->base, lock_of(piece));
+    address += count;
   }
 }
 
@@ -160,7 +201,7 @@ void look_for_races(const struct access *access) {
       .reported_site = UINT32_MAX,
   };
   if (is_slm(access->extent))
-    visit_cells(&visit, group->slm_cells + access->address, access->bytes, access->address, NULL);
+    visit_bytes(&visit, group->slm_cells + access->address, access->bytes, access->address, NULL);
   else visit_global_memory(&visit, checks->races);
   if (access->kind >= ATOMIC_READ && visit.orders_pairs) pass_through_flag(group, access);
 }

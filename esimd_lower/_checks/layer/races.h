@@ -41,10 +41,14 @@ struct recorder {
 /* Four bytes for each byte of the address space, mapped when they are first asked for. */
 struct shadow;
 
+enum { GRANULE_BYTES = 16 };
+static const uint32_t SPLIT = UINT32_MAX;
+
 struct races {
   struct histories histories;
-  struct shadow *cells; /* the number of each byte's history */
-  struct shadow *flags; /* for each two bytes, a pointer to the knowledge that atomics left there */
+  struct shadow *granules; /* the number of each granule's history, or SPLIT */
+  struct shadow *bytes;    /* that of each byte in a split granule */
+  struct shadow *flags;    /* for each two bytes, a pointer to the knowledge that atomics left there */
 };
 
 /* What a fence lets a work-item hand over. */

@@ -75,7 +75,7 @@ void *shadow_of(struct shadow *shadow, uint64_t address, const struct extent *ex
 
 static uint32_t start_chunk(struct histories *histories) {
   uint32_t chunk = histories->chunk_count++;
-  if (chunk >> (32 - CHUNK_BITS)) die("this launch makes too many accesses for --check=races");
+  if (chunk == SPLIT >> CHUNK_BITS) die("this launch makes too many accesses for --check=races");
   if (!histories->chunks[chunk]) histories->chunks[chunk] = map(CHUNK_BYTES);
   return chunk ? chunk << CHUNK_BITS : 1;
 }
@@ -83,8 +83,8 @@ static uint32_t start_chunk(struct histories *histories) {
 /* A loop makes the same history again and again, so the last of each site is used again. */
 uint32_t record(struct recorder *recorder, const struct history *history) {
   uint32_t *recent = &recorder->recent[history->site % REUSED_HISTORIES];
-  if (*recent && memcmp(history_of(recorder->histories, *recent), history, sizeof *history) == 0)
-    return *recent;
+  const struct history *last = *recent ? history_of(recorder->histories, *recent) : NULL;
+  if (last && last->actor == history->actor && memcmp(last, history, sizeof *last) == 0) return *recent;
   if (recorder->next % (1 << CHUNK_BITS) == 0) recorder->next = start_chunk(recorder->histories);
   *(struct history *)history_of(recorder->histories, recorder->next) = *history;
   return *recent = recorder->next++;
