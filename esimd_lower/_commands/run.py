@@ -11,10 +11,17 @@ from pathlib import Path
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.library import write_layer
 from esimd_lower._cpu.request import Check
-from esimd_lower._devices import DEVICES
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import supervision
 from esimd_lower._version import __version__
+
+
+def _device(name: str) -> str:
+    from esimd_lower._devices import DEVICES
+
+    if name not in DEVICES:
+        raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(DEVICES)}")
+    return name
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -32,8 +39,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--check-json", metavar="FILE", help="write the findings to FILE as JSON too; implies --check")
     add(
         "--device",
-        choices=DEVICES,
-        help="answer as this GPU, and refuse what it lacks (default: as dg2, refusing nothing)",
+        type=_device,
+        metavar="D",
+        help="answer as tgllp, dg2, pvc or bmg, and refuse what it lacks (default: as dg2, refusing nothing)",
     )
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add("command", nargs=argparse.REMAINDER, metavar="PROGRAM [ARGS...]", help="what to run")

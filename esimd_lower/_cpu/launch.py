@@ -129,7 +129,8 @@ def _as_bytes(argument: Argument) -> _Bytes:
 def _launch_error(kernel: str, request: _Launch, status: int) -> LoweringError:
     if request.refusal:
         return LoweringError(decode_text(request.refusal).removeprefix("error: "))
-    reason = pyopencl.status_code.to_string(status, "status %d")
+    names = (name for name, code in vars(pyopencl.status_code).items() if code == status)
+    reason = next(names, f"status {status}")
     is_argument = reason != "INVALID_KERNEL_NAME" and request.arguments_set < request.argument_count
     what = f"set argument {request.arguments_set}" if is_argument else "launch it"
     return LoweringError(f"cannot {what}: OpenCL says {reason}", kernel=readable(kernel))

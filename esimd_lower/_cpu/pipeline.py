@@ -13,8 +13,10 @@ from esimd_lower._cpu.passes.describe_kernels import describe_kernels
 from esimd_lower._cpu.passes.drop_gpu_marks import drop_gpu_marks
 from esimd_lower._cpu.passes.fold_sub_groups import fold_sub_groups
 from esimd_lower._cpu.passes.inline_calls import inline_calls
+from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
 from esimd_lower._cpu.passes.lower_fences import lower_fences
 from esimd_lower._cpu.passes.name_parameter_types import name_parameter_types
+from esimd_lower._cpu.passes.narrow_gather_offsets import narrow_gather_offsets
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
 from esimd_lower._cpu.passes.pass_state import pass_state
 from esimd_lower._cpu.passes.pause_spin_loops import pause_spin_loops
@@ -77,6 +79,8 @@ PIPELINE: list[Callable[[Translation], None]] = [
     drop_gpu_marks,
     name_parameter_types,
     simplify,
+    narrow_gather_offsets,
+    interleave_work_items,
     split_wide_operations,
 ]
 

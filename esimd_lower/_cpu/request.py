@@ -29,7 +29,7 @@ class Request(NamedTuple):
 
     @classmethod
     def decode(cls, data: bytes) -> "Request":
-        """Read what cache.c wrote."""
+        """Read what translator.c wrote."""
         stream = io.BytesIO(data)
 
         def number() -> int:

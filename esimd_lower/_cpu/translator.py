@@ -1,4 +1,4 @@
-"""What `layer/cache.c` starts on a miss: `python -m esimd_lower._cpu.translator [ENTRY] < request`."""
+"""What `layer/translator.c` starts on a miss: `python -m esimd_lower._cpu.translator [ENTRY] < request`."""
 
 import contextlib
 import signal
@@ -14,7 +14,7 @@ from esimd_lower._tools import cache
 
 
 def _entry(request: bytes, description: Description) -> bytes:
-    """The name of an entry is only a hint, so the entry repeats its request for the layer to compare."""
+    """In the format of layer/cache.c, with the request as its key."""
     content = request + description.encode()
     return encode_number(zlib.crc32(content)) + content
 

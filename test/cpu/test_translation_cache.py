@@ -36,6 +36,14 @@ def test_second_run_starts_no_python(environment):
     assert run_without_python(environment).stdout == "PASS\n"
 
 
+def test_second_run_compiles_nothing(environment, tmp_path):
+    environment["CL_CONFIG_DUMP_ASM"] = "True"  # the runtime then writes a file for whatever it compiles
+    for run, compiled in (("first", 1), ("second", 0)):
+        (tmp_path / run).mkdir()
+        assert esimd_run(FEATURES.executable(), "ids", env=environment, cwd=tmp_path / run).stdout == "PASS\n"
+        assert len(list((tmp_path / run).glob("*.s"))) == compiled
+
+
 def test_damaged_entries_are_rebuilt(environment):
     esimd_run(FEATURES.executable(), "ids", env=environment)
     for damage in (lambda data: data[:40], lambda data: data[:-99] + bytes([data[-99] ^ 1]) + data[-98:]):

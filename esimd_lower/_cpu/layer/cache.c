@@ -1,13 +1,10 @@
-/* Finds a translation on disk, and only otherwise starts Python for it. translator.py writes the entries:
-   the cache's own digest, a CRC-32 of the rest, the request, and the translation. */
-#include <errno.h>
+/* Entries of the cache on disk: the digest that cache.py puts first, a CRC-32 of the rest, the key, and the
+   value. The name of an entry is only a hint; the key is compared in full. */
 #include <fcntl.h>
-#include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "opencl.h"
@@ -24,100 +21,59 @@ static uint32_t crc32(const char *data, size_t size) {
   return ~crc;
 }
 
-static void append(struct bytes *to, const void *data, size_t size) {
+void append(struct bytes *to, const void *data, size_t size) {
   to->data = reallocate(to->data, to->size + size, 1);
   memcpy(to->data + to->size, data, size);
   to->size += size;
 }
 
-static void append_number(struct bytes *to, uint32_t number) { append(to, &number, sizeof number); }
-
-static void append_string(struct bytes *to, const char *data, size_t size) {
-  append_number(to, size);
-  append(to, data, size);
-  append(to, "", 1);
+char *entry_path(struct bytes key) {
+  if (!settings.cache_prefix) return NULL;
+  return format("%s%08x-%zx", settings.cache_prefix, crc32(key.data, key.size), key.size);
 }
 
-static struct bytes make_request(const struct bytes *images, unsigned count) {
-  const char *device = settings.device ? settings.device : "";
-  struct bytes request = {0};
-  append_number(&request, settings.check);
-  append_string(&request, device, strlen(device));
-  append_number(&request, count);
-  for (unsigned i = 0; i < count; i++) append_string(&request, images[i].data, images[i].size);
-  return request;
-}
-
-/* Null unless the file holds, from `start` on, a sound answer to this very request. */
-static struct translation *read_entry(int file, size_t start, struct bytes request) {
+struct bytes read_entry(int file, size_t start, struct bytes key) {
   struct stat status;
-  size_t head = sizeof(uint32_t) + request.size;
-  if (fstat(file, &status) != 0 || (size_t)status.st_size <= start + head) return NULL;
+  size_t head = sizeof(uint32_t) + key.size;
+  if (fstat(file, &status) != 0 || (size_t)status.st_size <= start + head) return (struct bytes){0};
   size_t size = status.st_size - start;
   char *entry = allocate(size, 1);
-  bool sound = pread(file, entry, size, start) == (ssize_t)size;
+  bool is_whole = pread(file, entry, size, start) == (ssize_t)size;
   uint32_t crc = crc32(entry + sizeof crc, size - sizeof crc);
-  sound =
-      sound && !memcmp(entry, &crc, sizeof crc) && !memcmp(entry + sizeof crc, request.data, request.size);
-  struct translation *translation =
-      sound ? read_translation((struct bytes){entry + head, size - head}) : NULL;
+  bool is_sound =
+      is_whole && !memcmp(entry, &crc, sizeof crc) && !memcmp(entry + sizeof crc, key.data, key.size);
+  struct bytes value = is_sound ? copy_bytes(entry + head, size - head) : (struct bytes){0};
   free(entry);
-  return translation;
+  return value;
 }
 
-static struct translation *look_up(const char *path, struct bytes request) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return NULL;
-  struct translation *translation = read_entry(file, DIGEST_BYTES, request);
-  if (translation) futimens(file, NULL); /* marks it as recently used */
-  close(file);
-  return translation;
-}
-
-/* A file in memory that is no standard stream, even if the program has closed those. */
-static int memory_file(void) {
-  int created = memfd_create("esimd-translation", MFD_CLOEXEC);
-  if (created < 0) return created;
-  int file = fcntl(created, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  close(created);
-  return file;
-}
-
-static void run_translator(char *path, int input, int output) {
-  char *command[] = {(char *)settings.python, "-P", "-m", "esimd_lower._cpu.translator", path, NULL};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  pid_t child;
-  /* The status is lost if the program reaps children itself, so the output alone decides. */
-  if (posix_spawn(&child, command[0], &actions, NULL, command, environ) == 0)
-    while (waitpid(child, NULL, 0) < 0 && errno == EINTR) {
-    }
-  posix_spawn_file_actions_destroy(&actions);
-}
-
-static struct translation *ask_python(char *path, struct bytes request) {
-  struct translation *translation = NULL;
-  int input = memory_file(), output = memory_file();
-  if (input >= 0 && output >= 0 && pwrite(input, request.data, request.size, 0) == (ssize_t)request.size) {
-    run_translator(path, input, output);
-    translation = read_entry(output, 0, request);
-  }
-  if (input >= 0) close(input);
-  if (output >= 0) close(output);
-  return translation ? translation
-                     : failed_translation("error: the translator of ESIMD kernels did not finish");
-}
-
-struct translation *translate(const struct bytes *images, unsigned count) {
-  struct bytes request = make_request(images, count);
-  char *path = settings.cache_prefix ? format("%s%08x-%zx", settings.cache_prefix,
-                                              crc32(request.data, request.size), request.size)
-                                     : NULL;
-  struct translation *translation = path ? look_up(path, request) : NULL;
-  if (!translation) translation = ask_python(path, request);
+struct bytes load_entry(struct bytes key) {
+  char *path = entry_path(key);
+  int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
   free(path);
-  free(request.data);
-  return translation;
+  if (file < 0) return (struct bytes){0};
+  struct bytes value = read_entry(file, DIGEST_BYTES, key);
+  if (value.data) futimens(file, NULL); /* marks it as recently used */
+  close(file);
+  return value;
+}
+
+void store_entry(struct bytes key, struct bytes value) {
+  char *path = entry_path(key);
+  if (!path) return;
+  const char head[DIGEST_BYTES + sizeof(uint32_t)] = {0}; /* only Python reads the digest, and not of these */
+  struct bytes entry = copy_bytes(head, sizeof head);
+  append(&entry, key.data, key.size);
+  append(&entry, value.data, value.size);
+  uint32_t crc = crc32(entry.data + sizeof head, entry.size - sizeof head);
+  memcpy(entry.data + DIGEST_BYTES, &crc, sizeof crc);
+  char *temporary = format("%s.XXXXXX.tmp", path);
+  int file = mkostemps(temporary, strlen(".tmp"), O_CLOEXEC);
+  if (file >= 0) {
+    bool is_written = write(file, entry.data, entry.size) == (ssize_t)entry.size;
+    if (close(file) != 0 || !is_written || rename(temporary, path) != 0) unlink(temporary);
+  }
+  free(temporary);
+  free(entry.data);
+  free(path);
 }

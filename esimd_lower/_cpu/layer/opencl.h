@@ -91,7 +91,14 @@ struct translation *failed_translation(const char *error);
 struct translation *retain_translation(struct translation *translation);
 void release_translation(struct translation *translation);
 
-/* cache.c: never null; see `error`. */
+/* cache.c: what is not found, or damaged, has no data. Without a cache there is no path. */
+void append(struct bytes *to, const void *data, size_t size);
+char *entry_path(struct bytes key);
+struct bytes read_entry(int file, size_t start, struct bytes key);
+struct bytes load_entry(struct bytes key);
+void store_entry(struct bytes key, struct bytes value);
+
+/* translator.c: never null; see `error`. */
 struct translation *translate(const struct bytes *images, unsigned count);
 
 /* build.c: null on failure, and `*translation` is then one that has an error. */

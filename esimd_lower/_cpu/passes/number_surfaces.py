@@ -48,7 +48,9 @@ def _pointers_used_as_surfaces(kernel: Function) -> list[Instruction]:
         for item in kernel.instructions()
         if item.opcode == "ptrtoint"
         and (item.operands[0].type, item.type) == (_GLOBAL_POINTER, "i32")
-        and any((user.callee or "").startswith("llvm.genx.") for user in kernel.users().get(item.value.text, ()))
+        and any(
+            (user.callee or "").startswith("llvm.genx.") for user in kernel.users().get(item.value.text, ())
+        )
     ]
 
 
