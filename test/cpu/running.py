@@ -28,10 +28,8 @@ class Cases:
         lines = self.source.read_text().splitlines()
         return [line.removeprefix("CASE(").partition(")")[0] for line in lines if line.startswith("CASE(")]
 
-    def executable(self, *link_flags, driver="icpx"):
-        return link(
-            compile_object(self.source, *self.flags), *self.flags, *link_flags, driver=driver
-        ).executable
+    def executable(self, driver="icpx"):
+        return link(compile_object(self.source, *self.flags), *self.flags, driver=driver).executable
 
     def line_of(self, case):
         """`file.cpp:LINE` of the comment `// LINE case`."""

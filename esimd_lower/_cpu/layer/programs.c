@@ -37,7 +37,7 @@ static cl_program create_from_binary(cl_context context, cl_uint count, const cl
   for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = spirv.size ? CL_SUCCESS : CL_INVALID_BINARY;
   if (spirv.size) return create_from_spirv(context, spirv.data, spirv.size, error);
   refuse("error: this device image holds only ahead-of-time GPU code, which cannot run on a CPU\n"
-         "note: build without -fsycl-targets, or without ocloc's -exclude_ir");
+         "note: build it without -fsycl-targets");
   return fail_with(CL_INVALID_BINARY, error);
 }
 

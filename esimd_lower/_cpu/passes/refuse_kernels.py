@@ -6,7 +6,7 @@ from esimd_lower._cpu.passes.count_barriers import is_barrier, spans_groups
 from esimd_lower._cpu.repairs import INVOKE_SIMD
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import LoweringError
-from esimd_lower._ir import Function, Instruction, Listing, parts, types
+from esimd_lower._ir import Function, Instruction, Listing, types
 from esimd_lower._ir.names import intrinsic_stem, readable
 from esimd_lower._ir.source import frames, user_frame
 from esimd_lower.passes.check_device import check_features
@@ -21,20 +21,38 @@ _IMAGE_TYPES = ("spirv.Image", "spirv.Sampler", "spirv.SampledImage")
 
 
 def refuse_kernels(translation: Translation) -> None:
-    listing, described = translation.listing, translation.description.kernels
-    refused = []
+    listing = translation.listing
+    refusals = {}
     for kernel in listing.kernels():
         try:
-            _examine(listing, kernel, is_esimd=kernel.name in described)
-            if translation.request.device and kernel.name in described:
-                check_features(parts.extract(listing, kernel.name), translation.request.device)
+            _examine(listing, kernel, is_esimd=kernel.name in translation.description.kernels)
         except LoweringError as error:
-            described[kernel.name] = KernelDescription(kernel.name, readable(kernel.name), refusal=str(error))
-            refused.append(kernel)
-    for kernel in refused:
-        kernel.make_declaration()
-    if refused:
+            refusals[kernel.name] = error
+    _remove(translation, refusals)
+    while translation.request.device and (refusals := _next_unfit(translation, translation.request.device)):
+        _remove(translation, refusals)
+
+
+def _remove(translation: Translation, refusals: dict[str, LoweringError]) -> None:
+    for name, error in refusals.items():
+        translation.description.kernels[name] = KernelDescription(name, readable(name), refusal=str(error))
+        translation.listing.functions[name].make_declaration()
+    if refusals:
         translation.module.run("global_dead_code_eliminate")
+
+
+def _next_unfit(translation: Translation, device: str) -> dict[str, LoweringError]:
+    """The first kernel that needs what the device lacks, if any does."""
+    try:
+        check_features(translation.module, device)
+    except LoweringError as error:
+        names = [
+            kernel.name for kernel in translation.listing.kernels() if readable(kernel.name) == error.kernel
+        ]
+        if not names:
+            raise
+        return dict.fromkeys(names, error)
+    return {}
 
 
 def _examine(listing: Listing, kernel: Function, *, is_esimd: bool) -> None:
