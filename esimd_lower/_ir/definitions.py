@@ -92,16 +92,12 @@ class Definitions:
         callee = self.declare(name, result, [str(argument.type) for argument in arguments], attributes)
         return builder.call(callee, arguments)
 
-    def inline_into(self, module: Module) -> None:
+    def inline_into(self, module: Module, *, built_in_order: bool = False) -> None:
+        """Bodies that were built strictly top to bottom get unnamed values, which read better."""
         if self.module.globals:
-            module.link(self._text())
+            text = str(self.module)
+            module.link(_GENERATED_NAME.sub(r"\1\2\3", text) if built_in_order else text)
             module.inline()
-
-    def _text(self) -> str:
-        """Unnamed values inline faster and read better. They need rising numbers, as one block has them."""
-        text = str(self.module)
-        is_straight = all(len(function.blocks) <= 1 for function in self.module.functions)
-        return _GENERATED_NAME.sub(r"\1\2\3", text) if is_straight else text
 
 
 class _Attributes(list[str]):

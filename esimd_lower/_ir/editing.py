@@ -1,10 +1,14 @@
 """Edits that take more than replacing one line."""
 
+import re
 from collections.abc import Callable
 
 from esimd_lower._ir.function import Block, Function
 from esimd_lower._ir.instruction import Instruction, Value
+from esimd_lower._ir.metadata import Metadata, tuple_text
 from esimd_lower._ir.syntax import split, substitute
+
+_LOOP = re.compile(r", !llvm\.loop (!\d+)")
 
 
 def split_after(function: Function, instruction: Instruction) -> tuple[Block, Block]:
@@ -70,3 +74,12 @@ def _argument_list(call: str) -> tuple[int, int]:
     start = call.index(word)
     name_end = word.index('"', 2) if word[1] == '"' else 0
     return start + word.index("(", name_end) + 1, start + len(word) - 1
+
+
+def add_loop_property(metadata: Metadata, back_branches: list[Instruction], property: str) -> None:
+    """Add a node such as `!{!"llvm.loop.unroll.disable"}` to those that the loop has."""
+    known = next((found[1] for branch in back_branches if (found := _LOOP.search(branch.text))), None)
+    loop = metadata.add("")
+    metadata.nodes[loop] = "distinct " + tuple_text([loop, *metadata.elements(known)[1:], property])
+    for branch in back_branches:
+        branch.set_text(f"{_LOOP.sub('', branch.text)}, !llvm.loop {loop}")

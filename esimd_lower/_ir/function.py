@@ -299,8 +299,8 @@ class Function:
 
     @functools.cached_property
     def _printed_names(self) -> set[str]:
-        names = {parameter.name for parameter in self.parameters}
-        return names | set(self.definitions()) | {block.label for block in self.blocks}
+        names = {parameter.name for parameter in self.parameters} | {block.label for block in self.blocks}
+        return names | set(locals_in(self._body))
 
 
 def attribute_key(word: str) -> str:

@@ -240,10 +240,14 @@ class Instruction:
         self.replace(call_text(self.result, self.type, callee, arguments, convention))
 
     def insert_before(self, *lines: str) -> None:
-        self.before += (Instruction(self._located(line)) for line in lines)
+        self.before += self._neighbours(lines)
 
     def insert_after(self, *lines: str) -> None:
-        self.after += (Instruction(self._located(line)) for line in lines)
+        self.after += self._neighbours(lines)
+
+    def _neighbours(self, lines: Iterable[str]) -> "list[Instruction]":
+        assert not self.erased, "its block may have dropped it already, and the new lines would be lost"
+        return [Instruction(self._located(line)) for line in lines]
 
     def erase(self) -> None:
         self.erased = True

@@ -25,13 +25,14 @@ class Rewriter:
             for access in self._run:
                 elements = self._packed(access.arguments["values"], types.vector(access.lanes, self._element))
                 whole = self._insert(whole, elements, self._position(access.start))
-                access.call.erase()
             for piece in pieces:
                 self._send(
                     piece,
                     base,
                     self._extract(whole, self._position(piece.start), piece.size // self._stream.size),
                 )
+            for access in self._run:
+                access.call.erase()
         else:
             for piece in pieces:
                 whole = self._insert(whole, self._send(piece, base, None), self._position(piece.start))

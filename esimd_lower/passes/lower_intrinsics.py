@@ -24,4 +24,4 @@ def lower_intrinsics(module: Module, options: Options) -> None:
         except LoweringError as error:
             message = f"{PREFIX + name if name is not None else declaration.name}: {error.message}"
             raise error_at_call(module.listing, declaration.name, message, error.note) from None
-    bodies.inline_into(module)
+    bodies.inline_into(module, built_in_order=True)

@@ -62,6 +62,18 @@ define void @adjacent(ptr addrspace(1) %buffer, <4 x float> %v) !sycl_explicit_s
   ret void
 }
 
+; Nothing has to be computed before this message.
+; CHECK-LABEL: @at_the_start(
+; ANY:           call void @llvm.genx.oword.st.v4i32(i32 %{{.*}}, i32 0, <4 x i32> %v)
+; LSC:           call void @llvm.genx.lsc.store.bti{{.*}}, <4 x i32> %v,
+define void @at_the_start(ptr addrspace(1) %buffer, <4 x i32> %v) !sycl_explicit_simd !{} {
+  %surface = call i32 @_Z21__spirv_ConvertPtrToUPU3AS1f(ptr addrspace(1) %buffer)
+  call void @_Z22__esimd_scatter_scaledIiLi4EjLi2ELs0EEvv(
+    <4 x i16> splat (i16 1), i32 %surface, i32 0, <4 x i32> <i32 0, i32 4, i32 8, i32 12>, <4 x i32> %v)
+  ret void
+}
+declare void @_Z22__esimd_scatter_scaledIiLi4EjLi2ELs0EEvv(<4 x i16>, i32, i32, <4 x i32>, <4 x i32>)
+
 ; The load could see the first store.
 ; CHECK-LABEL: @load_between(
 ; CHECK:         call void @llvm.genx.{{.*}}v4i32(

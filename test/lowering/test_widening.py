@@ -39,6 +39,7 @@ class Copy:
 
 COPIES = [
     Copy("surface", 4, (16,), 64, signed=True, with_lsc="lsc"),
+    Copy("surface", 4, (16,), 0, with_lsc="lsc"),
     Copy("surface", 4, (32, 8), 16, with_lsc="lsc"),
     Copy("surface", 4, (32, 32, 3), 16, 32, with_lsc="lsc"),
     Copy("surface", 4, (3,), 4, becomes="scatter", with_lsc="lsc"),
@@ -172,9 +173,10 @@ def test_exactly_the_same_bytes_change(copy, name):
         size = (
             SLM_BYTES if copy.space == "slm" else int(rng.integers(400, 500))
         )  # also sizes that split an element
-        last = (size - length) // copy.step
+        step = copy.step or 1
+        last = (size - length) // step
         edges = (
-            [] if copy.space == "pointer" else [0, last + 1, (size - 1) // copy.step, *[-1, -2] * copy.signed]
+            [] if copy.space == "pointer" else [0, last + 1, (size - 1) // step, *[-1, -2] * copy.signed]
         )
         for index in [int(rng.integers(last + 1)), *edges]:
             before = rng.integers(0, 256, size, np.uint8)
