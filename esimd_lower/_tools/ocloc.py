@@ -29,7 +29,10 @@ class CompiledKernel:
 
     @property
     def spill_bytes(self) -> int:
-        return int(self.ze_info["execution_env"].get("spill_size", 0))
+        """The vector back end states no `spill_size`. Its scratch memory holds the spills."""
+        buffers = self.ze_info.get("per_thread_memory_buffers") or []
+        scratch = sum(int(buffer["size"]) for buffer in buffers if buffer["type"] == "scratch")
+        return int(self.ze_info["execution_env"].get("spill_size", scratch))
 
 
 def build(spirv: bytes, device: str, vector_kernels: bool = True) -> bytes:

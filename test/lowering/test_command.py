@@ -113,6 +113,15 @@ def test_report():
     assert table.startswith(f"kernel {described.readable_name}\n") and "instructions" not in table
 
 
+def test_a_report_counts_spills():
+    """12 KiB are live at once, and a thread has 4 KiB of registers."""
+    body = "%v = load <3072 x i32>, ptr addrspace(1) %a, align 16\n"
+    body += f"call void @{BARRIER}()\nstore <3072 x i32> %v, ptr addrspace(1) %b, align 16"
+    source = kernel("ptr addrspace(1) %a, ptr addrspace(1) %b", body, rest=f"declare void @{BARRIER}()")
+    (entry,) = json.loads(esimd_lower("-", "--json", "--device=dg2", input=source).stdout)["kernels"]
+    assert entry["spill_bytes"] >= 8192
+
+
 def test_a_report_on_a_kernel_whose_name_is_no_file_name():
     name = "../" + "k" * 300
     done = esimd_lower("-", "--json", "--device=dg2", input=SOURCE.replace("_ZTS4Blur", f'"{name}"'))

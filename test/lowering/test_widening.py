@@ -175,9 +175,7 @@ def test_exactly_the_same_bytes_change(copy, name):
         )  # also sizes that split an element
         step = copy.step or 1
         last = (size - length) // step
-        edges = (
-            [] if copy.space == "pointer" else [0, last + 1, (size - 1) // step, *[-1, -2] * copy.signed]
-        )
+        edges = [] if copy.space == "pointer" else [0, last + 1, (size - 1) // step, *[-1, -2] * copy.signed]
         for index in [int(rng.integers(last + 1)), *edges]:
             before = rng.integers(0, 256, size, np.uint8)
             expected = before.copy()
