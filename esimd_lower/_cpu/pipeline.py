@@ -14,6 +14,7 @@ from esimd_lower._cpu.passes.drop_gpu_marks import drop_gpu_marks
 from esimd_lower._cpu.passes.fold_sub_groups import fold_sub_groups
 from esimd_lower._cpu.passes.inline_calls import inline_calls
 from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
+from esimd_lower._cpu.passes.keep_loops_scalar import keep_loops_scalar
 from esimd_lower._cpu.passes.lower_fences import lower_fences
 from esimd_lower._cpu.passes.name_parameter_types import name_parameter_types
 from esimd_lower._cpu.passes.narrow_gather_offsets import narrow_gather_offsets
@@ -81,6 +82,7 @@ PIPELINE: list[Callable[[Translation], None]] = [
     simplify,
     narrow_gather_offsets,
     interleave_work_items,
+    keep_loops_scalar,
     split_wide_operations,
 ]
 

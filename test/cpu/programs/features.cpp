@@ -230,6 +230,25 @@ CASE(long_vectors) {
   for (int i = 0; i < 128; ++i) check::equal("swapped", i, out[N + i], i < 64 ? a[i] : b[i - 64]);
 }
 
+void fold(int *sums, int shift) {
+  int values[800];
+  for (int i = 0; i < 800; ++i) values[(i + shift) % 800] = i * shift;
+  for (int i = 0; i < 800; ++i) sums[i % 8] += values[i];
+}
+
+// The CPU runtime's loop vectorizer gets the second loop wrong.
+CASE(scalar_loops) {
+  out[8] = 111;
+  q.single_task([=]() SYCL_ESIMD_KERNEL {
+     int sums[8] = {};
+     fold(sums, out[8]);
+     for (int i = 0; i < 8; ++i) out[i] = sums[i];
+   }).wait();
+  int expected[8] = {};
+  fold(expected, 111);
+  for (int i = 0; i < 8; ++i) check::equal("folded", i, out[i], expected[i]);
+}
+
 CASE(clock_advances) {
   q.single_task([=]() SYCL_ESIMD_KERNEL {
      uint64_t before = es::rdtsc();
