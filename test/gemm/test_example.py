@@ -1,0 +1,25 @@
+"""The example program, which has the default tile: on the CPU, and through the GPU back end."""
+
+import pytest
+
+from esimd_lower._devices import DEVICES
+from support.backend import compile_images
+from support.building import ROOT, command, compile_object, link, run
+
+
+@pytest.fixture(scope="module")
+def example():
+    return link(compile_object(ROOT / "examples/gemm/main.cpp"), driver="esimd-c++")
+
+
+def test_passes(example):
+    assert run(command("esimd-run"), example.executable).stdout == "PASS\n"
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_stays_in_registers(example, device):
+    kernels = compile_images(example.images, device)
+    assert len(kernels) == 4
+    for name, kernel in kernels.items():
+        assert kernel.spill_bytes == 0, name
+        assert "per_thread_memory_buffers" not in kernel.ze_info, name  # where a tile in memory would show
