@@ -193,10 +193,10 @@ class Runner:
 
     def _draw(self, case, rng):
         memory = Memory(case.space, rng.integers(0, 256, ARENA, np.uint8), self._arena.ctypes.data)
-        if case.setup:
-            case.setup(rng, memory)
-        self._arena[:] = memory.contents
         with np.errstate(all="ignore"):
+            if case.setup:
+                case.setup(rng, memory)
+            self._arena[:] = memory.contents
             return *case.trial(rng, memory), memory.contents
 
     def check(self, case):
