@@ -67,7 +67,7 @@ def guard(b: Builder, tags: Tags[Value], shape: Shape, addresses: Value, mask: V
     def ask_about_block() -> Value:
         own = I32(shape.element_bytes), b.lane(addresses, 0), b.lane(true_offsets, 0)
         answer = b.call_external(host_function("check_block"), I32, *common, *own)
-        return b.as_vector(b.compare(answer, "!=", 0))
+        return b.compare(answer, "!=", 0)
 
     def ask_about_lanes() -> Value:
         arrays = [spill(b, value) for value in (addresses, true_offsets, b.resize(mask, 8))]
@@ -76,7 +76,9 @@ def guard(b: Builder, tags: Tags[Value], shape: Shape, addresses: Value, mask: V
         return b.icmp_unsigned("!=", answers, zero(answers.type))
 
     is_plain = b.not_(b.any(b.and_(mask, doubtful)))
-    return b.choose(is_plain, lambda: mask, ask_about_block if count == 1 else ask_about_lanes)
+    if count == 1:  # as a scalar, so that the optimiser joins this branch with the one on its result
+        return b.as_vector(b.choose(is_plain, lambda: b.lane(mask, 0), ask_about_block))
+    return b.choose(is_plain, lambda: mask, ask_about_lanes)
 
 
 def spill(b: Builder, value: Value) -> Value:

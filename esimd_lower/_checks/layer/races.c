@@ -185,10 +185,26 @@ static void visit_global_memory(struct visit *visit, struct races *races) {
   }
 }
 
+/* Most reads are of data that two groups have read already and none has written, and so change nothing. */
+static bool is_settled_read(const struct access *access, const struct checks *checks) {
+  const struct extent *extent = access->extent;
+  if (access->kind != READ || is_slm(extent) || checks->traits & ORDERS_PAIRS) return false;
+  uint64_t first = extent->base + access->address, last = first + access->bytes - 1;
+  if (first / PIECE_BYTES != last / PIECE_BYTES) return false;
+  const uint32_t *cells = shadow_of(checks->races->granules, first / GRANULE_BYTES, extent);
+  uint32_t number = read_cell(cells);
+  if (!number || number == SPLIT || !all_are(cells, last / GRANULE_BYTES - first / GRANULE_BYTES + 1, number))
+    return false;
+  const struct history *history = history_of(&checks->races->histories, number);
+  return history->kind == READ && history->spans_groups && !history->earlier[WRITE] &&
+         !history->earlier[ATOMIC_WRITE];
+}
+
 void look_for_races(const struct access *access) {
   static const struct member never_synchronised;
   const struct item *item = access->item;
   const struct checks *checks = item->launch->checks;
+  if (is_settled_read(access, checks)) return;
   struct group_races *group = group_of(item);
   uint64_t actor = actor_of(group, item);
   struct visit visit = {

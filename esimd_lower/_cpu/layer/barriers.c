@@ -24,14 +24,16 @@ static _Thread_local struct group {
   uint32_t ended;
   uint32_t round;
   uint32_t spins;
-  bool advanced; /* whether any work-item ran in this round */
+  uint32_t meeting_site,
+      parted_phase; /* of barrier 0: where the first arrived, and when others first differed */
+  bool advanced;    /* whether any work-item ran in this round */
   bool is_over;
   struct barrier barriers[BARRIER_COUNT];
 } group;
 
 ESIMD_EXPORT void esimd_host_join_group(struct item *item) {
   if (group.present == 0) group = (struct group){.present = group_size(item), .advanced = true};
-  item->round = item->resume_point = 0;
+  item->round = item->resume_point = item->parted_site = 0;
   item->waits_at = RUNNING;
   memset(item->awaited_phase, 0xff, sizeof item->awaited_phase); /* NEVER */
 }
@@ -69,6 +71,10 @@ ESIMD_EXPORT void esimd_host_signal_named(struct item *item, uint32_t site, uint
 }
 
 ESIMD_EXPORT void esimd_host_signal_group(struct item *item, uint32_t site) {
+  uint32_t phase = group.barriers[0].completed + 1;
+  if (group.barriers[0].producers == 0) group.meeting_site = site;
+  if (!group.parted_phase && site != group.meeting_site) group.parted_phase = phase;
+  if (!group.parted_phase || group.parted_phase == phase) item->parted_site = site;
   esimd_host_signal_named(item, site, 0, BOTH, group_size(item), group_size(item));
 }
 
@@ -102,6 +108,15 @@ static char *explain_wait(const struct item *item) {
 }
 
 static void report_deadlock(const struct item *item) {
+  /* A barrier that some skip pairs up with their next one, so the group gets stuck only at the last. */
+  if (item->waits_at == 0 && group.parted_phase && group.parted_phase <= group.barriers[0].completed) {
+    char *message = format("passed this barrier while others of its group were at another, and then waits at "
+                           "one that only %u of the group's %u work-items reach",
+                           group.barriers[0].consumers, group_size(item));
+    report(item, item->parted_site, "barrier-divergence", message, NULL);
+    free(message);
+    return;
+  }
   char *reason = explain_wait(item);
   char *message = format("%s; %u of the group's work-items have ended", reason, group.ended);
   report(item, item->wait_site, item->waits_at == 0 ? "barrier-divergence" : "deadlock", message, NULL);

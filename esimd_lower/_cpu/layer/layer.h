@@ -53,6 +53,7 @@ struct item {
 
   /* The rest is set only in kernels that have barriers. */
   uint32_t round, resume_point, waits_at, wait_site;
+  uint32_t parted_site; /* its barrier when the group first met at different ones */
   uint32_t awaited_phase[BARRIER_COUNT];
 };
 

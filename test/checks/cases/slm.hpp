@@ -58,6 +58,18 @@ CASE(DivergentBarrier) {
   });
 }
 
+// The group gets stuck at the second barrier, but the first is to blame.
+CASE(SkippedBarrier) {
+  int *out = bench.usm<int>(16);
+  bench.launch<SkippedBarrier>(groups(1, 8), [=](Item item) SYCL_ESIMD_KERNEL {
+    size_t id = item.get_local_id(0);
+    if (!Bad || id % 2) barrier(); // finds: barrier-divergence
+    out[id] = 1;
+    barrier();
+    out[8 + id] = 2;
+  });
+}
+
 CASE(MissingProducer) {
   bench.launch<MissingProducer>(groups(1, 4), [=](Item item) SYCL_ESIMD_KERNEL {
     named_barrier_init<2>();

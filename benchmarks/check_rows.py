@@ -1,0 +1,40 @@
+"""Kernel time under esimd-run's checks, beside the same kernel unchecked."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from cpu_rows import WORKLOADS, run_esimd
+from gemm_rows import ALPHA, BETA, SIZE
+from support.building import build_program, command, run
+
+CHECKS = {"--check": "bounds and alignment", "--check=races": "races"}
+RUNS, GEMM_RUNS, ROUNDS = 20, 3, 3
+
+
+def _run_gemm(*options: str) -> float:
+    """All its matrices are in one allocation, so the race detector has to track every read."""
+    program = build_program(Path(__file__).with_name("gemm.cpp"), driver="esimd-c++")
+    with tempfile.TemporaryDirectory() as folder:
+        given = Path(folder, "given")
+        np.ones((3, SIZE, SIZE), np.float32).tofile(given)
+        problem = SIZE, ALPHA, BETA, GEMM_RUNS, given, Path(folder, "written")
+        return float(run(command("esimd-run"), *options, program, "esimd", *problem).stdout)
+
+
+def _rows(name: str, launch: Callable[..., float]) -> list[tuple[str, float, float]]:
+    """The three ways to run take turns, and each keeps its best."""
+    rounds = [[launch(), *map(launch, CHECKS)] for _ in range(ROUNDS)]
+    unchecked, *checked = map(min, zip(*rounds, strict=True))
+    return [(f"{name}: {what}", time, unchecked) for what, time in zip(CHECKS.values(), checked, strict=True)]
+
+
+def measure() -> list[tuple[str, float, float]]:
+    """Each row's name, its checked seconds and its unchecked ones."""
+    launches: dict[str, Callable[..., float]] = {
+        name: partial(run_esimd, workload, RUNS) for workload, name in WORKLOADS.items()
+    }
+    return [row for name, launch in (launches | {"GEMM": _run_gemm}).items() for row in _rows(name, launch)]
