@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from esimd_lower._tools import toolchain
-from measuring import Row, best_costs
+from measuring import Row, median_costs
 from support.building import CORPUS, command, device_ir
 
 _BUILT = (
@@ -17,8 +17,9 @@ _BUILT = (
 )
 
 
-def _module(size: str) -> Path:
-    return device_ir(Path(__file__).parent / "many_kernels.cpp", "-fno-sycl-esimd-force-stateless-mem", size)
+def _module(kernels: int, steps: int) -> Path:
+    flags = "-fno-sycl-esimd-force-stateless-mem", f"-DKERNELS={kernels}", f"-DSTEPS={steps}"
+    return device_ir(Path(__file__).parent / "many_kernels.cpp", *flags)
 
 
 def _ours(module: Path) -> list[object]:
@@ -26,21 +27,30 @@ def _ours(module: Path) -> list[object]:
 
 
 def lowering() -> Iterator[Row]:
-    module = _module("-DKERNELS=200")
-    flags = ["-O2", "-split-esimd", "-lower-esimd", "-lower-esimd-force-stateless-mem=false"]
-    intels = [toolchain.dpcpp_tool("sycl-post-link"), *flags, "-o", "out.table", module]
-    ours, peer = best_costs([_ours(module), intels], rounds=9)
-    yield Row("200 kernels: time", ours.seconds, peer.seconds, "s", 3)
-    yield Row("200 kernels: CPU time", ours.cpu_seconds, peer.cpu_seconds, "s")
-    yield Row("200 kernels: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 5)
+    flags = [
+        "-O2",
+        "-split-esimd",
+        "-lower-esimd",
+        "-lower-esimd-force-stateless-mem=false",
+        "-o",
+        "out.table",
+    ]
+    for name, steps in (("200 kernels of 4 steps", 4), ("200 kernels of 1 step", 1)):
+        module = _module(200, steps)
+        ours, peer = median_costs(
+            [_ours(module), [toolchain.dpcpp_tool("sycl-post-link"), *flags, module]], rounds=9
+        )
+        yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 3)
+        yield Row(f"{name}: CPU time", ours.cpu_seconds, peer.cpu_seconds, "s")
+        yield Row(f"{name}: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 5)
 
 
 def scaling() -> Iterator[Row]:
     for name, small, large in (
-        ("2,000 kernels against 200", "-DKERNELS=200", "-DKERNELS=2000"),
-        ("one kernel of 1,000 steps against 100", "-DSTEPS=100", "-DSTEPS=1000"),
+        ("2,000 kernels against 200", (200, 1), (2000, 1)),
+        ("one kernel of 1,000 steps against 100", (1, 100), (1, 1000)),
     ):
-        ours, peer = best_costs([_ours(_module(large)), _ours(_module(small))], rounds=3)
+        ours, peer = median_costs([_ours(_module(*large)), _ours(_module(*small))], rounds=3)
         yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 11)
         yield Row(f"{name}: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 11)
 
@@ -48,6 +58,6 @@ def scaling() -> Iterator[Row]:
 def builds() -> Iterator[Row]:
     drivers = [command("esimd-c++")], [toolchain.icpx(), "-fsycl"]
     programs = [CORPUS[name] for name in _BUILT]
-    costs = [best_costs([[*driver, *p.flags, p.source] for driver in drivers], rounds=2) for p in programs]
+    costs = [median_costs([[*driver, *p.flags, p.source] for driver in drivers], rounds=2) for p in programs]
     ours, peer = (sum(cost.seconds for cost in side) for side in zip(*costs, strict=True))
     yield Row(f"esimd-c++ build of {len(programs)} corpus programs", ours, peer, "s", 1.1)

@@ -1,4 +1,4 @@
-// Input for timing the lowering: KERNELS distinct kernels of four kinds, or one kernel of STEPS unrolled steps.
+// Input for timing the lowering: KERNELS distinct kernels, each of STEPS unrolled steps of four kinds.
 // Build with -fno-sycl-esimd-force-stateless-mem.
 #include <sycl/ext/intel/esimd.hpp>
 #include <sycl/sycl.hpp>
@@ -39,10 +39,10 @@ template <int... I> struct Kernel {
 
 using Submit = void(sycl::accessor<float>, float *);
 
-#ifdef KERNELS
-template <int... I> std::vector<Submit *> all(std::integer_sequence<int, I...>) { return {Kernel<I>::submit...}; }
+template <int K, int... I> Submit *one(std::integer_sequence<int, I...>) { return Kernel<K * STEPS + I...>::submit; }
+
+template <int... K> std::vector<Submit *> all(std::integer_sequence<int, K...>) {
+  return {one<K>(std::make_integer_sequence<int, STEPS>())...};
+}
+
 std::vector<Submit *> kernels = all(std::make_integer_sequence<int, KERNELS>());
-#else
-template <int... I> Submit *one(std::integer_sequence<int, I...>) { return Kernel<I...>::submit; }
-Submit *kernel = one(std::make_integer_sequence<int, STEPS>());
-#endif

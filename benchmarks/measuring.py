@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 
@@ -44,7 +45,7 @@ def cost_of(command: Sequence[object]) -> Cost:
     return Cost(seconds, user + system, kibibytes / 1024)
 
 
-def best_costs(commands: Sequence[Sequence[object]], rounds: int) -> list[Cost]:
+def median_costs(commands: Sequence[Sequence[object]], rounds: int) -> list[Cost]:
     """The commands take turns, so that a busy moment hits them alike."""
     runs = [[cost_of(command) for command in commands] for _ in range(rounds)]
-    return [Cost(*map(min, zip(*costs, strict=True))) for costs in zip(*runs, strict=True)]
+    return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*runs, strict=True)]

@@ -1,6 +1,7 @@
 """The command line of `esimd-lower`."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -95,6 +96,7 @@ def _check_usage(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.disable()  # the process is short-lived, and collecting would walk every instruction again and again
     parser = _parser()
     arguments = parser.parse_intermixed_args(sys.argv[1:] if argv is None else argv)
     if arguments.task:

@@ -1,7 +1,6 @@
 """The work of `esimd-lower`: read, merge, lower, write."""
 
 import argparse
-import gc
 import sys
 import time
 from pathlib import Path
@@ -42,7 +41,6 @@ class _Observer:
 
 
 def lower_files(arguments: argparse.Namespace) -> None:
-    gc.disable()  # the process is short-lived, and collecting would walk every instruction again and again
     start = time.perf_counter()
     options = Options(
         arguments.accessors, arguments.device, arguments.honor_noinline, not arguments.no_widen_messages
