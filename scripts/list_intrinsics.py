@@ -11,7 +11,7 @@ _INTRODUCTION = """\
 # Supported intrinsics
 
 Generated from the tables in `esimd_lower/_intrinsics/` by `python scripts/list_intrinsics.py`.
-Names are given without `__esimd_` and `llvm.genx.`. An argument called `mask` reaches GenX compared with zero.
+Names lack their `__esimd_` and `llvm.genx.`. An argument called `mask` reaches GenX compared with zero.
 Everything runs on the CPU unless the last column says otherwise.
 """
 
