@@ -1,5 +1,6 @@
 """The calls into LLVM: parsing, verifying and running its passes."""
 
+import contextlib
 import functools
 import re
 import weakref
@@ -15,6 +16,8 @@ Handle = Any
 
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _SYNTAX_ERROR = re.compile(r"<string>:(\d+):(\d+): error: (.*)\n?(.*)")
+_FIRST_NODE = re.compile(r"^!\d+ = ", re.MULTILINE)
+_FILE_NODE = re.compile(r"^!\d+ = !DIFile\(.*\)\n", re.MULTILINE)
 _SHOWN_CHARACTERS = 200
 
 # Otherwise reading an invalid module that has debug info aborts the process; `verify` reports it instead.
@@ -26,6 +29,20 @@ def new_context() -> Any:
 
 
 def parse_text(text: str, context: Any) -> Handle:
+    if "!DIImportedEntity" in text:
+        with contextlib.suppress(LoweringError):  # the text as it was gives the right line number
+            return _parse_text(_files_first(text), context)
+    return _parse_text(text, context)
+
+
+def _files_first(text: str) -> str:
+    """LLVM's parser can abort on comparing two imported entities whose files it has not read yet."""
+    first = _FIRST_NODE.search(text)
+    start = first.start() if first else len(text)
+    return "".join([text[:start], *_FILE_NODE.findall(text, start), _FILE_NODE.sub("", text[start:])])
+
+
+def _parse_text(text: str, context: Any) -> Handle:
     # A byte that is not UTF-8 can only be in a comment or a string, and in both its escape means the same.
     escaped = text if text.isascii() else _RAW_BYTE.sub(lambda byte: f"\\{ord(byte[0]) & 0xFF:02X}", text)
     try:

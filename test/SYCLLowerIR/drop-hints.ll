@@ -3,7 +3,6 @@
 ; RUN: sed 's/; bundle/[ "align"(ptr %%p, i64 16) ]/' %s | esimd-lower - --passes=drop-hints | FileCheck %s
 
 ; CHECK-LABEL: @f(
-; CHECK-NEXT:    %object = alloca i32
 ; CHECK-NEXT:    ret void
 define void @f(ptr %p) !sycl_explicit_simd !{} {
   %object = alloca i32

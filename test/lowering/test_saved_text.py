@@ -51,3 +51,16 @@ def test_an_awkward_kernel_name_stays_text(tmp_path):
     assert [entry.name for entry in lower(saved).kernels] == [name]
     assert sorted(path.name for path in tmp_path.iterdir()) == [source.name, "out"]
     assert f"kernel {name}\n" in esimd_lower(source, "--report").stdout
+
+
+def test_debug_info_that_names_its_files_before_defining_them():
+    """Left as it is, this text makes LLVM's parser abort."""
+    numbers = range(1, 400)
+    entity = "!DIImportedEntity(tag: DW_TAG_imported_module, scope: !0, entity: !0, line: 1, file:"
+    lines = [
+        f"!all = !{{{', '.join(f'!{n}' for n in numbers)}}}",
+        '!0 = !DINamespace(name: "std", scope: null)',
+    ]
+    lines += [f"!{n} = {entity} !{n + 1000})" for n in numbers]
+    lines += [f'!{n + 1000} = !DIFile(filename: "{n}.h", directory: "/")' for n in numbers]
+    assert esimd_lower("-", input=PLAIN + "\n".join(lines) + "\n").stdout.count("!DIFile") == len(numbers)

@@ -97,7 +97,10 @@ def link(object_file, *flags, driver="icpx"):
 
     def build(folder):
         folder.mkdir(exist_ok=True)
-        run(*compiler, *flags, object_file, f"-save-offload-code={folder}", "-o", folder / object_file.stem)
+        outputs = f"-save-offload-code={folder}", "-o", folder / object_file.stem
+        # Ahead of time, plain icpx looks for ocloc on PATH alone.
+        path = os.pathsep.join([os.environ["PATH"], str(toolchain.ocloc().parent)])
+        run(*compiler, *flags, object_file, *outputs, env=os.environ | {"PATH": path})
 
     version = "" if driver == "icpx" else cache.source_identity()
     folder = stored("linked", [str(object_file), version, *map(str, flags)], build)
