@@ -6,17 +6,15 @@ import warnings
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError, LoweringWarning
-from esimd_lower._intrinsics import intrinsic_name
 from esimd_lower._ir import Module
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.names import base_name, readable
 from esimd_lower._ir.source import error_at_call
 from esimd_lower._options import Options
-from esimd_lower._pipeline import run_pipeline
+from esimd_lower._pipeline import run_pipeline, unlowered_names
 from esimd_lower._sides import esimd_kernels
 from esimd_lower._tools import ocloc, spirv, toolchain
 from esimd_lower._tools.process import run
-from esimd_lower.metadata import read_kernels
 from esimd_lower.passes import LOWERING
 from esimd_lower.passes.adapt_for_spirv import adapt_for_spirv
 
@@ -74,19 +72,7 @@ def _is_undefined(name: str, is_definition: bool = False) -> bool:
 
 def _check_lowered(module: Module) -> None:
     """The back end builds unlowered code without complaint, and leaves the kernels out."""
-    listing = module.listing
-    described = read_kernels(listing)
-    raw = [
-        name
-        for name, f in listing.functions.items()
-        if not f.is_definition and intrinsic_name(name) is not None
-    ]
-    raw += [
-        k.name
-        for k in esimd_kernels(listing)
-        if k.name not in described and k.attribute("VCFunction") is None
-    ]
-    if raw:
+    if raw := unlowered_names(module.listing):
         raise LoweringError(
             f"'{readable(base_name(raw[0]))}' has not been lowered", note="run all the passes first"
         )

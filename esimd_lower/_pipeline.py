@@ -30,7 +30,7 @@ def run_pipeline(
     sides = Sides(module.listing)
     if not sides.esimd:
         return
-    if steps is None and is_marked_as_lowered and not _has_raw_code(module.listing):
+    if steps is None and is_marked_as_lowered and not unlowered_names(module.listing):
         # Setting the ordinary side aside and back would reorder the module, so check a copy.
         steps, module = ALREADY_LOWERED, module.copy() if sides.ordinary else module
     elif ident := untested_front_end(module.listing):
@@ -49,13 +49,10 @@ def run_pipeline(
         raise LoweringError(f"the passes left IR that is {error.message}") from None
 
 
-def _has_raw_code(listing: Listing) -> bool:
-    """Whether an edit or a merge has added something to lowered code."""
+def unlowered_names(listing: Listing) -> list[str]:
+    """The intrinsics and kernels that still need lowering, as after an edit or a merge."""
     described = read_kernels(listing)
-    return any(
-        not function.is_definition and intrinsic_name(name) is not None
-        for name, function in listing.functions.items()
-    ) or any(
-        kernel.name not in described and kernel.attribute("VCFunction") is None
-        for kernel in esimd_kernels(listing)
-    )
+    declared = (name for name, function in listing.functions.items() if not function.is_definition)
+    kernels = (kernel.name for kernel in esimd_kernels(listing) if kernel.attribute("VCFunction") is None)
+    intrinsics = [name for name in declared if intrinsic_name(name) is not None]
+    return intrinsics + [name for name in kernels if name not in described]

@@ -212,11 +212,6 @@ class Instruction:
         return unquote(match[1][1:]) if match and match[1][0] == "@" else None
 
     @property
-    def call_target(self) -> str | None:
-        """What a call calls, as printed: `@f` or `%pointer`."""
-        return self._details.target
-
-    @property
     def is_inline_assembly(self) -> bool:
         return self.opcode == "call" and " asm " in self.text and self._details.target == "asm"
 

@@ -97,11 +97,11 @@ def _host_machine() -> Any:
     return binding.Target.from_default_triple().create_target_machine()
 
 
-def _pass_builder(level: int, unroll: bool = False) -> Any:
+def _pass_builder() -> Any:
     # A builder keeps callbacks into the run that used it, so each run needs its own.
-    tuning = binding.create_pipeline_tuning_options(speed_level=level)
+    tuning = binding.create_pipeline_tuning_options(speed_level=0)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
-    tuning.loop_unrolling = unroll
+    tuning.loop_unrolling = False
     return binding.create_pass_builder(_host_machine(), tuning)
 
 
@@ -110,9 +110,4 @@ def run_passes(handle: Handle, names: Iterable[str]) -> None:
     manager = binding.create_new_module_pass_manager()
     for name in names:
         getattr(manager, f"add_{name}_pass")()
-    manager.run(handle, _pass_builder(0))
-
-
-def run_default_pipeline(handle: Handle, level: int, unroll: bool) -> None:
-    builder = _pass_builder(level, unroll)
-    builder.getModulePassManager().run(handle, builder)
+    manager.run(handle, _pass_builder())

@@ -116,10 +116,6 @@ class Module:
         """Run LLVM's passes, named as in llvmlite's `add_NAME_pass`: `sroa`, `instruction_combine`."""
         llvm.run_passes(self.handle, passes)
 
-    def optimize(self, level: int, *, unroll: bool = False) -> None:
-        """Run LLVM's default pipeline for `-O<level>`, without its vectorizers."""
-        llvm.run_default_pipeline(self.handle, level, unroll)
-
     def inline(self, names: Iterable[str] = ()) -> None:
         """Inline these functions and all that are `alwaysinline`. None may be `noinline`."""
         handle = self.handle
