@@ -11,8 +11,8 @@ from esimd_lower._devices import DEVICES
 from esimd_lower._errors import LoweringError
 from esimd_lower._options import Accessors, Options
 from esimd_lower._pipeline import run_pipeline
-from esimd_lower._reader import MAX_FILE_BYTES, read_module
-from esimd_lower._tools.files import encode_text, read_bytes
+from esimd_lower._reader import read_module
+from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_bytes
 from esimd_lower.metadata import Kernel, read_kernels
 from esimd_lower.passes import BY_NAME, LOWERING, Pass, name_of
 

@@ -1,7 +1,7 @@
 """The GPUs that can be named, and what each can do."""
 
 import enum
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
 class Feature(enum.Enum):
@@ -17,8 +17,7 @@ class Feature(enum.Enum):
     ROTATE_64 = "64-bit rotation"
 
 
-@dataclass(frozen=True)
-class Device:
+class Device(NamedTuple):
     name: str
     slm_bytes: int
     """The most that one work-group can have. For dg2, ocloc accepts more than the driver offers."""

@@ -1,7 +1,6 @@
 """What a lowering can be asked to do differently."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from esimd_lower._front_end import FrontEnd
@@ -9,14 +8,15 @@ if TYPE_CHECKING:
 Accessors = Literal["auto", "surface", "pointer"]
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     accessors: Accessors = "auto"
     device: str | None = None
     honor_noinline: bool = False
     widen_messages: bool = True
     kernels_only: bool = False
     """Drop exported functions that nothing here needs, as a final link does."""
+    intrinsics: str = ""
+    """The bodies for `lower-intrinsics`, where they were built once for several modules."""
 
     # The pipeline reads these two off the input, which spares a pass printing the module again.
     front_end: "FrontEnd | None" = None

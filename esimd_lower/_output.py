@@ -1,6 +1,5 @@
 """From GenX IR on to what DPC++'s tools and the back end take."""
 
-import dataclasses
 import tempfile
 import warnings
 from pathlib import Path
@@ -45,7 +44,7 @@ def to_spirv(module: Module, options: Options) -> bytes:
 
 
 def to_binary(module: Module, options: Options, device: str) -> bytes:
-    options = dataclasses.replace(options, device=device)
+    options = options._replace(device=device)
     _check_lowered(module)
     completed = _completed(module, options)
     run_pipeline(completed, options)
@@ -98,7 +97,7 @@ def _completed(module: Module, options: Options) -> Module:
     ]
     bitcode = run(list(map(str, link)), stdin=spirv.assemble(llvm21_text(module)))
     completed = Module.parse(_post_link(bitcode) if needs_post_link else bitcode)
-    run_pipeline(completed, dataclasses.replace(options, kernels_only=bool(listing.kernels())), LOWERING)
+    run_pipeline(completed, options._replace(kernels_only=bool(listing.kernels())), LOWERING)
     return completed
 
 

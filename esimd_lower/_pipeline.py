@@ -1,6 +1,5 @@
 """Running passes over the ESIMD side of a module."""
 
-import dataclasses
 import warnings
 from collections.abc import Callable, Sequence
 
@@ -36,10 +35,7 @@ def run_pipeline(
     elif ident := untested_front_end(module.listing):
         message = f"made by '{ident}', which is newer than the tested DPC++ {NEWEST}; trying it all the same"
         warnings.warn(message, LoweringWarning, stacklevel=3)
-    is_unoptimized = module.listing.has_attribute_word('"sycl-optlevel"="0"')
-    options = dataclasses.replace(
-        options, front_end=front_end_of(module.listing), is_unoptimized=is_unoptimized
-    )
+    options = options_for(module.listing, options)
     with esimd_side(module, sides) as side:
         for step in LOWERING if steps is None else steps:
             runner(step, side, options)
@@ -47,6 +43,12 @@ def run_pipeline(
         module.verify()
     except LoweringError as error:
         raise LoweringError(f"the passes left IR that is {error.message}") from None
+
+
+def options_for(listing: Listing, options: Options) -> Options:
+    """With what the passes need to know of the front end."""
+    is_unoptimized = listing.has_attribute_word('"sycl-optlevel"="0"')
+    return options._replace(front_end=front_end_of(listing), is_unoptimized=is_unoptimized)
 
 
 def unlowered_names(listing: Listing) -> list[str]:

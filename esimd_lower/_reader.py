@@ -5,9 +5,7 @@ import re
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import Module
 from esimd_lower._ir.limits import check_vector_lengths
-from esimd_lower._tools.files import decode_text
-
-MAX_FILE_BYTES = 1 << 30
+from esimd_lower._tools.files import MAX_FILE_BYTES, decode_text
 
 _TRIPLE = "spir64-unknown-unknown"
 _DATA_LAYOUT = (
@@ -34,7 +32,7 @@ def read_module(data: bytes) -> Module:
             raise LoweringError(f"this is {what}, not LLVM IR", note=_HOW_TO_COMPILE)
     module = Module.parse(data) if data.startswith(_BITCODE_MAGIC) else _parse_text(decode_text(data))
     module.verify()
-    _check_target(module)
+    check_target(module)
     return module
 
 
@@ -52,7 +50,7 @@ def _parse_text(text: str) -> Module:
         raise
 
 
-def _check_target(module: Module) -> None:
+def check_target(module: Module) -> None:
     handle = module.handle
     triple = handle.triple
     if not triple or triple.startswith("genx64"):  # the lowering of 2020 used a triple of its own

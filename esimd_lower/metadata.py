@@ -3,6 +3,7 @@
 Only `Argument` and `Kernel` are public.
 """
 
+import functools
 from dataclasses import dataclass
 
 from esimd_lower._ir import Function, Listing, Parameter, types
@@ -126,9 +127,17 @@ def read_kernels(listing: Listing) -> dict[str, Kernel]:
     return kernels
 
 
+def has_surface_buffers(listing: Listing) -> bool:
+    metadata = listing.metadata
+    nodes = (metadata.elements(node)[_DESCRIPTORS] for node in metadata.elements(_LIST))
+    return any("buffer_t" in metadata.strings(node) for node in nodes)
+
+
 def write_kernels(listing: Listing, kernels: dict[str, Kernel]) -> None:
+    add = functools.cache(listing.metadata.add)
+
     def node(items: list[str]) -> str:
-        return listing.metadata.add(tuple_text(items))
+        return add(tuple_text(items))
 
     def entry(kernel: Kernel) -> str:
         slots = [

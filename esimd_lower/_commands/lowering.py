@@ -3,18 +3,19 @@
 import argparse
 import sys
 import time
-from pathlib import Path
 
 from esimd_lower._api import Module, blaming
-from esimd_lower._commands.sharding import lower_in_shards
+from esimd_lower._commands.inputs import Inputs
 from esimd_lower._commands.tasks import write_out
 from esimd_lower._ir import Module as IRModule
 from esimd_lower._ir import parts
 from esimd_lower._ir.names import readable
 from esimd_lower._options import Options
 from esimd_lower._pipeline import run_pipeline
-from esimd_lower._reader import MAX_FILE_BYTES, read_module
-from esimd_lower._tools.files import encode_text, read_bytes, write_atomically
+from esimd_lower._reader import read_module
+from esimd_lower._sharding.lowering import lower_in_shards
+from esimd_lower._sharding.shards import FEWEST_KERNELS, find_shards
+from esimd_lower._tools.files import encode_text, write_atomically
 from esimd_lower.passes import BY_NAME, Pass, name_of
 
 
@@ -40,22 +41,21 @@ class _Observer:
         print("\n".join(lines), file=sys.stderr, flush=True)
 
 
-def lower_files(arguments: argparse.Namespace) -> None:
+def lower_files(arguments: argparse.Namespace, inputs: Inputs, may_shard: bool) -> IRModule:
     start = time.perf_counter()
     options = Options(
         arguments.accessors, arguments.device, arguments.honor_noinline, not arguments.no_widen_messages
     )
     observer = _Observer(list(BY_NAME) if arguments.print_after_all else arguments.print_after)
     steps = None if arguments.passes is None else [BY_NAME[name] for name in arguments.passes]
-    module = _merge(arguments.inputs)
-    is_watched = arguments.print_after_all or arguments.print_after or arguments.time_passes
-    if steps is None and not is_watched and (lowered := lower_in_shards(module, options)):
-        module = lowered
+    if may_shard:
+        module = _lower_quickly(inputs, options)
     else:
+        module = _merge(inputs.files)
         run_pipeline(module, options, steps, observer.run)
     report = _report(module, options, arguments.report) if arguments.report else ""
     if arguments.split:
-        _split(module, Path(arguments.output))
+        _split(module, arguments.output)
     elif arguments.output not in (None, "-"):
         write_atomically(arguments.output, _encode(module, options, arguments.emit))
     elif arguments.output or not arguments.report:
@@ -66,15 +66,26 @@ def lower_files(arguments: argparse.Namespace) -> None:
         write_out(report)
     if arguments.time_passes:
         observer.print_times(time.perf_counter() - start)
+    return module
 
 
-def _merge(names: list[str]) -> IRModule:
+def _lower_quickly(inputs: Inputs, options: Options) -> IRModule:
+    """In shards if it can be done. They read bitcode, which text and merged inputs must first become."""
+    if inputs.shards and (lowered := lower_in_shards(inputs.shards, options)):
+        return lowered
+    module = _merge(inputs.files)
+    is_worth_writing = not inputs.shards and len(module.function_names()) >= FEWEST_KERNELS
+    shards = find_shards(module.bitcode()) if is_worth_writing else None
+    if shards and (lowered := lower_in_shards(shards, options)):
+        return lowered
+    run_pipeline(module, options)
+    return module
+
+
+def _merge(inputs: list[tuple[str, bytes]]) -> IRModule:
     merged = None
-    for name in names:
-        with blaming("<stdin>" if name == "-" else name):
-            data = (
-                sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if name == "-" else read_bytes(name, MAX_FILE_BYTES)
-            )
+    for name, data in inputs:
+        with blaming(name):
             module = read_module(data)
             if merged is None:
                 merged = module
@@ -103,9 +114,11 @@ def _report(module: IRModule, options: Options, style: str) -> str:
     return (as_json if style == "json" else as_text)(survey(module, options))
 
 
-def _split(module: IRModule, folder: Path) -> None:
+def _split(module: IRModule, folder: str) -> None:
+    from pathlib import Path
+
     from esimd_lower._saved import Kernel, save_kernels
 
     listing = module.listing
     files = [Kernel(k.name, readable(k.name), str(parts.extract(listing, k.name))) for k in listing.kernels()]
-    save_kernels(folder, files, complete=True)
+    save_kernels(Path(folder), files, complete=True)

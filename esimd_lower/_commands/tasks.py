@@ -3,7 +3,6 @@
 import sys
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import toolchain
 from esimd_lower._tools.files import encode_text
 
 
@@ -41,6 +40,8 @@ def show_toolchain() -> None:
 
 
 def print_include_dir() -> None:
+    from esimd_lower._tools import toolchain
+
     write_out(f"{toolchain.include_folder()}\n")
 
 

@@ -12,7 +12,6 @@ An operand is written `name:type`, or just `name` for `i32`. Besides LLVM's inte
 import enum
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from esimd_lower._ir import Instruction, Value, types
 
@@ -31,12 +30,9 @@ class Effect(enum.Enum):
     SYNCHRONIZES = ("convergent", "nounwind", "willreturn")
 
 
-@dataclass(frozen=True)
 class GenX:
-    stem: str
-    result: str
-    spelling: str
-    effect: Effect
+    def __init__(self, stem: str, result: str, spelling: str, effect: Effect) -> None:
+        self.stem, self.result, self.spelling, self.effect = stem, result, spelling, effect
 
     @functools.cached_property
     def operands(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What a row of the intrinsic table is, and how it becomes the body of an `__esimd_*` declaration."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from llvmlite import ir
 
@@ -23,8 +23,7 @@ Computed = Callable[["Call"], int]
 Constant = int | Computed | None
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """Names an intrinsic's template arguments (types count too) and arguments, and says what it becomes.
 
     A GenX operand is filled by the argument, template argument or `fixed` entry that has its name.
@@ -35,7 +34,7 @@ class Rule:
     """A GenX stem, a choice among stems, or a function that builds the result."""
     template: str = ""
     args: str = ""
-    fixed: Mapping[str, Constant] = field(default_factory=dict)
+    fixed: Mapping[str, Constant] = {}
     check: "Callable[[Call], None] | None" = None
     when: Callable[[Signature], bool] | None = None
     """Tells this rule from another with the same name and number of arguments."""
@@ -60,8 +59,7 @@ class Rule:
         call.finish(call.genx(target) if isinstance(target, str) else target(call))
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     stems: tuple[str, ...]
     pick: "Callable[[Call], str]"
 

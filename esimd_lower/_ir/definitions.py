@@ -7,14 +7,15 @@ from typing import Any
 from llvmlite import ir
 
 from esimd_lower._ir import types
-from esimd_lower._ir.module import Module, Signature
+from esimd_lower._ir.header import Signature
+from esimd_lower._ir.module import Module
 
 Builder = Any
 """`llvmlite.ir.IRBuilder`. That package has no type annotations."""
 Operand = Any
 """`llvmlite.ir.Value`."""
 
-_GENERATED_NAME = re.compile(r'(%)"\.(\d+)"|^\.(\d+:)', re.MULTILINE)
+_GENERATED_NAME = re.compile(r'%"\.(\d+)"')
 
 
 class _SpelledType(ir.Type):  # type: ignore[misc]
@@ -74,6 +75,11 @@ class Definitions:
             function.attributes = _Attributes(attributes)
         return self.module.globals[name]
 
+    def add_attribute(self, name: str, attribute: str) -> None:
+        """To the function of this name, if there is one."""
+        if name in self.module.globals:
+            self.module.globals[name].attributes.append(attribute)
+
     def constant(self, name: str, type: str, address_space: int) -> Operand:
         """Declare a constant global, such as a SPIR-V builtin."""
         if name not in self.module.globals:
@@ -92,12 +98,20 @@ class Definitions:
         callee = self.declare(name, result, [str(argument.type) for argument in arguments], attributes)
         return builder.call(callee, arguments)
 
-    def inline_into(self, module: Module, *, built_in_order: bool = False) -> None:
+    def text(self, *, built_in_order: bool = False) -> str:
         """Bodies that were built strictly top to bottom get unnamed values, which read better."""
-        if self.module.globals:
-            text = str(self.module)
-            module.link(_GENERATED_NAME.sub(r"\1\2\3", text) if built_in_order else text)
+        text = str(self.module) if self.module.globals else ""
+        return _numbered(text) if built_in_order else text
+
+    def inline_into(self, module: Module) -> None:
+        if text := self.text():
+            module.link(text)
             module.inline()
+
+
+def _numbered(text: str) -> str:
+    """llvmlite names a value `%".5"`, and the label of its block `.5:`."""
+    return _GENERATED_NAME.sub(lambda name: "%" + name[1], text).replace("\n.", "\n")
 
 
 class _Attributes(list[str]):

@@ -2,7 +2,8 @@
 
 import re
 
-from esimd_lower._ir.function import Function, Parameter
+from esimd_lower._ir.function import Function
+from esimd_lower._ir.header import Parameter
 from esimd_lower._ir.instruction import Instruction, Value
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.module import Module

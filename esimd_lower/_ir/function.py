@@ -3,107 +3,15 @@
 import functools
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
-from esimd_lower._ir.instruction import Instruction, Value
-from esimd_lower._ir.syntax import (
-    NAME,
-    first_type,
-    locals_in,
-    split,
-    substitute,
-    symbol,
-    symbols_in,
-    unquote,
-    words,
-)
+from esimd_lower._ir.header import ATTACHMENT, FUNCTION_NAME, Header, Parameter, attribute_key
+from esimd_lower._ir.instruction import Instruction
+from esimd_lower._ir.syntax import NAME, locals_in, substitute, symbol, symbols_in, unquote
 from esimd_lower._ir.variable import string_attribute
 
-_NAME = re.compile(rf"@({NAME})\(")
-_ATTACHMENT = re.compile(r" !([-\w$.\\]+) (!\d+)")
 _LINE = re.compile(r"^ +(switch .*\n(?:    .*\n)*  \].*|.+)|^(\S.*)", re.MULTILINE)
 _LABEL = re.compile(NAME)
 _LINKAGES = {"private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"}
-_BEFORE_ATTRIBUTES = ("unnamed_addr", "local_unnamed_addr", "addrspace(")
-_AFTER_ATTRIBUTES = ("section", "partition", "comdat", "align ", "gc", "prefix", "prologue", "personality")
-
-
-@dataclass
-class Parameter:
-    type: str
-    attributes: list[str]
-    name: str
-    """With its `%`; empty in a declaration."""
-
-    @property
-    def value(self) -> Value:
-        return Value(self.type, self.name)
-
-    @property
-    def byval(self) -> str | None:
-        """The type that is passed by value behind this pointer."""
-        return next((word[len("byval(") : -1] for word in self.attributes if word.startswith("byval(")), None)
-
-    def __str__(self) -> str:
-        return " ".join([self.type, *self.attributes, self.name]).rstrip()
-
-
-@dataclass
-class Header:
-    """`define QUALIFIERS RETURN_TYPE @name(PARAMETERS) PLACEMENT ATTRIBUTES TRAILER ATTACHMENTS`."""
-
-    qualifiers: list[str]
-    """Linkage, calling convention and the result's attributes."""
-    return_type: str
-    parameters: list[Parameter]
-    variadic: bool
-    placement: list[str]
-    attributes: list[str]
-    """With groups expanded: `noinline`, `"VCFunction"`, `"VCSLMSize"="0"`."""
-    trailer: list[str]
-    """Section, comdat and alignment."""
-    attachments: dict[str, str]
-    """Such as `{"dbg": "!5"}`."""
-
-    @classmethod
-    def parse(cls, line: str, groups: Mapping[str, list[str]]) -> "Header":
-        name = _NAME.search(line)
-        assert name, line
-        front = words(_ATTACHMENT.sub("", line[: name.start()]))[1:]
-        listed, *rest = split(line[name.end() - 1 :].removesuffix(" {"), " ")
-        attached = next((index for index, word in enumerate(rest) if word.startswith("!")), len(rest))
-        attachments = dict(_ATTACHMENT.findall(" ".join([line[: name.start()], *rest[attached:]])))
-        rest = words(" ".join(rest[:attached]))
-        placement = [word for word in rest if word.startswith(_BEFORE_ATTRIBUTES)]
-        end = next((i for i, word in enumerate(rest) if word.startswith(_AFTER_ATTRIBUTES)), len(rest))
-        attributes = [item for word in rest[len(placement) : end] for item in groups.get(word, [word])]
-        items = split(listed[1:-1])
-        parameters = [_parameter(words(item)) for item in items if item != "..."]
-        start = first_type(front)
-        return cls(
-            front[:start],
-            front[start],
-            parameters,
-            "..." in items,
-            placement,
-            attributes,
-            rest[end:],
-            attachments,
-        )
-
-    def render(self, name: str, is_definition: bool) -> str:
-        listed = ", ".join([*map(str, self.parameters), *["..."] * self.variadic])
-        main = [*self.qualifiers, self.return_type, f"{symbol(name)}({listed})"]
-        main += [*self.placement, *self.attributes, *self.trailer]
-        attachments = [f"!{key} {node}" for key, node in self.attachments.items()]
-        return " ".join(
-            ["define", *main, *attachments, "{"] if is_definition else ["declare", *attachments, *main]
-        )
-
-
-def _parameter(parts: list[str]) -> Parameter:
-    name = parts.pop() if len(parts) > 1 and parts[-1].startswith("%") else ""
-    return Parameter(parts[0], parts[1:], name)
 
 
 class Block:
@@ -116,8 +24,10 @@ class Block:
     @property
     def instructions(self) -> list[Instruction]:
         """A snapshot, so that a pass can edit while it walks. Assign to it to rearrange the block."""
-        if any(item.erased or item.before or item.after for item in self._instructions):
-            self._instructions = list(_flatten(self._instructions))
+        for item in self._instructions:
+            if item.erased or item.before or item.after:
+                self._instructions = list(_flatten(self._instructions))
+                break
         return list(self._instructions)
 
     @instructions.setter
@@ -155,7 +65,7 @@ class Function:
         self._header: Header | None = None
         self._unedited_header = ""
         self._fresh = 0
-        name = _NAME.search(self._line)
+        name = FUNCTION_NAME.search(self._line)
         assert name, self._line
         self.name = self._printed_name = unquote(name[1])
         self.is_definition = self._line.startswith("define")
@@ -170,7 +80,7 @@ class Function:
     @property
     def header(self) -> Header:
         if self._header is None:
-            self._header = Header.parse(self._line, self._groups)
+            self._header = Header(self._line, self._groups)
             self._unedited_header = self._header.render(self._printed_name, self.is_definition)
         return self._header
 
@@ -187,12 +97,13 @@ class Function:
     def attachment(self, key: str) -> str | None:
         """The `!N` that is attached as `!key`."""
         if self._header is None and self.is_definition:  # the attachments end the line
-            return dict(_ATTACHMENT.findall(self._line, self._line.rfind(")"))).get(key)
+            return dict(ATTACHMENT.findall(self._line, self._line.rfind(")"))).get(key)
         return self.header.attachments.get(key)
 
     @property
     def linkage(self) -> str:
-        return next((word for word in self.header.qualifiers if word in _LINKAGES), "external")
+        qualifiers = self._header.qualifiers if self._header else self._line.partition("@")[0].split(" ")
+        return next((word for word in qualifiers if word in _LINKAGES), "external")
 
     def make_internal(self) -> None:
         dropped = {*_LINKAGES, "dso_local", "hidden", "protected"}
@@ -211,7 +122,8 @@ class Function:
         return string_attribute(self.header.attributes, key)
 
     def set_attribute(self, key: str, value: str | int | None = None) -> None:
-        self.remove_attributes(lambda name: name == key)
+        if self.attribute(key) is not None:
+            self.remove_attributes(lambda name: name == key)
         self.header.attributes.append(f'"{key}"' if value is None else f'"{key}"="{value}"')
 
     def remove_attributes(self, is_unwanted: Callable[[str], bool]) -> None:
@@ -274,8 +186,8 @@ class Function:
         """The instructions that use each `%name`, debug records aside; a snapshot."""
         users: dict[str, list[Instruction]] = {}
         for instruction in self.instructions():
-            if not instruction.opcode.startswith("#"):
-                for name in set(locals_in(instruction.text[len(instruction.result or "") :])):
+            if instruction.opcode[0] != "#":
+                for name in set(locals_in(instruction.text)[1 if instruction.result else 0 :]):
                     users.setdefault(name, []).append(instruction)
         return users
 
@@ -301,8 +213,3 @@ class Function:
     def _printed_names(self) -> set[str]:
         names = {parameter.name for parameter in self.parameters} | {block.label for block in self.blocks}
         return names | set(locals_in(self._body))
-
-
-def attribute_key(word: str) -> str:
-    """`"VCSLMSize"="0"` gives `VCSLMSize`, and `memory(none)` gives `memory`."""
-    return word.split('"')[1] if word.startswith('"') else word.partition("(")[0]

@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from esimd_lower._ir import types
@@ -20,6 +19,7 @@ BINARY = frozenset(
 _EXPRESSIONS = CASTS | BINARY | {"getelementptr", "extractelement", "insertelement", "shufflevector"}
 _CONSTANT_WORDS = {"true", "false", "null", "none", "undef", "poison", "zeroinitializer", "splat"}
 _VALUE_WORDS = _EXPRESSIONS | _CONSTANT_WORDS
+_BOOLEANS = {"true": 1, "false": 0}
 _ORDERINGS = {"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
 
 _HEAD = re.compile(rf"(?:(%{NAME}) = )?(?:(?:tail|musttail|notail) )?(#?\w+)")
@@ -67,9 +67,7 @@ class Value(NamedTuple):
     @property
     def integer(self) -> int | None:
         """A scalar constant, signed as LLVM prints it; `true` is 1."""
-        if _INTEGER.fullmatch(self.text):
-            return int(self.text)
-        return {"true": 1, "false": 0}.get(self.text)
+        return int(self.text) if _INTEGER.fullmatch(self.text) else _BOOLEANS.get(self.text)
 
     @property
     def unsigned(self) -> int | None:
@@ -97,6 +95,9 @@ class Value(NamedTuple):
             return None
         if _INTEGER_LANES.fullmatch(self.text):
             return [int(lane) for lane in self.text[:-1].replace(",", "").split()[1::2]]
+        if self.text.startswith("splat ("):
+            number = Value.parse(self.text.removeprefix("splat (")[:-1]).integer
+            return None if number is None else [number] * types.lanes(self.type)
         numbers = [lane.integer for lane in self.elements or [self]]
         known = [number for number in numbers if number is not None]
         return known if len(known) == len(numbers) else None
@@ -118,15 +119,15 @@ def _typed_value(parts: list[str]) -> Value:
     )
 
 
-@dataclass
 class _Details:
-    flags: list[str] = field(default_factory=list)
-    stated_type: str = "void"
-    operands: list[Value] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    indices: list[int] = field(default_factory=list)
-    alignment: int | None = None
-    target: str | None = None
+    def __init__(self) -> None:
+        self.flags: list[str] = []
+        self.stated_type = "void"
+        self.operands: list[Value] = []
+        self.labels: list[str] = []
+        self.indices: list[int] = []
+        self.alignment: int | None = None
+        self.target: str | None = None
 
 
 class Instruction:
@@ -259,7 +260,8 @@ class Instruction:
     @property
     def _details(self) -> _Details:
         if self._parsed is None:
-            self._parsed = _parse_details(self.opcode, _ATTACHMENTS.sub("", self.text[self._rest :]))
+            text = self.text[self._rest :]
+            self._parsed = _parse_details(self.opcode, _ATTACHMENTS.sub("", text) if "!" in text else text)
         return self._parsed
 
 

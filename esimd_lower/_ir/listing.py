@@ -1,9 +1,11 @@
 """A whole module as LLVM printed it, open to edits."""
 
+import copy
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 
-from esimd_lower._ir.function import Function, attribute_key
+from esimd_lower._ir.function import Function
+from esimd_lower._ir.header import Signature, attribute_key
 from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.metadata import Metadata
 from esimd_lower._ir.syntax import NAME, symbol, words
@@ -57,6 +59,12 @@ class Listing:
         lines += (f"attributes {name} = {{ {' '.join(body)} }}" for name, body in self._groups.items())
         return "\n".join([*lines, metadata])
 
+    def only_functions(self, names: Container[str]) -> "Listing":
+        """A view for reading, which shares all else with this listing."""
+        view = copy.copy(self)
+        view.functions = {name: function for name, function in self.functions.items() if name in names}
+        return view
+
     def add_function(self, text: str) -> Function:
         """Add or replace a `declare` line or a `define` whose instructions are indented as LLVM's are."""
         function = Function(text.strip(), self._groups)
@@ -64,7 +72,7 @@ class Listing:
         return function
 
     def add_variable(self, line: str) -> Variable:
-        variable = Variable.parse(line, self._groups)
+        variable = Variable(line, self._groups)
         self.variables[variable.name] = variable
         return variable
 
@@ -84,6 +92,13 @@ class Listing:
 
     def definitions(self) -> list[Function]:
         return [function for function in self.functions.values() if function.is_definition]
+
+    def declarations(self) -> list[Signature]:
+        return [
+            Signature(name, function.header.return_type, tuple(item.type for item in function.parameters))
+            for name, function in self.functions.items()
+            if not function.is_definition
+        ]
 
     def kernels(self) -> list[Function]:
         return [function for function in self.functions.values() if function.is_kernel]

@@ -20,7 +20,7 @@ class Metadata:
         return dict(_LINE.findall(self._text))
 
     def __str__(self) -> str:
-        return "".join(f"{key} = {text}\n" for key, text in self.nodes.items())
+        return "\n".join(map(" = ".join, self.nodes.items())) + "\n" if self.nodes else ""
 
     def names(self) -> list[str]:
         """The named lists, such as `!llvm.ident`."""
@@ -40,7 +40,7 @@ class Metadata:
     def elements(self, node: str | None) -> list[str]:
         """The items of a tuple, given as `!N`, `!name` or `!{...}`; none if there is no such tuple."""
         text = self.nodes.get(node or "", node or "").removeprefix("distinct ")
-        return split(text[2:-1]) if text.startswith("!{") else []
+        return list(_items(text)) if text.startswith("!{") else []
 
     def integers(self, node: str | None) -> list[int | None]:
         """The items of a tuple; None for one that is no integer."""
@@ -66,7 +66,8 @@ class Metadata:
 
     @functools.cached_property
     def _last(self) -> int:
-        return max((int(key[1:]) for key in self.nodes if key[1:].isdigit()), default=-1)
+        """LLVM prints nodes in rising order."""
+        return next((int(key[1:]) for key in reversed(self.nodes) if key[1:].isdigit()), -1)
 
     def set_list(self, name: str, nodes: list[str]) -> None:
         """Set the named list `!name`; an empty one is removed."""
@@ -74,6 +75,11 @@ class Metadata:
             self.nodes[name] = tuple_text(nodes)
         else:
             self.nodes.pop(name, None)
+
+
+@functools.lru_cache(maxsize=1 << 10)
+def _items(tuple_text: str) -> tuple[str, ...]:
+    return tuple(split(tuple_text[2:-1]))
 
 
 def tuple_text(items: list[str]) -> str:

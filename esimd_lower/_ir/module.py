@@ -1,20 +1,13 @@
 """A module that moves between LLVM's memory and its printed text, each only when needed."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from esimd_lower._ir import llvm
+from esimd_lower._ir.header import Signature
 from esimd_lower._ir.limits import check_vector_lengths
 from esimd_lower._ir.listing import Listing
-from esimd_lower._ir.variable import Variable
-
-_EXPORTED = ("external", "weak_odr", "weak_any")
-
-
-class Signature(NamedTuple):
-    name: str
-    result: str
-    parameters: tuple[str, ...]
+from esimd_lower._ir.syntax import split
 
 
 class Module:
@@ -29,6 +22,7 @@ class Module:
         self._context = context
         self._listing: Listing | None = None
         self._unedited = ""
+        self._outline: Listing | None = None
 
     @classmethod
     def parse(cls, source: str | bytes) -> "Module":
@@ -48,10 +42,19 @@ class Module:
         return self._listing
 
     @property
+    def outline(self) -> Listing:
+        """For reading globals and functions' headers, without attachments. It may spare a print."""
+        return self._listing or self._outline or self.listing
+
+    @outline.setter
+    def outline(self, outline: Listing) -> None:
+        self._outline = outline
+
+    @property
     def handle(self) -> llvm.Handle:
         """llvmlite's module, for a caller that may change it."""
         handle = self._current()
-        self._listing, self._unedited = None, ""
+        self._listing, self._unedited, self._outline = None, "", None
         return handle
 
     def _current(self) -> llvm.Handle:
@@ -77,17 +80,12 @@ class Module:
     def verify(self) -> None:
         llvm.verify(self._current())
 
-    def declarations(self) -> list[Signature]:
-        """The functions that have no body. Costs neither a print nor a parse."""
+    def declarations(self, prefixes: str | tuple[str, ...] = "") -> list[Signature]:
+        """The functions that have no body, and a name that starts so. Costs neither a print nor a parse."""
         if self._listing is not None:
-            return [
-                Signature(
-                    function.name, function.header.return_type, tuple(p.type for p in function.parameters)
-                )
-                for function in self._listing.functions.values()
-                if not function.is_definition
-            ]
-        return [_signature(function) for function in self._handle.functions if function.is_declaration]
+            return [item for item in self._listing.declarations() if item.name.startswith(prefixes)]
+        declared = (function for function in self._handle.functions if function.is_declaration)
+        return [_signature(function) for function in declared if function.name.startswith(prefixes)]
 
     def has_variable_with(self, attribute: str) -> bool:
         """Whether a global has this string attribute. Costs neither a print nor a parse."""
@@ -103,14 +101,9 @@ class Module:
             return False
         return True
 
-    def exported_functions(self) -> list[str]:
-        """The definitions that stay even when nothing here uses them. Costs no print."""
-        definitions = (function for function in self._current().functions if not function.is_declaration)
-        return [function.name for function in definitions if function.linkage.name in _EXPORTED]
-
-    def has_writable_variable(self) -> bool:
-        variables = (item for item in self._current().global_variables if not item.is_declaration)
-        return not all(Variable.parse(str(item).strip(), {}).is_constant for item in variables)
+    def function_names(self) -> set[str]:
+        """Costs no print."""
+        return {function.name for function in self._current().functions}
 
     def run(self, *passes: str) -> None:
         """Run LLVM's passes, named as in llvmlite's `add_NAME_pass`: `sroa`, `instruction_combine`."""
@@ -148,6 +141,6 @@ class Module:
 
 
 def _signature(function: Any) -> Signature:
-    result = str(function.global_value_type.get_function_return()).partition(" = type ")[0]
-    parameters = (str(argument.type).partition(" = type ")[0] for argument in function.arguments)
-    return Signature(function.name, result, tuple(parameters))
+    *result, listed = split(str(function.global_value_type), " ")
+    parameters = (item for item in split(listed[1:-1]) if item != "...")
+    return Signature(function.name, " ".join(result), tuple(parameters))

@@ -19,6 +19,7 @@ _SHALLOW = functools.reduce(
 _IS_SHALLOW = re.compile(f"(?:{_PLAIN % ''}|{_SHALLOW})*+")
 _SHALLOW_PARTS = {separator: re.compile(f"(?:{_PLAIN % separator}|{_SHALLOW})++") for separator in ", "}
 _REFERENCE = re.compile(rf'[%@]{NAME}|"[^"]*"')
+_PLAIN_LOCAL = re.compile(r"%[-\w$.]+")
 _SYMBOL = re.compile(rf'@{NAME}|"[^"]*"')
 _TYPE_START = re.compile(
     r"(?:i\d+|half|bfloat|float|double|fp128|x86_fp80|ppc_fp128|void|ptr|label|metadata|token)$"
@@ -94,6 +95,8 @@ def symbols_in(text: str) -> list[str]:
 
 def locals_in(text: str) -> list[str]:
     """Every `%name` in `text`."""
+    if '"' not in text:  # nearly all text, and several times faster
+        return _PLAIN_LOCAL.findall(text)
     return [token for token in _REFERENCE.findall(text) if token[0] == "%"]
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from esimd_lower._ir import types
 from esimd_lower._ir.syntax import NAME, split, symbol, symbols_in, unquote, words
@@ -11,22 +10,10 @@ _NAME = re.compile(rf"@({NAME}) = ")
 _KINDS = ("global", "constant", "alias", "ifunc")
 
 
-@dataclass
 class Variable:
     """`@name = QUALIFIERS TYPE INITIALIZER, OPTIONS ATTRIBUTES`."""
 
-    name: str
-    qualifiers: list[str]
-    """Linkage, address space, and last `global`, `constant` or `alias`."""
-    type: str
-    initializer: str
-    """Empty in a declaration."""
-    options: list[str]
-    """Such as `align 4`, `comdat` and `!dbg !7`."""
-    attributes: list[str]
-
-    @classmethod
-    def parse(cls, line: str, groups: Mapping[str, list[str]]) -> "Variable":
+    def __init__(self, line: str, groups: Mapping[str, list[str]]) -> None:
         name = _NAME.match(line)
         assert name, line
         rest, _, group = line[name.end() :].rpartition(" ")
@@ -35,10 +22,16 @@ class Variable:
         first, *options = split(rest)
         parts = words(first)
         end = next(index for index, word in enumerate(parts) if word in _KINDS) + 1
-        initializer = " ".join(parts[end + 1 :])
-        return cls(
-            unquote(name[1]), parts[:end], parts[end], initializer, options, list(groups.get(group, []))
-        )
+
+        self.name = unquote(name[1])
+        self.qualifiers = parts[:end]
+        """Linkage, address space, and last `global`, `constant` or `alias`."""
+        self.type = parts[end]
+        self.initializer = " ".join(parts[end + 1 :])
+        """Empty in a declaration."""
+        self.options = options
+        """Such as `align 4`, `comdat` and `!dbg !7`."""
+        self.attributes = list(groups.get(group, []))
 
     def __str__(self) -> str:
         first = " ".join(filter(None, [*self.qualifiers, self.type, self.initializer]))
@@ -67,7 +60,8 @@ class Variable:
 
 
 def string_attribute(attributes: list[str], key: str) -> str | None:
+    quoted = f'"{key}"'
     for word in attributes:
-        if word == f'"{key}"' or word.startswith(f'"{key}"='):
+        if word.startswith(quoted):
             return unquote(word[len(key) + 3 :])
     return None

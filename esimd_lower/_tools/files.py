@@ -6,9 +6,10 @@ import fcntl
 import os
 import stat
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from esimd_lower._errors import LoweringError
+
+MAX_FILE_BYTES = 1 << 30
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -50,23 +51,24 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int = 0o66
         except FileNotFoundError:
             old_mode = None
         if old_mode is not None and not stat.S_ISREG(old_mode):
-            Path(path).write_bytes(data)
+            with open(path, "wb") as stream:
+                stream.write(data)
         else:
-            _replace(Path(path).resolve(), data, mode, old_mode)
+            _replace(os.path.realpath(path), data, mode, old_mode)
     except OSError as error:
         raise LoweringError(f"cannot write it: {error.strerror}", file=os.fspath(path)) from None
 
 
-def write_if_changed(path: Path, data: bytes) -> None:
+def write_if_changed(path: os.PathLike[str], data: bytes) -> None:
     """Leave a file that already holds `data` alone, so that its time stamp triggers no rebuild."""
     with contextlib.suppress(OSError):
-        if path.is_file() and path.read_bytes() == data:
+        if os.path.isfile(path) and _holds(path, data):
             return
     write_atomically(path, data)
 
 
 @contextlib.contextmanager
-def locked(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+def locked(folder: os.PathLike[str], on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Keep other processes that lock this folder waiting. The lock ends with the process, however it ends."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
@@ -80,14 +82,20 @@ def locked(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator
         os.close(descriptor)
 
 
-def _replace(target: Path, data: bytes, mode: int, old_mode: int | None) -> None:
-    temporary = target.with_name(f".esimd-{os.urandom(8).hex()}.tmp")
+def _holds(path: os.PathLike[str], data: bytes) -> bool:
+    with open(path, "rb") as stream:
+        return stream.read() == data
+
+
+def _replace(target: str, data: bytes, mode: int, old_mode: int | None) -> None:
+    temporary = os.path.join(os.path.dirname(target), f".esimd-{os.urandom(8).hex()}.tmp")
     try:
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
             stream.write(data)
         if old_mode is not None:
-            temporary.chmod(stat.S_IMODE(old_mode))
+            os.chmod(temporary, stat.S_IMODE(old_mode))
         os.replace(temporary, target)
     except BaseException:
-        temporary.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(temporary)
         raise

@@ -56,7 +56,7 @@ def runs_in(block: Block, listing: Listing, offsets: Offsets) -> Iterator[list[A
     """A run's loads can all move up to the first, and its stores down to the last."""
     run: list[Access] = []
     for instruction in block.instructions:
-        access = _recognize(instruction, offsets)
+        access = _recognize(instruction, offsets) if instruction.opcode == "call" else None
         if (
             run
             and access

@@ -3,18 +3,17 @@ from esimd_lower._ir.definitions import Definitions
 from esimd_lower._options import Options
 
 # With assumptions, InstCombine does id arithmetic in 64 bits. With lifetimes, SROA takes twice as long.
-_HINTS = ("llvm.assume", "llvm.lifetime.")
+_HINTS = ("llvm.assume", "llvm.lifetime")
 
 
 def drop_hints(module: Module, options: Options) -> None:
     """Delete `llvm.assume` and lifetime markers, for which the back end has no use."""
     # Calls to empty functions are dead code. That spares a parse of the module while it is at its largest.
     bodies, names = Definitions(), set()
-    for hint in module.declarations():
-        if hint.name.startswith(_HINTS):
-            name = module.handle.get_function(hint.name).name = f"dropped.{hint.name}"
-            bodies.define(hint._replace(name=name), "willreturn", "memory(none)").ret_void()
-            names.add(name)
+    for hint in module.declarations(_HINTS):
+        name = module.handle.get_function(hint.name).name = f"dropped.{hint.name}"
+        bodies.define(hint._replace(name=name), "willreturn", "memory(none)").ret_void()
+        names.add(name)
     if not names:
         return
     module.link(str(bodies.module))

@@ -21,6 +21,8 @@ def widen_messages(module: Module, options: Options) -> None:
             continue
         offsets = Offsets(function)
         runs = [run for block in function.blocks for run in runs_in(block, listing, offsets)]
+        if not runs:
+            continue
         messages, users = {access.call for run in runs for access in run}, function.users()
         plans = [plan(run, offsets, has_lsc, _frees_offsets(users, run, messages)) for run in runs]
         for run, pieces in zip(runs, plans, strict=True):
