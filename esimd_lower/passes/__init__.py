@@ -26,6 +26,7 @@ from esimd_lower.passes import (
     split_fmuladd,
     widen_float_casts,
     widen_messages,
+    widen_region_updates,
 )
 
 __all__: list[str] = []
@@ -47,6 +48,7 @@ LOWERING: tuple[Pass, ...] = (
     fold_sub_group_builtins.fold_sub_group_builtins,
     split_fmuladd.split_fmuladd,
     widen_float_casts.widen_float_casts,
+    widen_region_updates.widen_region_updates,
     widen_messages.widen_messages,
     record_format.record_format,
     clean_up.clean_up,

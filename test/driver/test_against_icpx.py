@@ -29,8 +29,7 @@ def properties(linked):
 def size_ratios(program):
     both = link_with_both(program.object(), *program.flags)
     ours, theirs = (compile_images(linked.images, program.device) for linked in both)
-    # There Intel's code is short of a load, as the next test shows; so it is held to the looser bound.
-    return compare(ours, theirs, worst=1.10 if str(program) == "invoke_simd_scan" else 1.03)
+    return compare(ours, theirs)
 
 
 def callee_of(linked):
