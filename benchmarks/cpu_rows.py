@@ -29,15 +29,18 @@ def run_esimd(workload: str, runs: int, *options: str) -> float:
     return float(run(command("esimd-run"), *options, executable(), "esimd", workload, runs).stdout)
 
 
-def run_plain(workload: str, runs: int) -> float:
-    """With no layer and the runtime's defaults; the variables only say where it is."""
+def plain_environment() -> dict[str, str]:
+    """No layer, and the runtime's defaults; the variables only say where it is."""
     libraries = [os.environ.get("LD_LIBRARY_PATH"), os.fspath(toolchain.dpcpp_root() / "lib")]
-    environment = os.environ | {
+    return os.environ | {
         "LD_LIBRARY_PATH": ":".join(filter(None, libraries)),
         "OCL_ICD_VENDORS": os.fspath(toolchain.cpu_runtime()),
         "ONEAPI_DEVICE_SELECTOR": "opencl:cpu",
     }
-    return float(run(executable(), "plain", workload, runs, env=environment).stdout)
+
+
+def run_plain(workload: str, runs: int) -> float:
+    return float(run(executable(), "plain", workload, runs, env=plain_environment()).stdout)
 
 
 def _whole_process(launch: Callable[[str, int], float]) -> float:

@@ -1,6 +1,5 @@
 """The example GEMM under esimd-run, beside plain SYCL on the same CPU runtime and beside NumPy."""
 
-import os
 import sys
 import tempfile
 import time
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from esimd_lower._tools import toolchain
+from cpu_rows import plain_environment
 from support.building import build_program, command, run
 
 SIZE, ALPHA, BETA = 1024, 1.5, 0.5
@@ -26,12 +25,7 @@ def measure() -> dict[str, float]:
         "plain SYCL": (program, "plain", *problem),
         "NumPy": (sys.executable, __file__),
     }
-    environment = {name: value for name, value in os.environ.items() if name not in _BLAS_OVERRIDES}
-    environment |= {  # where the CPU runtime is, for the run without esimd-run
-        "LD_LIBRARY_PATH": os.fspath(toolchain.dpcpp_root() / "lib"),
-        "OCL_ICD_VENDORS": os.fspath(toolchain.cpu_runtime()),
-        "ONEAPI_DEVICE_SELECTOR": "opencl:cpu",
-    }
+    environment = {name: value for name, value in plain_environment().items() if name not in _BLAS_OVERRIDES}
     a, b, c = matrices = np.random.default_rng(0).uniform(-1, 1, (3, SIZE, SIZE)).astype(np.float32)
     expected = ALPHA * (a.astype(float) @ b) + BETA * c
     seconds: dict[str, list[float]] = {name: [] for name in commands}

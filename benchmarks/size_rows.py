@@ -24,6 +24,14 @@ def _mean(name: str, counts: _Counts, limit: float) -> Row:
     return Row(f"{name}: mean of {len(counts)} kernels", ours, theirs, "instructions", limit)
 
 
+def _invoke_simd() -> Row:
+    """Its ESIMD code is no kernel, and only the drivers put it together with its caller."""
+    program = CORPUS["invoke_simd_scan"]
+    ours, theirs = (compile_images(program.link(by).images, program.device) for by in ("esimd-c++", "icpx"))
+    (name,) = compare(ours, theirs, worst=float("inf"))
+    return Row("invoke_simd_scan", ours[name].instructions, theirs[name].instructions, "instructions", 1.03)
+
+
 def sizes() -> Iterator[Row]:
     programs = [program for name, program in CORPUS.items() if name != "invoke_simd_scan"]
     surfaces = ["-fno-sycl-esimd-force-stateless-mem"]
@@ -33,3 +41,4 @@ def sizes() -> Iterator[Row]:
         yield _mean(f"corpus{how}", counts, 1)
         yield Row(f"corpus{how}: worst kernel", *max(counts, key=lambda n: n[0] / n[1]), "instructions", 1.03)
         yield _mean(f"default copies on dg2{how}", _counts(copies, surfaces, "dg2", stated), 0.96)
+    yield _invoke_simd()

@@ -7,7 +7,7 @@ from esimd_lower._checks.abi import POINTER, Trait
 from esimd_lower._checks.origins import Origin, Origins
 from esimd_lower._checks.prologue import Prologue
 from esimd_lower._cpu.abi import host_call
-from esimd_lower._cpu.semantics import SLM_SURFACE
+from esimd_lower._intrinsics.genx import SLM_SURFACE
 from esimd_lower._ir import Function, Instruction, Listing, Value, types
 
 

@@ -10,9 +10,10 @@ from esimd_lower._checks.origins import operation
 from esimd_lower._checks.owords import dropped_bits
 from esimd_lower._checks.subject import Subject
 from esimd_lower._checks.surfaces import check_surface
-from esimd_lower._cpu.semantics import SLM_SURFACE, Access, Kind, Memory, Operation, Region
+from esimd_lower._cpu.semantics import Access, Kind, Memory, Operation, Region
 from esimd_lower._cpu.semantics.builder import I32, I64, VOID, Value, element, lanes, size_of
 from esimd_lower._cpu.semantics.rules import RULES
+from esimd_lower._intrinsics.genx import SLM_SURFACE
 from esimd_lower._ir import types
 
 _PLACES = ("descriptor", "pointers", "address", "addresses", "base", "offset", "offsets", "owords")

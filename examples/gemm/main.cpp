@@ -46,11 +46,22 @@ bool is_right(sycl::queue &queue, int m, int n, int k, float beta) {
   return false;
 }
 
+bool is_refused(sycl::queue &queue, int m, int lda, int ldb, int ldc) {
+  try {
+    gemm::multiply<false, false>(queue, {m, 4, 4, 0, nullptr, lda, nullptr, ldb, 0, nullptr, ldc});
+  } catch (const std::invalid_argument &) {
+    return true;
+  }
+  std::printf("not refused: m = %d, lda = %d, ldb = %d, ldc = %d\n", m, lda, ldb, ldc);
+  return false;
+}
+
 int main() {
   sycl::queue queue;
   const int sizes[][3] = {{64, 64, 64}, {135, 95, 71}, {17, 53, 10}, {1, 1, 1},
                           {9, 33, 0},   {0, 5, 5},     {5, 0, 5}};
-  bool passed = true;
+  bool passed = is_refused(queue, -1, 4, 4, 4) && is_refused(queue, 0, 3, 4, 4) &&
+                is_refused(queue, 0, 4, 3, 4) && is_refused(queue, 0, 4, 4, 3);
   for (const auto [m, n, k] : sizes)
     for (const float beta : {0.0f, -2.0f}) {
       passed &= is_right<false, false>(queue, m, n, k, beta);

@@ -44,7 +44,11 @@ def test_other_open_files_pass_through(tmp_path):
 
 @pytest.mark.parametrize("name", ["SEGV", "ABRT", "KILL", "PIPE", "INT"])
 def test_dies_of_the_signal_that_killed_the_program(name):
-    done = esimd_run("sh", "-c", f"ulimit -c 0; kill -{name} $$", status=-getattr(signal, f"SIG{name}"))
+    done = esimd_run(
+        *("sh", "-c", f"ulimit -c 0; kill -{name} $$"),
+        status=-getattr(signal, f"SIG{name}"),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    )
     assert done.stderr == ""
 
 

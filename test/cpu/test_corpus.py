@@ -8,8 +8,9 @@ from support.building import CORPUS
 REFUSED = "invoke_simd_scan"
 
 
+# From the other end than the lowering's tests, or the two workers would wait for each other's compiles.
 @pytest.mark.parametrize("driver", ["icpx", "esimd-c++"])
-@pytest.mark.parametrize("name", [name for name in CORPUS if name != REFUSED])
+@pytest.mark.parametrize("name", [name for name in reversed(CORPUS) if name != REFUSED])
 def test_program_passes(name, driver):
     done = esimd_run(CORPUS[name].link(driver).executable)
     assert (done.stdout, done.stderr) == ("PASS\n", "")

@@ -12,8 +12,9 @@ def example():
     return link(compile_object(ROOT / "examples/gemm/main.cpp"), driver="esimd-c++")
 
 
-def test_passes(example):
-    assert run(command("esimd-run"), example.executable).stdout == "PASS\n"
+def test_passes_and_is_clean(example):
+    done = run(command("esimd-run"), "--check", example.executable)
+    assert (done.stdout, done.stderr) == ("PASS\n", "")
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from esimd_lower._cpu.semantics import SLM_SURFACE
 from esimd_lower._cpu.translation import Translation
+from esimd_lower._intrinsics.genx import SLM_SURFACE
 from esimd_lower._ir import Function, Instruction, Listing, Value, types
 from esimd_lower._ir.names import intrinsic_stem
 from esimd_lower._ir.source import error_at

@@ -15,7 +15,7 @@ from esimd_lower._cpu.semantics import (
     rgba,
     work_items,
 )
-from esimd_lower._cpu.semantics.access import SLM_SURFACE, Access, Geometry, Kind, Region, Window
+from esimd_lower._cpu.semantics.access import Access, Geometry, Kind, Region, Window
 from esimd_lower._cpu.semantics.apply import apply_semantics
 from esimd_lower._cpu.semantics.memory import Memory
 from esimd_lower._cpu.semantics.refusals import REFUSED, refusal
@@ -41,7 +41,6 @@ SUPPORTED = frozenset({*RULES, LANE_ID})
 
 __all__ = [
     "REFUSED",
-    "SLM_SURFACE",
     "SUPPORTED",
     "Access",
     "Geometry",

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from esimd_lower._cpu.semantics.builder import I32, Builder, Type, Value, lanes, size_of
-
-SLM_SURFACE = 254
+from esimd_lower._intrinsics.genx import SLM_SURFACE
 
 
 class Kind(Enum):

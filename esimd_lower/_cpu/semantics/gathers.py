@@ -1,9 +1,10 @@
 """Gathers and scatters of the older messages. The hardware ignores their `scale` operand."""
 
-from esimd_lower._cpu.semantics.access import SLM_SURFACE, Access, Kind
+from esimd_lower._cpu.semantics.access import Access, Kind
 from esimd_lower._cpu.semantics.builder import I32, I64, LOCAL, Type, Value, element, lanes, like, size_of
 from esimd_lower._cpu.semantics.messages import ALWAYS, describe, item_type, load, store
 from esimd_lower._cpu.semantics.rules import Operation, semantics
+from esimd_lower._intrinsics.genx import SLM_SURFACE
 
 _DWORD = 4
 

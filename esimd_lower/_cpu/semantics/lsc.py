@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from esimd_lower._cpu.semantics import atomics, messages
-from esimd_lower._cpu.semantics.access import SLM_SURFACE, Access, Kind
+from esimd_lower._cpu.semantics.access import Access, Kind
 from esimd_lower._cpu.semantics.builder import I32, Type, Value, constant
 from esimd_lower._cpu.semantics.rules import Operation, semantics
+from esimd_lower._intrinsics.genx import SLM_SURFACE
 
 # Code: bytes in memory, bytes in a register.
 DATA_SIZES = {1: (1, 1), 2: (2, 2), 3: (4, 4), 4: (8, 8), 5: (1, 4), 6: (2, 4), 7: (2, 4)}
