@@ -15,6 +15,7 @@ WORKLOADS = {
     "gather": "table gather",
     "transcendental": "transcendental (exp and sin)",
 }
+IN_GROUPS_OF_ONE = "the stencil in groups of one"
 RUNS, ROUNDS, START_ROUNDS = 40, 3, 7
 
 
@@ -52,7 +53,7 @@ def _whole_process(launch: Callable[[str, int], float]) -> float:
 def measure() -> list[tuple[str, float, float]]:
     """Each row's name, our seconds and the peer's. The two take turns, and each keeps its best."""
     rows = []
-    for workload, name in WORKLOADS.items():
+    for workload, name in (WORKLOADS | {"groups": IN_GROUPS_OF_ONE}).items():
         ours, peer = zip(
             *((run_esimd(workload, RUNS), run_plain(workload, RUNS)) for _ in range(ROUNDS)), strict=True
         )

@@ -13,9 +13,12 @@ from measuring import Row
 
 def cpu() -> Iterator[Row]:
     kernels = []
-    for name, ours, peer in importlib.import_module("cpu_rows").measure():
+    cpu_rows = importlib.import_module("cpu_rows")
+    for name, ours, peer in cpu_rows.measure():
         if "start" in name.lower():
             yield Row(name, ours, peer, "s", 1.5)
+        elif name == cpu_rows.IN_GROUPS_OF_ONE:  # left out of the mean, which has the stencil already
+            yield Row(name, ours, peer, "s", 1 / 0.7)
         else:
             kernels.append(Row(name, ours, peer, "s", 1 / 0.7))
     gflops = importlib.import_module("gemm_rows").measure()

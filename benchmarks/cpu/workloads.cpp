@@ -55,11 +55,20 @@ struct Transcendental {
   }
 };
 
+// As many ESIMD programs are launched.
+struct StencilInGroupsOfOne : Stencil {};
+
 template <class Work> sycl::event submit(sycl::queue &queue, Data d, size_t count, bool is_esimd) {
   if (!is_esimd) return queue.parallel_for(sycl::range(count), [=](sycl::id<1> i) { d.out[i] = Work::one(d, i); });
-  return queue.parallel_for(sycl::range(count / lanes), [=](sycl::id<1> i) SYCL_ESIMD_KERNEL {
-    Work::many(d, i * lanes).copy_to(d.out + i * lanes);
-  });
+  if constexpr (std::is_same_v<Work, StencilInGroupsOfOne>)
+    return queue.parallel_for(sycl::nd_range<1>(count / lanes, 1), [=](sycl::nd_item<1> item) SYCL_ESIMD_KERNEL {
+      const int i = item.get_group(0) * lanes;
+      Work::many(d, i).copy_to(d.out + i);
+    });
+  else
+    return queue.parallel_for(sycl::range(count / lanes), [=](sycl::id<1> i) SYCL_ESIMD_KERNEL {
+      Work::many(d, i * lanes).copy_to(d.out + i * lanes);
+    });
 }
 
 template <class Work> int measure(size_t count, bool is_esimd, int runs) {
@@ -90,6 +99,7 @@ int main(int count, char **words) {
   if (name == "arithmetic") return measure<Arithmetic>(elements, is_esimd, runs);
   if (name == "gather") return measure<Gather>(elements, is_esimd, runs);
   if (name == "transcendental") return measure<Transcendental>(elements, is_esimd, runs);
+  if (name == "groups") return measure<StencilInGroupsOfOne>(elements, is_esimd, runs);
   if (name == "start") return measure<Stencil>(256, is_esimd, runs);
   return std::cerr << "unknown workload " << name << '\n', 2;
 }

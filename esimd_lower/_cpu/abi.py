@@ -9,8 +9,9 @@ HOST_PREFIX = "__esimd_host_"
 HOOK_PREFIX = "__esimd_cpu_"
 """Declared functions that read the state of the running work-item; `passes/define_hooks.py` has them."""
 
-LAUNCH = "{ ptr, ptr, ptr, i32 }"
+LAUNCH = "{ ptr, ptr, ptr, i32, i32, i32 }"
 LAUNCH_HOST_FUNCTIONS, LAUNCH_ARGUMENTS, LAUNCH_CHECKS, LAUNCH_SLM_SIZE = range(4)
+LAUNCH_MERGED_GROUPS, LAUNCH_LOCAL_BITS = 4, 5
 
 ARGUMENT = "{ i64, i64, i32, i32 }"
 """Its first member is the size."""

@@ -25,10 +25,12 @@ class KernelDescription:
     """Without local accessors."""
     refusal: str = ""
     """The error to give when the kernel is asked for."""
+    may_merge_groups: bool = False
 
     def encode(self) -> bytes:
         strings = (self.symbol, self.name, self.refusal, "".join(self.parameters))
-        return b"".join(map(encode_string, strings)) + encode_number(self.slm_bytes)
+        numbers = (self.slm_bytes, self.may_merge_groups)
+        return b"".join([*map(encode_string, strings), *map(encode_number, numbers)])
 
 
 @dataclass

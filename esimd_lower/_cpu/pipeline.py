@@ -16,6 +16,7 @@ from esimd_lower._cpu.passes.inline_calls import inline_calls
 from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
 from esimd_lower._cpu.passes.keep_loops_scalar import keep_loops_scalar
 from esimd_lower._cpu.passes.lower_fences import lower_fences
+from esimd_lower._cpu.passes.merge_groups import merge_groups
 from esimd_lower._cpu.passes.name_parameter_types import name_parameter_types
 from esimd_lower._cpu.passes.narrow_gather_offsets import narrow_gather_offsets
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
@@ -26,6 +27,7 @@ from esimd_lower._cpu.passes.rebase_slm import rebase_slm, reserve_slm
 from esimd_lower._cpu.passes.refuse_kernels import refuse_kernels
 from esimd_lower._cpu.passes.report_assertions import report_assertions
 from esimd_lower._cpu.passes.split_wide_operations import split_wide_operations
+from esimd_lower._cpu.passes.unroll_short_loops import unroll_short_loops
 from esimd_lower._cpu.passes.write_entries import write_entries
 from esimd_lower._cpu.reading import read_images
 from esimd_lower._cpu.request import Request
@@ -81,8 +83,10 @@ PIPELINE: list[Callable[[Translation], None]] = [
     name_parameter_types,
     simplify,
     narrow_gather_offsets,
+    merge_groups,
     interleave_work_items,
     keep_loops_scalar,
+    unroll_short_loops,
     split_wide_operations,
 ]
 

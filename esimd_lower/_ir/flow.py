@@ -25,6 +25,28 @@ def blocks_in_order(function: Function) -> list[Block]:
     return finished[::-1]
 
 
+def loops(function: Function) -> dict[Block, set[Block]]:
+    """The blocks of each loop, by its header."""
+    order = blocks_in_order(function)
+    places = {block.label: place for place, block in enumerate(order)}
+    predecessors: dict[str, list[Block]] = {label: [] for label in places}
+    for block in order:
+        for label in block.successors:
+            predecessors[label].append(block)
+    found = {}
+    for header in order:
+        pending = [
+            block for block in predecessors[header.label] if places[block.label] >= places[header.label]
+        ]
+        if pending:
+            found[header] = {header}
+        while pending:
+            if (block := pending.pop()) not in found[header]:
+                found[header].add(block)
+                pending += predecessors[block.label]
+    return found
+
+
 def without_casts(pointer: Value, definitions: Mapping[str, Instruction]) -> Value:
     """The same address, with casts and zero offsets stripped."""
     for _ in range(len(definitions) + len(pointer.text)):  # unreachable code may define a value by itself

@@ -50,9 +50,12 @@ static cl_int run(cl_kernel handle, struct embedded_launch *request, struct find
       kernel ? begin_launch(kernel, request->dimensions, request->check, findings, &status) : NULL;
   if (status == CL_OUT_OF_RESOURCES) request->refusal = last_refusal();
   if (status != CL_SUCCESS) return status;
+  size_t merged[3];
+  const size_t *local =
+      kernel ? merge_groups(kernel, launch, request->global, request->local, merged) : request->local;
   cl_event event;
   status = next.clEnqueueNDRangeKernel(request->queue, handle, request->dimensions, request->offset,
-                                       request->global, request->local, 0, NULL, &event);
+                                       request->global, local, 0, NULL, &event);
   if (status == CL_SUCCESS) {
     status = next.clWaitForEvents(1, &event);
     next.clReleaseEvent(event);

@@ -6,6 +6,8 @@
 #include "opencl.h"
 
 enum { LOCAL_ACCESSOR_ALIGNMENT = 16 }; /* bytes; the most that a block message needs */
+enum { MOST_MERGED_ITEMS = 256 };
+enum { FEWEST_GROUPS = 512 }; /* after merging; fewer might be long ones, and leave cores idle */
 
 /* Local accessors follow the kernel's static SLM, in the order of the parameters. Returns the total. */
 static uint64_t lay_out_slm(struct kernel *kernel) {
@@ -48,6 +50,8 @@ struct launch *begin_launch(struct kernel *kernel, cl_uint dimensions, enum chec
           (void *)copy_bytes(kernel->arguments, kernel->argument_count * sizeof *kernel->arguments).data,
       .argument_count = kernel->argument_count,
       .slm_size = slm_size,
+      .merged_groups = 1,
+      .local_bits = 32,
       .static_slm_size = kernel->description->slm_size,
       .dimensions = dimensions,
       .check = check,
@@ -67,6 +71,27 @@ void end_launch(struct launch *launch) {
   free(launch);
 }
 
+const size_t *merge_groups(const struct kernel *kernel, struct launch *launch, const size_t *global,
+                           const size_t *local, size_t merged[3]) {
+  if (!kernel->description->may_merge_groups || !global || !local || launch->dimensions - 1 > 2) return local;
+  size_t items = 1, groups = 1;
+  for (uint32_t i = 0; i < launch->dimensions; i++) {
+    if (!local[i] || local[i] > MOST_MERGED_ITEMS || global[i] % local[i]) return local;
+    items *= merged[i] = local[i];
+    groups *= global[i] / local[i];
+  }
+  size_t most = 0;
+  next.clGetKernelWorkGroupInfo(kernel->record.handle, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
+                                NULL);
+  size_t count = (most < MOST_MERGED_ITEMS ? most : MOST_MERGED_ITEMS) / items;
+  while (count > 1 && (global[0] / local[0] % count || groups / count < FEWEST_GROUPS)) count--;
+  if (count <= 1 || __builtin_popcountl(local[0]) != 1) return local;
+  launch->merged_groups = count;
+  launch->local_bits = __builtin_ctzl(local[0]);
+  merged[0] *= count;
+  return merged;
+}
+
 static void on_completion(cl_event event, cl_int status, void *launch) { end_launch(launch); }
 
 static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
@@ -80,6 +105,8 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
   struct launch *launch = begin_launch(kernel, dimensions, settings.check, settings.findings, &status);
   if (!launch) return status;
   cl_event event;
+  size_t merged[3];
+  local = merge_groups(kernel, launch, global, local, merged);
   status =
       next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, count, after, &event);
   if (status != CL_SUCCESS) {

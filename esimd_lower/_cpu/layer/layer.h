@@ -35,6 +35,8 @@ struct launch {
   struct argument *arguments; /* a surface's index is its position here */
   void *checks;               /* belongs to checks.h */
   uint32_t slm_size;          /* static SLM and local accessors */
+  uint32_t merged_groups;     /* how many of the program's groups run as one, along dimension 0 */
+  uint32_t local_bits;        /* the low bits of a merged group's local id that are the program's */
 
   uint32_t static_slm_size;
   uint32_t argument_count;

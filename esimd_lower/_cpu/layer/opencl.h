@@ -73,6 +73,7 @@ struct kernel_description {
   const char *refusal;         /* empty if the kernel can run */
   const char *parameter_kinds; /* a letter of `argument_kind` each */
   uint32_t slm_size;
+  bool may_merge_groups;
 };
 
 struct translation {
@@ -126,6 +127,9 @@ cl_int release_kernel(cl_kernel handle);
 /* launches.c */
 struct launch *begin_launch(struct kernel *kernel, cl_uint dimensions, enum check_level check,
                             struct findings *findings, cl_int *error);
+/* See passes/merge_groups.py. Returns the local size to launch with, which may be in `merged`. */
+const size_t *merge_groups(const struct kernel *kernel, struct launch *launch, const size_t *global,
+                           const size_t *local, size_t merged[3]);
 void end_launch(struct launch *launch);
 
 /* findings.c */

@@ -33,6 +33,7 @@ static void read_kernels(struct translation *translation, struct bytes *rest) {
     kernel->refusal = read_string(rest).data;
     kernel->parameter_kinds = read_string(rest).data;
     kernel->slm_size = read_number(rest);
+    kernel->may_merge_groups = read_number(rest);
   }
 }
 

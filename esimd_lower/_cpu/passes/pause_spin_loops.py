@@ -15,32 +15,10 @@ def pause_spin_loops(translation: Translation) -> None:
         if not kernel.mentions("atomic", "Atomic", "volatile"):
             continue
         users = kernel.users()
-        for header, blocks in _loops(kernel).items():
+        for header, blocks in flow.loops(kernel).items():
             if _polls(blocks, users):
                 _pause_at(translation.listing, kernel, header)
                 translation.state_machines.add(kernel.name)
-
-
-def _loops(function: Function) -> dict[Block, set[Block]]:
-    """The blocks of each loop, by its header."""
-    order = flow.blocks_in_order(function)
-    places = {block.label: place for place, block in enumerate(order)}
-    predecessors: dict[str, list[Block]] = {label: [] for label in places}
-    for block in order:
-        for label in block.successors:
-            predecessors[label].append(block)
-    loops = {}
-    for header in order:
-        pending = [
-            block for block in predecessors[header.label] if places[block.label] >= places[header.label]
-        ]
-        if pending:
-            loops[header] = {header}
-        while pending:
-            if (block := pending.pop()) not in loops[header]:
-                loops[header].add(block)
-                pending += predecessors[block.label]
-    return loops
 
 
 def _polls(blocks: set[Block], users: dict[str, list[Instruction]]) -> bool:
