@@ -19,6 +19,7 @@ from esimd_lower._sides import esimd_kernels, is_exported
 from esimd_lower.metadata import buffer_accessors, has_surface_buffers
 from esimd_lower.passes import LOWERING
 from esimd_lower.passes.describe_kernels import describe_kernels
+from esimd_lower.passes.drop_hints import drop_hints
 from esimd_lower.passes.inline_functions import LANE_FUNCTION
 from esimd_lower.passes.lower_intrinsics import define_intrinsic, lower_intrinsics
 from esimd_lower.passes.record_format import has_format_mark, record_format
@@ -84,14 +85,11 @@ class _Lowering:
     def _lower(self, index: int) -> tuple[bytes, Module]:
         """The shard's memory mode, and its GenX IR."""
         module = self._read(index)
-        for step in LOWERING:
+        _shrink(module, self._options)
+        for step in (step for step in LOWERING if step is not lower_intrinsics):
             if step is describe_kernels:
                 _require_esimd_kernels_only(module.listing)
             step(module, self._options)
-            if step is lower_intrinsics:  # the outline does not show a call that says `noinline`
-                _require(
-                    all(intrinsic_name(name) in (None, *RESERVATIONS) for name in module.function_names())
-                )
             if step is record_format:  # the last pass that has the text at hand
                 mode = _memory_mode(module.listing)
         module.verify()
@@ -134,6 +132,18 @@ def _traced_intrinsics(outline: Listing) -> str:
         if intrinsic_name(declaration.name) is not None:
             bodies.add_attribute(declaration.name, f'"{_TRACE_KEY}"="{_TRACE_VALUE}"')
     return bodies.text(built_in_order=True)
+
+
+def _shrink(module: Module, options: Options) -> None:
+    """Lower the intrinsics before helpers are inlined, or it would be done again in each of their copies."""
+    outline = module.outline
+    drop_hints(module, options)
+    lower_intrinsics(module, options)
+    module.run("sroa")
+    remaining = module.function_names()
+    # An intrinsic stays if a call says `noinline`, which the outline does not show.
+    _require(all(intrinsic_name(name) in (None, *RESERVATIONS) for name in remaining))
+    module.outline = outline.only_functions(remaining)
 
 
 def _require_esimd_kernels_only(listing: Listing) -> None:

@@ -54,6 +54,7 @@ CASES = {
     "independent": (many(), True),
     "eight parts": (many(count=515), True),
     "an unmarked kernel whose intrinsic leaves no trace": (many(VECTOR_LOAD, marks=""), True),
+    "a helper that says alwaysinline": (many("call void @f()", HELPER % "alwaysinline"), True),
     "a helper that says noinline": (many("call void @f()", HELPER % "noinline"), True),
     "a constant simd global": (
         many(
