@@ -3,6 +3,7 @@
 import sys
 from typing import NamedTuple
 
+from esimd_lower._sharding.read_ahead import load_ahead
 from esimd_lower._sharding.shards import Shards, find_shards
 from esimd_lower._tools.files import MAX_FILE_BYTES, read_bytes
 
@@ -14,6 +15,7 @@ class Inputs(NamedTuple):
 
 
 def read_inputs(names: list[str], may_shard: bool) -> Inputs:
+    loading = load_ahead()
     files = [
         ("<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
         if name == "-"
@@ -22,6 +24,7 @@ def read_inputs(names: list[str], may_shard: bool) -> Inputs:
     ]
     data = files[0][1]
     shards = find_shards(data) if may_shard and len(files) == 1 and len(data) <= MAX_FILE_BYTES else None
+    loading.join()
     if shards:
         shards.read_ahead()
     return Inputs(files, shards)

@@ -11,6 +11,18 @@ from typing import NamedTuple
 
 import llvmlite.utils
 
+_LIBRARY = os.path.join(
+    os.path.dirname(llvmlite.utils.__file__), "binding", llvmlite.utils.get_library_name()
+)
+
+
+def load_ahead() -> threading.Thread:
+    """Start loading the library. `ctypes.CDLL` would hold Python's lock meanwhile."""
+    arguments = os.fsencode(_LIBRARY), os.RTLD_NOW
+    thread = threading.Thread(target=ctypes.CDLL(None).dlopen, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
 
 class Addresses(NamedTuple):
     module: int
@@ -19,8 +31,7 @@ class Addresses(NamedTuple):
 
 class ReadAhead:
     def __init__(self, bitcodes: Iterable[bytes]) -> None:
-        folder = os.path.join(os.path.dirname(llvmlite.utils.__file__), "binding")
-        self._library = ctypes.CDLL(os.path.join(folder, llvmlite.utils.get_library_name()))
+        self._library = ctypes.CDLL(_LIBRARY)
         self._library.LLVMPY_SetCommandLine(b"", b"--disable-auto-upgrade-debug-info")  # as in `_ir/llvm.py`
         self._library.LLVMPY_ContextCreate.restype = ctypes.c_void_p
         self._library.LLVMPY_ParseBitcode.restype = ctypes.c_void_p
