@@ -12,4 +12,6 @@ fi
 export PATH="$PWD/.venv/bin:$PATH"
 unset PYTHONDONTWRITEBYTECODE # or each command would compile the package anew
 
-esimd-lower --show-toolchain >/dev/null 2>&1 || esimd-lower --install-toolchain
+if [[ -z ${without_toolchain:-} ]]; then
+  esimd-lower --show-toolchain >/dev/null 2>&1 || esimd-lower --install-toolchain
+fi
