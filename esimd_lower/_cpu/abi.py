@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from esimd_lower._ir import Listing, Value, call_text
+from esimd_lower._ir.names import intrinsic_stem
 
 HOST_PREFIX = "__esimd_host_"
 """A call of `__esimd_host_NAME(...)` reaches the C function `esimd_host_NAME(item, ...)`."""
@@ -44,6 +45,11 @@ def host_call(
     listing: Listing, name: str, arguments: Iterable[Value] = (), result: Value | None = None
 ) -> str:
     return declared_call(listing, HOST_PREFIX + name, arguments, result)
+
+
+def builtin_name(function: str | None) -> str:
+    """The inverse of `builtin_call`, such as `WorkgroupId`. Any other function gives its stem."""
+    return intrinsic_stem(function or "").removeprefix("__spirv_BuiltIn")
 
 
 def builtin_call(listing: Listing, result: str, builtin: str, dimension: int) -> str:

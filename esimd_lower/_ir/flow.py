@@ -47,6 +47,17 @@ def loops(function: Function) -> dict[Block, set[Block]]:
     return found
 
 
+def back_branches(function: Function) -> dict[str, list[Instruction]]:
+    """The branches that lead back to each loop's header, by its label."""
+    seen: set[str] = set()
+    found: dict[str, list[Instruction]] = {}
+    for block in blocks_in_order(function):
+        seen.add(block.label)
+        for header in seen.intersection(block.successors):
+            found.setdefault(header, []).append(block.instructions[-1])
+    return {header: found[header] for header in sorted(found)}
+
+
 def without_casts(pointer: Value, definitions: Mapping[str, Instruction]) -> Value:
     """The same address, with casts and zero offsets stripped."""
     for _ in range(len(definitions) + len(pointer.text)):  # unreachable code may define a value by itself

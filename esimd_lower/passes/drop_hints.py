@@ -3,7 +3,7 @@ from esimd_lower._ir.definitions import Definitions
 from esimd_lower._options import Options
 
 # With assumptions, InstCombine does id arithmetic in 64 bits. With lifetimes, SROA takes twice as long.
-_HINTS = ("llvm.assume", "llvm.lifetime")
+_HINTS = ("llvm.assume", "llvm.lifetime")  # no dot at the end, which shards replace
 
 
 def drop_hints(module: Module, options: Options) -> None:

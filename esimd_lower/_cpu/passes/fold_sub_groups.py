@@ -1,7 +1,6 @@
-from esimd_lower._cpu.abi import builtin_call
+from esimd_lower._cpu.abi import builtin_call, builtin_name
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Function, Instruction, Listing
-from esimd_lower._ir.names import intrinsic_stem
 
 _CONSTANTS = {"SubgroupLocalInvocationId": "0", "SubgroupSize": "1", "SubgroupMaxSize": "1"}
 _COUNTS = ("NumSubgroups", "NumEnqueuedSubgroups")
@@ -10,7 +9,7 @@ _COUNTS = ("NumSubgroups", "NumEnqueuedSubgroups")
 def fold_sub_groups(translation: Translation) -> None:
     """Each ESIMD work-item is a sub-group of its own, whatever the CPU runtime would choose."""
     listing = translation.listing
-    builtins = {name: intrinsic_stem(name).removeprefix("__spirv_BuiltIn") for name in listing.functions}
+    builtins = {name: builtin_name(name) for name in listing.functions}
     wanted = {name for name, builtin in builtins.items() if builtin in (*_CONSTANTS, *_COUNTS, "SubgroupId")}
     for function in translation.functions() if wanted else ():
         for call in function.calls(wanted):

@@ -5,10 +5,9 @@ That needs all of them to take the same branches. Nothing orders their accesses,
 fences or atomics is left alone.
 """
 
-from esimd_lower._cpu.abi import ITEM_IDS, builtin_call
+from esimd_lower._cpu.abi import ITEM_IDS, builtin_call, builtin_name
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Block, Function, Instruction, Listing, types
-from esimd_lower._ir.names import intrinsic_stem
 from esimd_lower._ir.syntax import substitute
 
 _COPIES = 4
@@ -29,12 +28,8 @@ def interleave_work_items(translation: Translation) -> None:
         _interleave(translation.listing, translation.listing.functions[name])
 
 
-def _builtin(item: Instruction) -> str:
-    return intrinsic_stem(item.callee or "").removeprefix("__spirv_BuiltIn")
-
-
 def _is_varying_id(item: Instruction) -> bool:
-    return _builtin(item) in _VARYING_IDS and item.operands[0].integer == 0
+    return builtin_name(item.callee) in _VARYING_IDS and item.operands[0].integer == 0
 
 
 def _varying(kernel: Function) -> set[Instruction]:
@@ -67,7 +62,7 @@ def _can_be_copied(item: Instruction) -> bool:
     if item.opcode in _UNSUITED or "volatile" in item.flags or "atomic" in item.flags:
         return False
     if item.opcode == "call" and not (item.callee or "").startswith("llvm."):
-        return _builtin(item) in ITEM_IDS and item.operands[0].integer is not None
+        return builtin_name(item.callee) in ITEM_IDS and item.operands[0].integer is not None
     is_data = types.is_vector(item.type) and (types.is_float(item.type) or item.opcode in _ARITHMETIC)
     return not is_data or types.store_size(item.type, {}) <= _WIDEST_BYTES
 

@@ -9,9 +9,8 @@ from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Function, Instruction, Listing, types
 from esimd_lower._ir.names import intrinsic_stem
 
-_BUILTIN = "__spirv_BuiltIn"
 _OF_THE_GROUP = ("LocalInvocationId", "WorkgroupId", "WorkgroupSize", "NumWorkgroups")
-_SAME_IN_ANY_GROUP = ("llvm.", "__spirv_ocl_", "__spirv_Atomic", "__spirv_Convert", f"{_BUILTIN}Global")
+_SAME_IN_ANY_GROUP = ("llvm.", "__spirv_ocl_", "__spirv_Atomic", "__spirv_Convert", "__spirv_BuiltInGlobal")
 
 
 def merge_groups(translation: Translation) -> None:
@@ -24,7 +23,7 @@ def merge_groups(translation: Translation) -> None:
 
 
 def _group_builtin(item: Instruction) -> str | None:
-    name = intrinsic_stem(item.callee or "").removeprefix(_BUILTIN)
+    name = abi.builtin_name(item.callee)
     return name if name in _OF_THE_GROUP and item.operands[0].integer is not None else None
 
 

@@ -15,16 +15,18 @@ def unroll_short_loops(translation: Translation) -> None:
     metadata = translation.listing.metadata
     for function in translation.functions():
         loops, definitions, room = flow.loops(function), function.definitions(), _MOST_ADDED
+        back_branches = flow.back_branches(function)
         for header, blocks in loops.items():
+            if len(blocks & loops.keys()) > 1:  # it has an inner loop
+                continue
             body = [item for block in function.blocks if block in blocks for item in block.instructions]
-            is_innermost = len(blocks & loops.keys()) == 1
-            if not is_innermost or len(body) > _LONGEST_BODY or not all(map(_is_plain, body)):
+            if len(body) > _LONGEST_BODY or not all(map(_is_plain, body)):
                 continue
             turns = [count for item in body if (count := _turns(item, header.instructions, definitions))]
             if turns and max(turns) * len(body) <= room:
                 room -= max(turns) * len(body)
-                back = [item for item in body if item.opcode == "br" and header.label in item.labels]
-                add_loop_property(metadata, back, metadata.add('!{!"llvm.loop.unroll.full"}'))
+                unrolled = metadata.add('!{!"llvm.loop.unroll.full"}')
+                add_loop_property(metadata, back_branches[header.label], unrolled)
 
 
 def _is_plain(item: Instruction) -> bool:
