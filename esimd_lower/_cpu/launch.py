@@ -20,7 +20,7 @@ from esimd_lower._ir.names import readable
 from esimd_lower._tools import cache
 from esimd_lower._tools.files import decode_text, encode_text
 
-__all__ = ["CpuProgram", "cpu_device"]
+__all__ = ["CpuProgram", "cpu_device", "for_cpu_runtime"]
 
 Argument = pyopencl.MemoryObjectHolder | pyopencl.LocalMemory | numpy.generic | numpy.ndarray | bytes | None
 
@@ -68,6 +68,13 @@ def _translate(request: Request) -> bytes:
     return cache.cached(
         TRANSLATIONS, cache.key(translator_identity(), request.check.name, *request.images), build
     )
+
+
+def for_cpu_runtime(spirv: bytes) -> bytes:
+    """An image of ordinary kernels, as the layer hands it to the runtime."""
+    copy = ctypes.create_string_buffer(spirv, len(spirv))
+    _layer().esimd_name_language(copy, ctypes.c_size_t(len(spirv)))
+    return copy.raw
 
 
 class CpuProgram:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pyopencl as cl
 
-from esimd_lower._cpu.launch import CpuProgram, cpu_device
+from esimd_lower._cpu.launch import CpuProgram, cpu_device, for_cpu_runtime
 from esimd_lower._errors import LoweringError
 from esimd_runtime._compiling import Image
 from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
@@ -27,9 +27,10 @@ class _DriverProgram:
 
     def __init__(self, context: cl.Context, image: Image) -> None:
         options = _VECTOR_BACK_END if image.properties.is_esimd_image else []
+        spirv = for_cpu_runtime(image.spirv) if context.devices[0].type & cl.device_type.CPU else image.spirv
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # Intel's drivers log every successful build
-            self._program = cl.Program(context, image.spirv).build(options)
+            self._program = cl.Program(context, spirv).build(options)
 
     def launch(
         self, queue: cl.CommandQueue, name: str, size: Sizes, group: Sizes | None, arguments: Sequence[Any]

@@ -54,6 +54,12 @@ def test_an_accessor_is_one_argument_or_four(program):
     assert [argument.index for argument in program["Vector"].arguments] == [0, 1, 2, None, 3]
 
 
+def test_an_ordinary_kernel_has_atomics_although_its_source_has_esimd_code(program):
+    total = np.zeros(1, np.int32)
+    program["Count"].launch(100, total)
+    assert total[0] == 100
+
+
 def test_an_ordinary_kernel(program):
     values, out, bias = numbers(5, 7), np.zeros((5, 7), np.float32), numbers(7)
     program["Ordinary"].launch((5, 7), values, out, AFFINE, 0, bias)

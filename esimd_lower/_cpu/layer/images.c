@@ -7,6 +7,7 @@
 enum {
   SPIRV_MAGIC = 0x07230203,
   HEADER_WORDS = 5,
+  OP_SOURCE = 3,
   OP_CAPABILITY = 17,
   OP_SPEC_CONSTANT_TRUE = 48,
   OP_SPEC_CONSTANT_FALSE = 49,
@@ -14,6 +15,8 @@ enum {
   OP_DECORATE = 71,
   CAPABILITY_VECTOR_COMPUTE = 5617,
   DECORATION_SPEC_ID = 1,
+  SOURCE_UNKNOWN = 0,
+  SOURCE_OPENCL_CPP = 4,
   SECTION_SPIRV = 0xff000009, /* SHT_ZEBIN_SPIRV */
 };
 
@@ -40,6 +43,14 @@ bool needs_translation(struct bytes spirv) {
     if (length(at) == 2 && at[1] == CAPABILITY_VECTOR_COMPUTE) return true;
   static const char invoke_simd[] = "__builtin_invoke_simd";
   return memmem(spirv.data, spirv.size, invoke_simd, strlen(invoke_simd));
+}
+
+/* The front end gives no language for a source file with ESIMD code, even in the image of its ordinary
+   kernels. The runtime would take those for OpenCL C 1.2, which has no generic atomics or group algorithms. */
+ESIMD_EXPORT void esimd_name_language(char *spirv, size_t size) {
+  struct bytes image = {spirv, size};
+  for (uint32_t *at = following(image, NULL); at; at = following(image, at))
+    if (opcode(at) == OP_SOURCE && length(at) > 2 && at[1] == SOURCE_UNKNOWN) at[1] = SOURCE_OPENCL_CPP;
 }
 
 static void set_default(struct bytes spirv, uint32_t result, const char *value, size_t size) {

@@ -63,6 +63,7 @@ struct bytes {
 };
 struct bytes copy_bytes(const void *data, size_t size);
 bool needs_translation(struct bytes spirv);
+void esimd_name_language(char *spirv, size_t size);
 void specialize(struct bytes spirv, uint32_t id, const void *value, size_t size);
 bool is_gpu_binary(struct bytes binary);
 struct bytes spirv_in_gpu_binary(struct bytes binary); /* points into `binary`; empty if it has none */

@@ -16,10 +16,13 @@ struct program {
 };
 
 static cl_program create_from_spirv(cl_context context, const void *spirv, size_t size, cl_int *error) {
-  cl_program handle = next.clCreateProgramWithIL(context, spirv, size, error);
-  if (!handle) return NULL;
+  if (!spirv) return fail_with(CL_INVALID_VALUE, error);
+  struct bytes copy = copy_bytes(spirv, size);
+  esimd_name_language(copy.data, size);
+  cl_program handle = next.clCreateProgramWithIL(context, copy.data, size, error);
+  if (!handle) return free(copy.data), NULL;
   struct program *program = allocate(1, sizeof *program);
-  program->spirv = copy_bytes(spirv, size);
+  program->spirv = copy;
   program->is_esimd = needs_translation(program->spirv);
   add_record(&program->record, handle);
   return handle;

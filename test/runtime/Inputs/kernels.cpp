@@ -37,6 +37,14 @@ struct Vector {
   }
 };
 
+struct Count {
+  int *total;
+
+  void operator()(sycl::item<1>) const {
+    sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device>{*total}++;
+  }
+};
+
 // Each work-group reverses its part through local memory.
 struct Reverse {
   sycl::accessor<int> data;
@@ -114,6 +122,7 @@ void submit(sycl::handler &commands, Ordinary ordinary, Vector vector, Reverse r
   commands.parallel_for(groups, reverse);
   commands.parallel_for(groups, swap);
   commands.parallel_for(groups, racy);
+  commands.parallel_for(sycl::range<1>{1}, Count{pointer});
   commands.single_task(scalars);
   commands.single_task<first::Twin>([=] { *pointer = 1; });
   commands.single_task<second::Twin>([=] { *pointer = 2; });
