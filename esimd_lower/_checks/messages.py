@@ -42,7 +42,7 @@ class CheckedMemory(Memory):
         return self._tags.get(call, ())
 
     def admit(self, op: Operation, access: Access) -> Value:
-        if access.kind == Kind.PREFETCH:
+        if access.kind == Kind.PREFETCH or not op.tags:  # a plain access has its guard already
             return access.mask
         tags, kind, mask, size = Tags(*op.tags), _kind_of(access), access.mask, I64(access.lane_bytes)
         if surface := access.geometry:

@@ -21,6 +21,9 @@ ITEM_BYTES = 320
 ITEM_IDS = ("GlobalInvocationId", "LocalInvocationId", "WorkgroupId", "WorkgroupSize", "NumWorkgroups")
 """The SPIR-V builtins that follow the item's pointer to its launch, three `i64` each."""
 
+ID_VARIABLE = "@__spirv_BuiltIn"
+"""How an id starts that is read from a variable. Only GenX IR has these; SPIR-V has calls."""
+
 STATE = "{ ptr, ptr, ptr, i32, ptr }"
 """Known to the IR alone, and so optimised away unless a function stays a call."""
 STATE_LAUNCH, STATE_ITEM, STATE_SURFACES, STATE_SURFACE_COUNT, STATE_PRIVATE_GLOBALS = range(5)

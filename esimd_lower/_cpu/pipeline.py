@@ -5,8 +5,13 @@ from collections.abc import Callable
 from esimd_lower._checks.instrumentation import apply_checked_semantics
 from esimd_lower._cpu import semantics
 from esimd_lower._cpu.description import Description
+from esimd_lower._cpu.passes.arithmetic import (
+    convert_like_gpu,
+    fuse_multiply_adds,
+    widen_absolute_values,
+    wrap_shift_counts,
+)
 from esimd_lower._cpu.passes.build_state_machines import build_state_machines
-from esimd_lower._cpu.passes.clamp_conversions import clamp_conversions
 from esimd_lower._cpu.passes.count_barriers import count_barriers
 from esimd_lower._cpu.passes.define_hooks import define_hooks
 from esimd_lower._cpu.passes.describe_kernels import describe_kernels
@@ -18,7 +23,6 @@ from esimd_lower._cpu.passes.keep_loops_scalar import keep_loops_scalar
 from esimd_lower._cpu.passes.lower_fences import lower_fences
 from esimd_lower._cpu.passes.merge_groups import merge_groups
 from esimd_lower._cpu.passes.name_parameter_types import name_parameter_types
-from esimd_lower._cpu.passes.narrow_gather_offsets import narrow_gather_offsets
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
 from esimd_lower._cpu.passes.pass_state import pass_state
 from esimd_lower._cpu.passes.pause_spin_loops import pause_spin_loops
@@ -26,8 +30,8 @@ from esimd_lower._cpu.passes.privatize_globals import lower_volatile_accesses, p
 from esimd_lower._cpu.passes.rebase_slm import rebase_slm, reserve_slm
 from esimd_lower._cpu.passes.refuse_kernels import refuse_kernels
 from esimd_lower._cpu.passes.report_assertions import report_assertions
+from esimd_lower._cpu.passes.run_every_work_item import run_every_work_item
 from esimd_lower._cpu.passes.split_wide_operations import split_wide_operations
-from esimd_lower._cpu.passes.unroll_short_loops import unroll_short_loops
 from esimd_lower._cpu.passes.write_entries import write_entries
 from esimd_lower._cpu.reading import read_images
 from esimd_lower._cpu.request import Request
@@ -67,7 +71,10 @@ PIPELINE: list[Callable[[Translation], None]] = [
     number_surfaces,
     lower_volatile_accesses,
     fold_sub_groups,
-    clamp_conversions,
+    wrap_shift_counts,
+    convert_like_gpu,
+    widen_absolute_values,
+    fuse_multiply_adds,
     pause_spin_loops,
     apply_semantics,
     lower_fences,
@@ -82,11 +89,10 @@ PIPELINE: list[Callable[[Translation], None]] = [
     drop_gpu_marks,
     name_parameter_types,
     simplify,
-    narrow_gather_offsets,
     merge_groups,
     interleave_work_items,
+    run_every_work_item,
     keep_loops_scalar,
-    unroll_short_loops,
     split_wide_operations,
 ]
 

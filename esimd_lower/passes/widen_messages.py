@@ -1,3 +1,11 @@
+"""Why no result changes: the new messages cover exactly the bytes of the old ones, at proven alignments.
+
+A load moves up only past other loads, and a store down only past what reaches no memory. Lanes wrap around
+at offset 0 one by one and a block does not, so a block is either aligned to its size, or starts at an offset
+that only adds up ids and small numbers. That assumes that this sum fits in 32 bits; `--check` reports one
+that does not.
+"""
+
 from esimd_lower._devices import DEVICES, Feature
 from esimd_lower._intrinsics.genx import PREFIX
 from esimd_lower._ir import Instruction, Module

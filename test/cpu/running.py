@@ -44,3 +44,5 @@ class Cases:
 FEATURES = Cases("features", ("-Xclang", "-fsycl-allow-func-ptr", "-fsycl-device-code-split=per_kernel"))
 ONE_IMAGE = Cases("one_image", ("-g", "-O2", "-fsycl-device-code-split=off"))
 SURFACES = Cases("surfaces", ("-fno-sycl-esimd-force-stateless-mem", "-fsycl-targets=intel_gpu_dg2_g10"))
+MIXED = Cases("mixed", ("-O2", "-fsycl-device-code-split=off"))
+CORNERS = {level: Cases("corners", (level, "-fp-model=precise")) for level in ("-O0", "-O2")}

@@ -12,7 +12,6 @@ from esimd_lower._ir import Module
 KERNELS = b"""
 target triple = "spir64-unknown-unknown"
 declare spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32)
-declare <16 x i32> @llvm.genx.svm.gather.v16i32.v16i1.v16i64(<16 x i1>, i32, <16 x i64>, <16 x i32>)
 
 define spir_kernel void @iterate(ptr addrspace(1) %data, i32 %steps) "VCFunction" {
 start:
@@ -33,36 +32,59 @@ end:
   ret void
 }
 
-define spir_kernel void @gather(ptr addrspace(1) %data, i64 %below) "VCFunction" {
-  %offsets = load <16 x i32>, ptr addrspace(1) %data, align 4
-  %address = ptrtoint ptr addrspace(1) %data to i64
-  %base = sub i64 %address, %below
-  %one = insertelement <16 x i64> poison, i64 %base, i64 0
-  %bases = shufflevector <16 x i64> %one, <16 x i64> poison, <16 x i32> zeroinitializer
-  %wide = zext <16 x i32> %offsets to <16 x i64>
-  %addresses = add <16 x i64> %bases, %wide
-  %values = call <16 x i32> @llvm.genx.svm.gather.v16i32.v16i1.v16i64(
-      <16 x i1> splat (i1 true), i32 0, <16 x i64> %addresses, <16 x i32> undef)
-  store <16 x i32> %values, ptr addrspace(1) %data, align 4
+; The same loop, but each work-item leaves it at its own time.
+define spir_kernel void @diverge(ptr addrspace(1) %data, i32 %unused) "VCFunction" {
+start:
+  %id = call spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32 0)
+  %row = getelementptr <8 x i32>, ptr addrspace(1) %data, i64 %id
+  %first = load <8 x i32>, ptr addrspace(1) %row, align 4
+  br label %loop
+loop:
+  %step = phi i64 [ 0, %start ], [ %next, %loop ]
+  %value = phi <8 x i32> [ %first, %start ], [ %sum, %loop ]
+  %square = mul <8 x i32> %value, %value
+  %sum = add <8 x i32> %square, %first
+  %next = add i64 %step, 1
+  %again = icmp ult i64 %step, %id
+  br i1 %again, label %loop, label %end
+end:
+  store <8 x i32> %sum, ptr addrspace(1) %row, align 4
   ret void
 }
 
-define spir_kernel void @series(ptr addrspace(1) %data, i32 %unused) "VCFunction" {
+; The loop's value lives in memory, which each work-item must read back after its own store.
+define spir_kernel void @reload(ptr addrspace(1) %data, i32 %steps) "VCFunction" {
 start:
-  %first = load <64 x i32>, ptr addrspace(1) %data, align 4
+  %id = call spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32 0)
+  %row = getelementptr <8 x i32>, ptr addrspace(1) %data, i64 %id
+  %first = load <8 x i32>, ptr addrspace(1) %row, align 4
   br label %loop
 loop:
-  %step = phi i32 [ 3, %start ], [ %next, %loop ]
-  %value = phi <64 x i32> [ %first, %start ], [ %sum, %loop ]
-  %one = insertelement <64 x i32> poison, i32 %step, i64 0
-  %steps = shufflevector <64 x i32> %one, <64 x i32> poison, <64 x i32> zeroinitializer
-  %product = mul <64 x i32> %value, %first
-  %sum = add <64 x i32> %product, %steps
-  %next = add i32 %step, 2
-  %again = icmp ult i32 %next, 100
+  %step = phi i32 [ 0, %start ], [ %next, %loop ]
+  %value = phi <8 x i32> [ %first, %start ], [ %sum, %loop ]
+  store <8 x i32> %value, ptr addrspace(1) %row, align 4
+  %lane = getelementptr i32, ptr addrspace(1) %row, i32 %step
+  store i32 3, ptr addrspace(1) %lane
+  %changed = load <8 x i32>, ptr addrspace(1) %row, align 4
+  %sum = mul <8 x i32> %changed, %value
+  %next = add i32 %step, 1
+  %again = icmp ult i32 %next, %steps
   br i1 %again, label %loop, label %end
 end:
-  store <64 x i32> %sum, ptr addrspace(1) %data, align 4
+  store <8 x i32> %sum, ptr addrspace(1) %row, align 4
+  ret void
+}
+
+define spir_kernel void @any_dimension(ptr addrspace(1) %data, i32 %dimension) "VCFunction" {
+  %id = call spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32 0)
+  %group = call spir_func i64 @_Z26__spirv_BuiltInWorkgroupIdi(i32 %dimension)
+  %place = getelementptr i64, ptr addrspace(1) %data, i64 %id
+  store i64 %group, ptr addrspace(1) %place
+  ret void
+}
+
+define spir_kernel void @count(ptr addrspace(1) %data, i32 %step) "VCFunction" {
+  atomicrmw add ptr addrspace(1) %data, i32 %step seq_cst
   ret void
 }
 """
@@ -115,20 +137,18 @@ def launch():
     return launch_on
 
 
-def test_rewrites_apply():
+def test_rewrites_apply_only_where_their_arguments_hold():
     description = translate(Request((KERNELS,)))
-    listing = Module.parse(description.bitcode).listing
-    functions = listing.functions
+    functions = Module.parse(description.bitcode).listing.functions
     merged = {name for name, kernel in description.kernels.items() if kernel.may_merge_groups}
-    assert merged == {"iterate", "gather", "series", "ids"}
-    unrolled = {
-        name
-        for name, function in functions.items()
-        if any("unroll.full" in node for node in listing.metadata.closure(function.body_text).values())
+    assert merged == {"iterate", "diverge", "reload", "count", "ids"}
+    products = {
+        name: sum(
+            item.opcode == "mul" and item.type == "<8 x i32>" for item in functions[name].instructions()
+        )
+        for name in ("iterate", "reload", "diverge")
     }
-    assert unrolled == {"series"}
-    assert [item.opcode for item in functions["iterate"].instructions()].count("mul") == 1 + 4
-    assert "splat (i32 -2147483648)" in functions["gather"].body_text
+    assert products == {"iterate": 1 + 4, "reload": 1 + 4, "diverge": 1}
 
 
 @pytest.mark.parametrize(("size", "group"), [(1, None), (16, (8,)), (21, (7,)), (9, (3,)), (1031, None)])
@@ -140,11 +160,28 @@ def test_each_interleaved_work_item_runs_once(launch, size, group):
     np.testing.assert_array_equal(launch(data, "iterate", (size,), group, np.int32(5)), expected)
 
 
-@pytest.mark.parametrize("below", [0, 2**31 - 96, 2**32 - 128])
-def test_gather_offsets_stay_unsigned(launch, below):
-    picks = 16 + np.random.default_rng(1).permutation(16)
-    data = np.concatenate([below + 4 * picks, np.arange(100, 116)]).astype(np.uint32)
-    np.testing.assert_array_equal(launch(data, "gather", (1,), None, np.uint64(below))[:16], data[picks])
+def test_work_items_that_part_keep_their_own_branches(launch):
+    data = np.random.default_rng(1).integers(0, 2**32, (8, 8), np.uint32)
+    expected = data.copy()
+    for first in range(8):
+        expected[first:] = expected[first:] ** 2 + data[first:]
+    np.testing.assert_array_equal(launch(data, "diverge", (8,), (8,), np.int32(0)), expected)
+
+
+def test_interleaved_work_items_read_their_own_stores(launch):
+    data = expected = np.random.default_rng(2).integers(0, 2**32, (10, 8), np.uint32)
+    for step in range(5):
+        expected = expected * np.where(np.arange(8) == step, np.uint32(3), expected)
+    np.testing.assert_array_equal(launch(data, "reload", (10,), (10,), np.int32(5)), expected)
+
+
+def test_an_id_that_cannot_be_converted_keeps_groups_apart(launch):
+    found = launch(np.zeros(8192, np.int64), "any_dimension", (8192,), (2,), np.int32(0))
+    np.testing.assert_array_equal(found, np.arange(8192) // 2)
+
+
+def test_each_work_item_of_a_merged_group_runs(launch):
+    assert launch(np.zeros(1, np.int32), "count", (8192, 6), (2, 3), np.int32(1))[0] == 8192 * 6
 
 
 @pytest.mark.parametrize("kernel", ["ids", "ids_and_barrier"])
@@ -166,10 +203,3 @@ def test_merged_groups_keep_the_programs_ids(launch, kernel, size, group):
         side = group[dimension]
         expected = np.broadcast_arrays(place, place % side, place // side, side, size[dimension] // side)
         np.testing.assert_array_equal(found[:, :, dimension], np.stack(expected, axis=-1))
-
-
-def test_an_unrolled_loop_runs_as_often(launch):
-    data = expected = np.random.default_rng(3).integers(0, 2**32, 64, np.uint32)
-    for step in range(3, 100, 2):
-        expected = expected * data + np.uint32(step)
-    np.testing.assert_array_equal(launch(data, "series", (1,), None, np.int32(0)), expected)

@@ -98,6 +98,8 @@ def _bytes_of(operand):
 def _callee(stem, result, argument_types):
     if stem.startswith("llvm.masked."):
         return ".".join([stem, *(types.suffix(t) for t in (result, *argument_types) if t != "void")][:3])
+    if stem.startswith("llvm."):
+        return f"{stem}.{types.suffix(result)}"
     suffixes = [types.suffix(type_) for type_ in (result, *argument_types) if type_ != "void"]
     if stem.startswith("__spirv_"):
         return f"_Z{len(stem)}{stem}{''.join(suffixes)}"

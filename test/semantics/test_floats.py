@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -20,7 +21,6 @@ MATH = {
     "log": (np.log2, "log2", 3),
     "sin": (np.sin, "sin", 4),
     "cos": (np.cos, "cos", 4),
-    "pow": (np.power, "powr", 16),
 }
 ROUNDING = {
     "rndd": np.floor,
@@ -107,12 +107,46 @@ def dot_of_fours(rng, memory):
     return [left, right], (left * right).reshape(3, 4).sum(axis=1).repeat(4)
 
 
+def power(stem, dtype):
+    """Bases are powers of two and products are whole, so that each of the three steps is exact."""
+    bases = np.array([0, -0.0, 1, -1, 2, -4, 0.25, np.inf, -np.inf, np.nan], dtype)
+    exponents = np.array([0, 1, -2, 3, 7, np.inf, -np.inf, np.nan], dtype)
+    return conversion(
+        stem,
+        lambda rng, width: [rng.choice(bases, width), rng.choice(exponents, width)],
+        lambda x, y: np.exp2(y * np.log2(np.abs(x))),
+        dtype,
+        by_bits=False,
+    )
+
+
+def fused(stem, dtype):
+    def draw(rng, width):
+        """Products that are often ties, beside addends of any size."""
+        top = 2 ** (np.finfo(dtype).nmant // 2 + 2)
+        left, right = (rng.integers(-top, top, width).astype(dtype) for _ in range(2))
+        return [left, right, np.ldexp(rng.uniform(-1, 1, width), rng.integers(-24, 12, width)).astype(dtype)]
+
+    def nearest(left, right, addend):
+        exact = Fraction(left) * Fraction(right) + Fraction(addend)
+        unit = Fraction(2) ** (math.frexp(exact)[1] - np.finfo(dtype).nmant - 1)
+        return float(round(exact / unit) * unit)
+
+    def model(*operands):
+        return np.array(list(map(nearest, *(operand.tolist() for operand in operands))), dtype)
+
+    return conversion(stem, draw, model, dtype, by_bits=False)
+
+
 def cases():
+    for stem, dtype in itertools.product(("pow", "__spirv_ocl_native_powr"), ("f4", "f2")):
+        yield power(stem, dtype)
+    for stem in ("llvm.fma", "llvm.fmuladd", "__spirv_ocl_fma", "__spirv_ocl_mad"):
+        yield from (fused(stem, dtype) for dtype in ("f2", "f4", "f8"))
     for (stem, (model, native, ulps)), dtype in itertools.product(MATH.items(), ("f4", "f2")):
-        arity = 2 if stem == "pow" else 1
-        yield lanewise(stem, dtype, model, arity, ulps)
-        yield lanewise(f"__spirv_ocl_native_{native}", dtype, model, arity, ulps)
-        yield lanewise(f"__spirv_ocl_native_{native}", dtype, model, arity, ulps, scalar=True)
+        yield lanewise(stem, dtype, model, 1, ulps)
+        yield lanewise(f"__spirv_ocl_native_{native}", dtype, model, 1, ulps)
+        yield lanewise(f"__spirv_ocl_native_{native}", dtype, model, 1, ulps, scalar=True)
     for stem, model in [*ROUNDING.items()] * 2:
         yield lanewise(stem, "f4", model)
     for dtype in ("f2", "f4", "f8"):

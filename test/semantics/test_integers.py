@@ -38,7 +38,7 @@ def signed_families(to, source):
         result, operand = f"{KIND[to]}{to_size}", f"{KIND[source]}{from_size}"
         yield lanewise(f"{prefix}trunc.sat", result, [operand], lambda x, t=result: clamp(x, t))
         if from_size >= 4:
-            period = 8 * max(to_size, from_size)
+            period = 8 * max(to_size, 4)
             yield lanewise(f"{prefix}shl", result, [operand] * 2, lambda x, n, p=period: x << n % p)
             yield lanewise(
                 f"{prefix}shl.sat",
@@ -57,13 +57,16 @@ def signed_families(to, source):
 
 
 def rotated(size):
-    def left(number, count):
-        digits, count = bit_string(number, size), count % size
-        return int(digits[count:] + digits[:count], 2)
+    for result in (16, 32, 64):
+        width = max(size, result)
 
-    for result in dict.fromkeys([f"u{size // 8}", "u4"]):
-        yield lanewise("rol", result, [f"u{size // 8}"] * 2, left)
-        yield lanewise("ror", result, [f"u{size // 8}"] * 2, lambda number, count: left(number, -count))
+        def left(number, count, width=width):
+            digits, count = bit_string(number, width), count % width
+            return int(digits[count:] + digits[:count], 2)
+
+        types = f"u{result // 8}", [f"u{size // 8}"] * 2
+        yield lanewise("rol", *types, left)
+        yield lanewise("ror", *types, lambda number, count, left=left: left(number, -count))
 
 
 def insert_field(width, offset, field, base):

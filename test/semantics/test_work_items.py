@@ -7,6 +7,7 @@ from semantics import harness
 
 STEMS = {"local.id", "local.size", "group.count", "group.id.x", "group.id.y", "group.id.z"}
 STEMS |= {"lane.id", "dummy.mov", "__spirv_ReadClockKHR"}
+STEMS |= {"__spirv_BuiltInGlobalHWThreadIDINTEL", "__spirv_BuiltInSubDeviceIDINTEL"}
 
 KERNELS = """
 define spir_kernel void @ids(ptr addrspace(1) %out) "VCFunction" {
@@ -52,6 +53,23 @@ define spir_kernel void @clock(ptr addrspace(1) %out) "VCFunction" {
   ret void
 }
 
+; Each work-item counts itself in at its thread's id, and after a barrier out again, noting any company.
+define spir_kernel void @threads(ptr addrspace(1) %out) "VCFunction" {
+  %thread = call spir_func i32 @_Z36__spirv_BuiltInGlobalHWThreadIDINTELv()
+  %tile = call spir_func i32 @_Z31__spirv_BuiltInSubDeviceIDINTELv()
+  %mine = getelementptr [2 x i32], ptr addrspace(1) %out, i32 %thread, i32 %tile
+  %others = atomicrmw add ptr addrspace(1) %mine, i32 1 seq_cst
+  call void @llvm.genx.barrier()
+  atomicrmw sub ptr addrspace(1) %mine, i32 1 seq_cst
+  %present = add i32 %others, 1
+  %most = getelementptr i32, ptr addrspace(1) %mine, i32 1
+  atomicrmw max ptr addrspace(1) %most, i32 %present seq_cst
+  ret void
+}
+
+declare spir_func i32 @_Z36__spirv_BuiltInGlobalHWThreadIDINTELv()
+declare spir_func i32 @_Z31__spirv_BuiltInSubDeviceIDINTELv()
+declare void @llvm.genx.barrier()
 declare <3 x i32> @llvm.genx.local.id.v3i32()
 declare <3 x i32> @llvm.genx.local.size.v3i32()
 declare <3 x i32> @llvm.genx.group.count.v3i32()
@@ -90,3 +108,9 @@ def test_a_simt_function_runs_once_for_each_lane(launch):
 def test_the_clock_advances(launch):
     first, second = (launch("clock").view("u8")[0] for _ in range(2))
     assert 0 < first < second
+
+
+def test_work_items_that_run_together_have_different_hardware_threads(launch):
+    most_at_once = launch("threads", global_size=(2048, 6), local_size=(2, 3)).view("u4")[1::2]
+    assert most_at_once.max() == 1
+    assert most_at_once.sum() >= 6

@@ -1,11 +1,13 @@
 """A chain of dependent arithmetic leaves a core idle for most of each operation's latency. A GPU fills that
 time with other threads. Here a small kernel gets a second body, which runs four work-items in step.
 
-That needs all of them to take the same branches. Nothing orders their accesses, as a kernel with barriers,
-fences or atomics is left alone.
+Why no result changes: a kernel qualifies if all four take the same branches, and it has no barrier, fence,
+atomic, SLM or stack variable. Nothing then orders their accesses, so any interleaving is one that a GPU may
+choose. What does not depend on the id is done once for all four: it could differ between them only if one
+read what another writes, which is a data race.
 """
 
-from esimd_lower._cpu.abi import ITEM_IDS, builtin_call, builtin_name
+from esimd_lower._cpu.abi import ID_VARIABLE, ITEM_IDS, builtin_call, builtin_name
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Block, Function, Instruction, Listing, types
 from esimd_lower._ir.syntax import substitute
@@ -46,7 +48,11 @@ def _varying(kernel: Function) -> set[Instruction]:
 
 def _is_suited(kernel: Function) -> bool:
     instructions = kernel.instructions()
-    if len(instructions) > _MOST_INSTRUCTIONS or not all(map(_can_be_copied, instructions)):
+    if (
+        kernel.mentions(ID_VARIABLE)
+        or len(instructions) > _MOST_INSTRUCTIONS
+        or not all(map(_can_be_copied, instructions))
+    ):
         return False
     varying = _varying(kernel)
     if any(item.opcode in ("br", "switch") for item in varying):

@@ -1,6 +1,10 @@
 """ESIMD programs often launch groups of one work-item, and starting a group costs the runtime more than a
 short kernel does. Where a group's work-items share nothing, the layer may run several groups as one.
 
+Why no result changes: SYCL promises no order among groups, and a merged group runs their work-items one
+after another. A work-item could tell only through its ids, a barrier or SLM. A kernel qualifies if it has no
+barrier and no SLM, and reads ids only in ways that are converted here.
+
 Groups are merged along dimension 0, so the ids of that dimension are converted back to the program's.
 """
 
@@ -10,7 +14,13 @@ from esimd_lower._ir import Function, Instruction, Listing, types
 from esimd_lower._ir.names import intrinsic_stem
 
 _OF_THE_GROUP = ("LocalInvocationId", "WorkgroupId", "WorkgroupSize", "NumWorkgroups")
-_SAME_IN_ANY_GROUP = ("llvm.", "__spirv_ocl_", "__spirv_Atomic", "__spirv_Convert", "__spirv_BuiltInGlobal")
+_SAME_IN_ANY_GROUP = (
+    "llvm.",
+    "__spirv_ocl_",
+    "__spirv_Atomic",
+    "__spirv_Convert",
+    *(f"__spirv_BuiltInGlobal{name}" for name in ("InvocationId", "Size", "Offset", "LinearId")),
+)
 
 
 def merge_groups(translation: Translation) -> None:
@@ -32,7 +42,7 @@ def _shares_nothing(listing: Listing, kernel: Function) -> bool:
     reached = (listing.functions.get(name) for name in listing.reachable([kernel.name]))
     functions = {function.name: function for function in reached if function and function.is_definition}
     return not kernel.attachment("reqd_work_group_size") and all(
-        not function.mentions(types.pointer(types.LOCAL))
+        not function.mentions(types.pointer(types.LOCAL), abi.ID_VARIABLE)
         and all(
             call.callee in functions
             or intrinsic_stem(call.callee or "").startswith(_SAME_IN_ANY_GROUP)

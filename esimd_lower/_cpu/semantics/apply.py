@@ -15,6 +15,8 @@ from esimd_lower._ir.definitions import Definitions
 from esimd_lower._ir.names import intrinsic_stem
 from esimd_lower._ir.source import error_at
 
+_NUMBERS = ("i8", "i16", "i32", "i64", "half", "float", "double")
+
 _Known = int | tuple[int, ...] | None
 """An operand's value if its body is specialised on it."""
 
@@ -22,6 +24,7 @@ _Known = int | tuple[int, ...] | None
 def apply_semantics(module: _ir.Module, memory: Memory) -> None:
     """Calls of intrinsics that have no semantics are left as they are."""
     listing = module.listing
+    _bound_slm_accesses(listing)
     stems = {
         name: stem
         for name, function in listing.functions.items()
@@ -60,6 +63,34 @@ def _blaming(listing: _ir.Listing, function: _ir.Function, call: _ir.Instruction
         yield
     except LoweringError as error:
         raise error_at(listing, function, call, error.message) from None
+
+
+def _bound_slm_accesses(listing: _ir.Listing) -> None:
+    """A plain load or store in SLM is a message on the GPU, and so ends where SLM does."""
+    local = types.pointer(types.LOCAL)
+    for function in listing.definitions():
+        if function.attribute("VCFunction") is None or not function.mentions(local):
+            continue
+        definitions = function.definitions()
+        for item in function.instructions():
+            if item.opcode not in ("load", "store") or {"atomic", "volatile"} & set(item.flags):
+                continue
+            *data, pointer = item.operands
+            root = pointer
+            while root.type != local and (step := definitions.get(root.text) or root.expression):
+                if step.opcode not in ("getelementptr", "addrspacecast", "bitcast"):
+                    break
+                root = step.operands[0]
+            if (
+                root.type == local
+                and types.element(item.stated_type) in _NUMBERS
+                and item.stated_type[0] != "["
+            ):
+                offset = _ir.Value("i32", function.fresh("offset"))
+                item.insert_before(f"{offset.text} = ptrtoint {pointer} to i32")
+                name = f"llvm.genx.slm.{item.opcode}.{types.suffix(item.stated_type)}"
+                listing.declare(name, item.type, [value.type for value in (offset, *data)])
+                item.replace_call(name, [offset, *data], convention="")
 
 
 def _forget_alignment(listing: _ir.Listing) -> None:

@@ -49,7 +49,9 @@ def reverse_bits(op: Operation, value: Value) -> Value:
 @semantics("rol", leftwards=True)
 @semantics("ror", leftwards=False)
 def rotate(op: Operation, value: Value, count: Value, *, leftwards: bool) -> Value:
-    """Within the operand's width, whatever the result's."""
+    """An operand that is narrower than the result is zero-extended first."""
+    width = max(bits(value.type), bits(op.result_type))
+    value, count = op.resize(value, width), op.resize(count, width)
     opposite = op.sub(zero(count.type), count)
     left, right = (count, opposite) if leftwards else (opposite, count)
     rotated = op.or_(op.shl(value, _modulo_width(op, left)), op.lshr(value, _modulo_width(op, right)))

@@ -4,6 +4,7 @@ from esimd_lower._cpu.semantics.access import Access, Kind
 from esimd_lower._cpu.semantics.builder import I32, Type, Value, element, lanes
 from esimd_lower._cpu.semantics.messages import ALWAYS, describe
 from esimd_lower._cpu.semantics.rules import Operation, semantics
+from esimd_lower._intrinsics.genx import SLM_SURFACE
 
 _OWORD, _DWORD = 16, 4
 
@@ -33,6 +34,16 @@ def store_to_surface(op: Operation, surface: Value, owords: Value, data: Value) 
 @semantics("svm.block.ld.unaligned", alignment=_DWORD)
 def load_from_address(op: Operation, address: Value, *, alignment: int) -> Value:
     return op.memory.load(op, _block(op, Kind.READ, None, address, op.result_type, alignment))
+
+
+@semantics("slm.load")
+def load_from_slm(op: Operation, offset: Value) -> Value:
+    return op.memory.load(op, _block(op, Kind.READ, I32(SLM_SURFACE), offset, op.result_type, 1))
+
+
+@semantics("slm.store")
+def store_to_slm(op: Operation, offset: Value, data: Value) -> None:
+    op.memory.store(op, _block(op, Kind.WRITE, I32(SLM_SURFACE), offset, data.type, 1), op.as_vector(data))
 
 
 @semantics("svm.block.st")

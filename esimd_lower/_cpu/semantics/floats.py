@@ -42,7 +42,32 @@ def transcendental(op: Operation, value: Value, *, function: str) -> Value:
 @semantics("pow")
 @semantics("__spirv_ocl_native_powr")
 def power(op: Operation, base: Value, exponent: Value) -> Value:
-    return _widened(op, lambda x, y: op.opencl("pow", x, y), base, exponent)
+    """The back end's three instructions. So the base's sign is lost, and 0 to the power of 0 is NaN."""
+    logarithm = transcendental(op, absolute(op, base), function="log2")
+    return transcendental(op, op.fmul(logarithm, exponent), function="exp2")
+
+
+@semantics("llvm.fma")
+@semantics("llvm.fmuladd")
+@semantics("__spirv_ocl_fma")
+@semantics("__spirv_ocl_mad")
+def multiply_add(op: Operation, left: Value, right: Value, addend: Value) -> Value:
+    """Rounded once. For halves, x86 would round to float and then again."""
+    if bits(left.type) != 16:
+        return op.llvm("fma", left, right, addend)
+    product, addend = (
+        op.fmul(op.resize_float(left, 32), op.resize_float(right, 32)),
+        op.resize_float(addend, 32),
+    )
+    total = op.fadd(product, addend)
+    # The product is exact. Knuth's two-sum gives what the sum lost, and an inexact sum is made odd,
+    # which keeps it off the ties of the second rounding.
+    share = op.fsub(total, product)
+    lost = op.fadd(op.fsub(product, op.fsub(total, share)), op.fsub(addend, share))
+    raw = op.as_integer(total)
+    was_rounded_away = op.compare(op.xor(raw, op.as_integer(lost)), "<", 0, signed=True)
+    odd = op.or_(op.sub(raw, op.resize(was_rounded_away, 32)), constant(raw.type, 1))
+    return op.resize_float(op.select(op.compare(lost, "!=", 0), op.as_float(odd), total), 16)
 
 
 @semantics("inv")

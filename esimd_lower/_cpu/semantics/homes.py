@@ -3,6 +3,11 @@
 x86 can only index memory. Storing the whole vector for each region would make a loop over its elements
 quadratic. So the successive values of one variable share a home on the stack, and a value is only stored
 where the home is not known to hold it already.
+
+Why no result changes: a store is left out, or a value read back, only where the home holds that very value
+on every path from the function's start. A loop that makes the value anew cannot confuse it with its last
+round's, since on the path of the first round the home does not hold it. Only regions reach a home, and lanes
+that leave the vector land in its margins.
 """
 
 from collections import defaultdict, deque

@@ -22,10 +22,10 @@ def saturate(op: Operation, value: Value, *, to_signed: bool, from_signed: bool)
 
 
 def _shift_operands(op: Operation, value: Value, count: Value, signed: bool) -> tuple[Value, Value]:
-    """Shifts work on at least 32 bits, and use the low 5 bits of the count, or 6 of a 64-bit one."""
-    width = max(32, bits(value.type), bits(op.result_type))
-    count = op.resize(count, width)
-    return op.resize(value, width, signed=signed), op.and_(count, constant(count.type, width - 1))
+    """Shifts work on at least 32 bits, and use the low 5 bits of the count, or 6 for a 64-bit result."""
+    period = max(32, bits(op.result_type))
+    count = op.resize(count, max(period, bits(value.type)))
+    return op.resize(value, bits(count.type), signed=signed), op.and_(count, constant(count.type, period - 1))
 
 
 def shift_left(op: Operation, value: Value, count: Value, *, to_signed: bool, from_signed: bool) -> Value:
