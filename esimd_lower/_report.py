@@ -39,7 +39,7 @@ def survey(module: Module, options: Options) -> list[_KernelReport]:
         # ocloc names a file after each kernel, which fails for a long name or one with a slash.
         renamed, names = module.copy(), [f"esimd_report_{index}" for index in range(len(reports))]
         for report, name in zip(reports, names, strict=True):
-            renamed.handle.get_function(report.name).name = name
+            renamed.rename_function(report.name, name)
         with warnings.catch_warnings(action="ignore", category=LoweringWarning):  # of ordinary kernels
             binary = to_binary(renamed, options, options.device)
         compiled = ocloc.disassemble(binary, options.device)

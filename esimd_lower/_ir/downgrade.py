@@ -7,6 +7,7 @@ from esimd_lower._ir.header import Parameter
 from esimd_lower._ir.instruction import Instruction, Value
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.module import Module
+from esimd_lower._ir.syntax import name_numbered_symbols
 
 _TARGET_MEMORY = re.compile(r", target_mem\d: \w+")
 _POINTER_ALIGNMENT = re.compile(r"(?:ptr|ptr addrspace\(\d+\))>? (?:\w+ )*?align (\d+) ")
@@ -17,7 +18,7 @@ _MASKED_POINTER_INDEX = {"gather": 0, "load": 0, "scatter": 1, "store": 1}
 
 def llvm21_text(module: Module) -> str:
     """Parsing the result with llvmlite would upgrade it again, so this is the last step."""
-    listing = Listing(str(module))
+    listing = Listing(name_numbered_symbols(str(module)))
     for function in list(listing.functions.values()):
         if function.name.startswith("llvm.lifetime."):  # LLVM 22 dropped their size operand
             for _, call in listing.calls({function.name}):

@@ -11,6 +11,7 @@ from typing import Any
 from llvmlite import binding
 
 from esimd_lower._errors import LoweringError
+from esimd_lower._tools.files import encode_text
 
 Handle = Any
 """llvmlite's `ModuleRef`, which has no type annotations."""
@@ -76,6 +77,22 @@ def _outlived_by(context: Any, handle: Handle) -> Handle:
     """A context frees its modules. Were both in one garbage cycle, the module might be freed twice."""
     weakref.finalize(handle, id, context)
     return handle
+
+
+def name_of(value: Any) -> str:
+    """A symbol is any bytes, but llvmlite's own accessors take only UTF-8. Hence this and the next two."""
+    name: bytes = binding.ffi.lib.LLVMPY_GetValueName(value)
+    return name.decode("utf-8", "surrogateescape")
+
+
+def find_function(handle: Handle, name: str) -> Any:
+    found = binding.ffi.lib.LLVMPY_GetNamedFunction(handle, encode_text(name))
+    return binding.ValueRef(found, "function", {"module": handle}) if found else None
+
+
+def find_variable(handle: Handle, name: str) -> Any:
+    found = binding.ffi.lib.LLVMPY_GetNamedGlobalVariable(handle, encode_text(name))
+    return binding.ValueRef(found, "global", {"module": handle}) if found else None
 
 
 def verify(handle: Handle) -> None:

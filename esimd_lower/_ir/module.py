@@ -7,7 +7,7 @@ from esimd_lower._ir import llvm
 from esimd_lower._ir.header import Signature
 from esimd_lower._ir.limits import check_vector_lengths
 from esimd_lower._ir.listing import Listing
-from esimd_lower._ir.syntax import split
+from esimd_lower._ir.syntax import name_numbered_symbols, split
 
 
 class Module:
@@ -37,8 +37,9 @@ class Module:
         if self._listing is None:
             text = str(self._handle)
             check_vector_lengths(text)
-            self._listing = Listing(text)
-            self._unedited = str(self._listing)
+            named = name_numbered_symbols(text)
+            self._listing = Listing(named)
+            self._unedited = str(self._listing) if named == text else ""
         return self._listing
 
     @property
@@ -85,7 +86,7 @@ class Module:
         if self._listing is not None:
             return [item for item in self._listing.declarations() if item.name.startswith(prefixes)]
         declared = (function for function in self._handle.functions if function.is_declaration)
-        return [_signature(function) for function in declared if function.name.startswith(prefixes)]
+        return [_signature(function) for function in declared if llvm.name_of(function).startswith(prefixes)]
 
     def has_variable_with(self, attribute: str) -> bool:
         """Whether a global has this string attribute. Costs neither a print nor a parse."""
@@ -95,15 +96,11 @@ class Module:
         return any(f'"{attribute}"'.encode() in group for group in found)
 
     def has_function(self, name: str) -> bool:
-        try:
-            self._current().get_function(name)
-        except NameError:
-            return False
-        return True
+        return llvm.find_function(self._current(), name) is not None
 
     def function_names(self) -> set[str]:
         """Costs no print."""
-        return {function.name for function in self._current().functions}
+        return set(map(llvm.name_of, self._current().functions))
 
     def run(self, *passes: str) -> None:
         """Run LLVM's passes, named as in llvmlite's `add_NAME_pass`: `sroa`, `instruction_combine`."""
@@ -113,7 +110,7 @@ class Module:
         """Inline these functions and all that are `alwaysinline`. None may be `noinline`."""
         handle = self.handle
         for name in names:
-            handle.get_function(name).add_function_attribute("alwaysinline")
+            llvm.find_function(handle, name).add_function_attribute("alwaysinline")
         self.run("always_inliner")
 
     def link(self, other: "Module | str | bytes") -> None:
@@ -129,11 +126,12 @@ class Module:
 
     def set_linkage(self, name: str, linkage: str) -> None:
         handle = self.handle
-        try:
-            value = handle.get_function(name)
-        except NameError:
-            value = handle.get_global_variable(name)
+        value = llvm.find_function(handle, name) or llvm.find_variable(handle, name)
         value.linkage = {"linkonce": "linkonce_any"}.get(linkage, linkage)
+
+    def rename_function(self, name: str, new: str) -> None:
+        """Its users follow. Costs no print."""
+        llvm.find_function(self.handle, name).name = new
 
     def become(self, other: "Module") -> None:
         """Take over the content of `other`, which gets this module's in return."""
@@ -143,4 +141,4 @@ class Module:
 def _signature(function: Any) -> Signature:
     *result, listed = split(str(function.global_value_type), " ")
     parameters = (item for item in split(listed[1:-1]) if item != "...")
-    return Signature(function.name, " ".join(result), tuple(parameters))
+    return Signature(llvm.name_of(function), " ".join(result), tuple(parameters))

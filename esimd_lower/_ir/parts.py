@@ -33,7 +33,7 @@ def keep_only(listing: Listing, names: Container[str]) -> None:
 def extract(listing: Listing, kernel: str) -> Module:
     """A module with one kernel and all that it needs. The cost does not grow with the other kernels."""
     metadata, names = listing.metadata, set(listing.reachable([kernel]))
-    in_order = sorted(names, key=lambda name: (len(name), name))  # numbered globals must stay in rising order
+    in_order = sorted(names, key=lambda name: (len(name), name))
     items = [str(listing.functions.get(name) or listing.variables[name]) for name in in_order]
     used = metadata.closure("\n".join(items))
 

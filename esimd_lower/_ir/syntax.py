@@ -8,8 +8,8 @@ from esimd_lower._tools.files import encode_text
 
 NAME = r'(?:[-\w$.]+|"[^"]*")'
 
-_PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+")
-_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
+_PLAIN_NAME = re.compile(r"[-a-zA-Z._][-a-zA-Z._0-9]*")
+_NEEDS_ESCAPE = re.compile(rb'[^ -~]|"')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _DELIMITERS = {separator: re.compile(rf'"[^"]*"|[][(){{}}<>{separator}]') for separator in ", "}
 _PLAIN = r'[^][(){}<>"%s]++|"[^"]*"'
@@ -18,8 +18,22 @@ _SHALLOW = functools.reduce(
 )
 _IS_SHALLOW = re.compile(f"(?:{_PLAIN % ''}|{_SHALLOW})*+")
 _SHALLOW_PARTS = {separator: re.compile(f"(?:{_PLAIN % separator}|{_SHALLOW})++") for separator in ", "}
-_REFERENCE = re.compile(rf'[%@]{NAME}|"[^"]*"')
-_PLAIN_LOCAL = re.compile(r"%[-\w$.]+")
+
+# A struct type and a value may both be called `%0` or `%x`. Only what stands around the name tells which.
+_BEFORE_TYPE = (
+    *(r"\(", r"\{ ", " x ", " alloca ", " inalloca ", " load ", " volatile "),
+    *(" getelementptr ", " inbounds ", " nusw ", " nuw "),
+)
+_AFTER_VALUE = r"=|\]|to |syncscope|unordered|monotonic|acquire|release|acq_rel|seq_cst"
+_LOCAL = (
+    rf"%(?:(?<=label %){NAME}"
+    # After a comma: an operand that shares the type of the one before it, or a member in a list of types.
+    rf"|(?<=, %)(?>{NAME})(?=$|\n|, !| ?\])"
+    rf"|(?<!, %){''.join(f'(?<!{text}%)' for text in _BEFORE_TYPE)}(?>{NAME})(?! (?!{_AFTER_VALUE})))"
+)
+_REFERENCE = re.compile(rf'{_LOCAL}|@{NAME}|"[^"]*"')
+_PLAIN_LOCAL = re.compile(_LOCAL)
+_NUMBERED_SYMBOL = re.compile(r'"[^"]*"|@(\d+)')
 _SYMBOL = re.compile(rf'@{NAME}|"[^"]*"')
 _TYPE_START = re.compile(
     r"(?:i\d+|half|bfloat|float|double|fp128|x86_fp80|ppc_fp128|void|ptr|label|metadata|token)$"
@@ -28,8 +42,9 @@ _TYPE_START = re.compile(
 
 
 def quote(text: str) -> str:
-    """`text` as a string literal."""
-    return '"' + _NEEDS_ESCAPE.sub(lambda match: b"\\%02X" % match[0][0], encode_text(text)).decode() + '"'
+    """`text` as a string literal, spelled as LLVM prints it."""
+    data = encode_text(text).replace(b"\\", b"\\\\")
+    return '"' + _NEEDS_ESCAPE.sub(lambda match: b"\\%02X" % match[0][0], data).decode() + '"'
 
 
 def unquote(literal: str) -> str:
@@ -45,6 +60,16 @@ def unquote(literal: str) -> str:
 def symbol(name: str) -> str:
     """How a function or global of this name is written: `@name`."""
     return "@" + (name if _PLAIN_NAME.fullmatch(name) else quote(name))
+
+
+def name_numbered_symbols(module: str) -> str:
+    """Give `@0` a name. Without one it cannot be looked up or linked, nor told from `@"0"`."""
+    if not re.search(r"@\d", module):  # nearly all text, and several times faster
+        return module
+    prefix = "@unnamed."
+    while prefix in module:
+        prefix += "_"
+    return _NUMBERED_SYMBOL.sub(lambda match: prefix + match[1] if match[1] else match[0], module)
 
 
 def split(text: str, separator: str = ",") -> list[str]:
@@ -94,12 +119,12 @@ def symbols_in(text: str) -> list[str]:
 
 
 def locals_in(text: str) -> list[str]:
-    """Every `%name` in `text`."""
+    """The values and labels that the instructions in `text` name."""
     if '"' not in text:  # nearly all text, and several times faster
         return _PLAIN_LOCAL.findall(text)
     return [token for token in _REFERENCE.findall(text) if token[0] == "%"]
 
 
 def substitute(text: str, replacements: Mapping[str, str]) -> str:
-    """Replace whole `%name` and `@name` tokens; strings are left alone."""
+    """Replace whole `%name` and `@name` tokens of an instruction; types and strings are left alone."""
     return _REFERENCE.sub(lambda match: replacements.get(match[0], match[0]), text)

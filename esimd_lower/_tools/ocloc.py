@@ -65,7 +65,7 @@ def disassemble(binary: bytes, device: str) -> dict[str, CompiledKernel]:
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
         Path(folder, "in.bin").write_bytes(binary)
         run([toolchain.ocloc(), "disasm", "-file", "in.bin", "-device", device, "-dump", "."], cwd=folder)
-        entries = yaml.safe_load(Path(folder, ".ze_info").read_text()).get("kernels") or []
+        entries = yaml.safe_load(Path(folder, ".ze_info").read_text(errors="replace")).get("kernels") or []
         return {
             entry["name"]: CompiledKernel(entry, Path(folder, f".text.{entry['name']}.asm").read_text())
             for entry in entries
