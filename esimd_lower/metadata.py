@@ -6,7 +6,7 @@ Only `Argument` and `Kernel` are public.
 import functools
 from dataclasses import dataclass
 
-from esimd_lower._ir import Function, Listing, Parameter, types
+from esimd_lower._ir import Function, Listing, Parameter, Value, types
 from esimd_lower._ir.metadata import integer, tuple_text
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.source import error_at
@@ -19,6 +19,7 @@ _GENERAL, _SURFACE = 0, 2
 _IMAGE_TYPES = ("image1d_t", "image2d_t", "image3d_t")
 # The slots of a kernel's node that carry information; the rest are constant.
 _KINDS, _SLM_BYTES, _DESCRIPTORS, _NAMED_BARRIERS = 2, 3, 6, 7
+_COUNT_LIMIT = 1 << 31  # counts are stored as `i32`, which LLVM's users read as signed
 
 
 @dataclass(frozen=True)
@@ -121,10 +122,20 @@ def read_kernels(listing: Listing) -> dict[str, Kernel]:
         arguments = tuple(
             Argument(parameter.type, kind or 0, text or "") for parameter, kind, text in described
         )
-        kernels[function.name] = Kernel(
-            function.name, arguments, *((size or 0) % (1 << 32) for size in sizes)
-        )
+        slm, barriers = (Value.parse(slots[slot]).unsigned or 0 for slot in (_SLM_BYTES, _NAMED_BARRIERS))
+        if excess := size_problem(slm, barriers):
+            raise error_at(listing, function, None, excess)
+        kernels[function.name] = Kernel(function.name, arguments, slm, barriers)
     return kernels
+
+
+def size_problem(slm_bytes: int, named_barriers: int = 0) -> str | None:
+    """Why no description can hold these counts, whatever the device."""
+    if slm_bytes >= _COUNT_LIMIT:
+        return f"its SLM is too large: {slm_bytes} bytes overflow a signed 32-bit size"
+    if named_barriers >= _COUNT_LIMIT:
+        return f"it has too many named barriers: {named_barriers} overflow a signed 32-bit count"
+    return None
 
 
 def has_surface_buffers(listing: Listing) -> bool:

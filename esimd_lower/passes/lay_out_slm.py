@@ -10,9 +10,8 @@ from esimd_lower._ir import Function, Instruction, Listing, Module, flow, types
 from esimd_lower._ir.source import error_at
 from esimd_lower._options import Options
 from esimd_lower._reservations import Reservation, find_reservations
-from esimd_lower.metadata import read_kernels, write_kernels
+from esimd_lower.metadata import read_kernels, size_problem, write_kernels
 
-_OFFSET_LIMIT = 1 << 32
 _Scopes = dict[Instruction, int]
 """The open scopes, oldest first: where each ends, counted from the function's first free byte."""
 
@@ -44,8 +43,8 @@ def lay_out_slm(module: Module, options: Options) -> None:
 def _check_size(item: Reservation, end: int, options: Options) -> None:
     if options.device and (problem := DEVICES[options.device].slm_problem(end)):
         raise item.error(problem)
-    if end >= _OFFSET_LIMIT:
-        raise item.error(f"{end} bytes of SLM overflow a 32-bit offset")
+    if problem := size_problem(end):
+        raise item.error(problem)
 
 
 def _initialized_bytes(listing: Listing, found: list[Reservation]) -> dict[Instruction, int]:
