@@ -51,7 +51,10 @@ class Module:
             return list(read_kernels(self._module.listing).values())
 
     def bitcode(self) -> bytes:
-        return self._module.bitcode()
+        """Bitcode of DPC++'s own LLVM where DPC++ is installed, else of LLVM 22."""
+        from esimd_lower._output import to_bitcode
+
+        return to_bitcode(self._module)
 
     def spirv(self) -> bytes:
         """SPIR-V for the vector back end. Needs DPC++."""

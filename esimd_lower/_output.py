@@ -28,6 +28,17 @@ _LIBRARIES = (
 )
 
 
+def to_bitcode(module: Module) -> bytes:
+    """An LLVM reads older bitcode but not newer, so DPC++'s writes it if it can."""
+    if toolchain.found(toolchain.icpx):
+        try:
+            return spirv.assemble(llvm21_text(module))
+        except LoweringError as error:
+            message = f"the bitcode is LLVM 22's, which this DPC++ may not read: {error.message}"
+            warnings.warn(message, LoweringWarning, stacklevel=3)
+    return module.bitcode()
+
+
 def backend_bitcode(module: Module) -> bytes:
     """Adapted bitcode that DPC++'s `llvm-spirv` can read."""
     adapted = module.copy()
