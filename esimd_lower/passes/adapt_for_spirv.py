@@ -4,6 +4,7 @@ from esimd_lower._ir import Function, Listing, Module, Parameter, types
 from esimd_lower._options import Options
 from esimd_lower._sides import Sides
 from esimd_lower.metadata import Argument, Kernel, read_kernels
+from esimd_lower.passes.builtin_loads import load_builtins_whole
 
 _READ_ONLY, _WRITE_ONLY, _READ_WRITE = range(3)
 _RENAMED_ATTRIBUTES = {
@@ -19,6 +20,9 @@ def adapt_for_spirv(module: Module, options: Options) -> None:
     """Restate `!genx.kernels` in the form that survives translation to SPIR-V."""
     listing = module.listing
     sides = Sides(listing)
+    for function in listing.definitions():
+        if function.name in sides.esimd:
+            load_builtins_whole(listing, function)
     for kernel in read_kernels(listing).values():
         _adapt_kernel(listing, listing.functions[kernel.name], kernel)
     listing.metadata.set_list("!genx.kernels", [])
