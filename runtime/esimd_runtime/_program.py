@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -50,7 +51,8 @@ def build(
 class Program(Mapping[str, "Kernel"]):
     """The kernels of one source, by C++ name. Made by `build`.
 
-    A name may lack its scope where it is still unique, and a mangled name works too.
+    A name may lack its scope where it is still unique, and a mangled name works too. Kernels that share
+    their C++ name are listed by their mangled names.
     """
 
     def __init__(self, compiled: Compiled, launcher: Launcher) -> None:
@@ -60,17 +62,18 @@ class Program(Mapping[str, "Kernel"]):
             for info in parse_header(compiled.header)
             if info.name in images
         ]
-        self._kernels = {kernel.name: kernel for kernel in kernels}
+        uses = Counter(kernel.name for kernel in kernels)
+        self._kernels = {(k.name if uses[k.name] == 1 else k.info.name): k for k in kernels}
         self.device: pyopencl.Device = launcher.device
         """Where the kernels run."""
 
     def __getitem__(self, name: str) -> Kernel:
         if name in self._kernels:
             return self._kernels[name]
-        found = [kernel for kernel in self._kernels.values() if _answers_to(kernel, name)]
+        found = [key for key, kernel in self._kernels.items() if _answers_to(kernel, name)]
         if len(found) == 1:
-            return found[0]
-        choices = "; ".join(kernel.name for kernel in found or self._kernels.values()) or "none"
+            return self._kernels[found[0]]
+        choices = "; ".join(found or self._kernels) or "none"
         raise KeyError(
             f"{'several kernels are' if found else 'no kernel is'} called {name}; there are: {choices}"
         )

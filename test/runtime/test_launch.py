@@ -266,3 +266,16 @@ def test_a_compile_error_is_quoted(tmp_path):
 def test_the_pytest_example_passes(tmp_path):
     example = shutil.copytree(ROOT / "examples/pytest_kernel", tmp_path / "example")
     assert "1 passed" in run(sys.executable, "-m", "pytest", cwd=example).stdout
+
+
+def test_kernels_of_one_name_are_kept_apart():
+    program = esimd_runtime.build(SOURCE.with_name("namesakes.cpp"), device="cpu")
+    first, second = program
+    assert program[first].name == program[second].name
+    for symbol, expected in ((first, 1), (second, 2)):
+        out = np.zeros(1, np.int32)
+        program[symbol].launch(1, out)
+        assert out[0] == expected
+    for name in ("Twin", program[first].name):
+        with pytest.raises(KeyError, match=f"several kernels .* {first}; {second}"):
+            program[name]
