@@ -1,11 +1,15 @@
 """`esimd-c++`: `icpx -fsycl`, with this project doing the ESIMD lowering."""
 
+import os
 import sys
+import tempfile
 from collections.abc import Sequence
 
+from esimd_lower._commands.entry import run_command
 from esimd_lower._driver import compiler, diagnostics, response_files
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import process
+from esimd_lower._tools import supervision
+from esimd_lower._tools.files import plain_path
 
 # Linux allows 128 KiB for one argument, and at least that for all of them together.
 _MAX_COMMAND_LENGTH = 100_000
@@ -25,14 +29,21 @@ These act when linking. The options of icpx follow.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if argv is None else argv
+    return run_command(lambda: _main(sys.argv[1:] if argv is None else argv))
+
+
+def _main(arguments: Sequence[str]) -> int:
     if {"--help", "-help"} & set(arguments):
         print(_HELP, flush=True)
     try:
         icpx = compiler.prepare(arguments)
         too_long = sum(len(argument) + 1 for argument in icpx.arguments) > _MAX_COMMAND_LENGTH
         passed = [response_files.in_memory(icpx.arguments)] if too_long else icpx.arguments
-        process.become([icpx.program, *passed], icpx.environment)
+        # An icpx that is ended by a signal leaves its tools running and its files behind.
+        with tempfile.TemporaryDirectory(prefix="esimd-cxx-", ignore_cleanup_errors=True) as folder:
+            environment = icpx.environment | {"TMPDIR": plain_path(folder)}
+            status, interruption = supervision.supervise([os.fspath(icpx.program), *passed], environment)
+        return -interruption if interruption else status  # icpx would exit with the signal's number
     except LoweringError as error:
         diagnostics.report(error)
         return 2 if isinstance(error, compiler.UsageError) else 1

@@ -1,6 +1,5 @@
 """Running a command so that every way of failing, a crash inside LLVM included, ends in one message."""
 
-import contextlib
 import os
 import signal
 import sys
@@ -9,32 +8,23 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from esimd_lower._errors import LoweringError
-
-_INTERRUPTED = 128 + signal.SIGINT
-_PR_SET_PDEATHSIG = 1
+from esimd_lower._tools import ending
 
 
 def run_guarded(work: Callable[[], None], subject: str) -> int:
-    """Return the exit status. `subject` names the input in messages that do not name a file themselves."""
-    if not hasattr(os, "fork"):
-        return _report_failures(work, subject)
-    sys.stdout.flush()
+    """For `run_command`. `subject` names the input in messages that do not name a file themselves."""
     farewell, saying_farewell = os.pipe()
     child = os.fork()
     if child == 0:
         _work_as_child(work, subject, saying_farewell)
     os.close(saying_farewell)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: os.kill(child, signal.SIGTERM))
     with open(farewell, "rb") as pipe:
         ended_by_itself = bool(pipe.read(1))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if ended_by_itself:
         return status
-    if status in (-signal.SIGINT, -signal.SIGTERM):
-        return _INTERRUPTED
+    if -status in ending.SIGNALS:
+        return status
     cause = signal.strsignal(-status) if status < 0 else "a fatal error"
     _say(
         LoweringError(
@@ -45,14 +35,15 @@ def run_guarded(work: Callable[[], None], subject: str) -> int:
 
 
 def _work_as_child(work: Callable[[], None], subject: str, saying_farewell: int) -> NoReturn:
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = _INTERRUPTED
+    status = 1
     try:
+        ending.die_with_parent()
+        for number in ending.SIGNALS:  # the parent ends the tools, and asks this process by SIGTERM
+            if number == signal.SIGTERM or callable(signal.getsignal(number)):
+                signal.signal(number, ending.interrupt)
         status = _report_failures(work, subject)
+    except ending.Interrupted as interrupted:
+        ending.end_by_signal(interrupted.number)
     finally:
         os.write(saying_farewell, b".")
         os._exit(status)  # freeing a large module piece by piece would only take time
@@ -65,8 +56,6 @@ def _report_failures(work: Callable[[], None], subject: str) -> int:
     except LoweringError as error:
         error.file = error.file or subject
         _say(error)
-    except KeyboardInterrupt:
-        return _INTERRUPTED
     except MemoryError:
         _say(LoweringError("out of memory", file=subject))
     except Exception as error:
@@ -80,5 +69,4 @@ def _report_failures(work: Callable[[], None], subject: str) -> int:
 
 
 def _say(message: object) -> None:
-    with contextlib.suppress(OSError):
-        print(message, file=sys.stderr, flush=True)
+    print(message, file=sys.stderr)

@@ -1,11 +1,11 @@
 """The input files of `esimd-lower`. This imports little, so that LLVM can start reading early."""
 
-import sys
 from typing import NamedTuple
 
 from esimd_lower._sharding.read_ahead import load_ahead
 from esimd_lower._sharding.shards import Shards, find_shards
 from esimd_lower._tools.files import MAX_FILE_BYTES, read_bytes
+from esimd_lower._tools.streams import read_in
 
 
 class Inputs(NamedTuple):
@@ -17,9 +17,7 @@ class Inputs(NamedTuple):
 def read_inputs(names: list[str], may_shard: bool) -> Inputs:
     loading = load_ahead()
     files = [
-        ("<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
-        if name == "-"
-        else (name, read_bytes(name, MAX_FILE_BYTES))
+        ("<stdin>", read_in(MAX_FILE_BYTES + 1)) if name == "-" else (name, read_bytes(name, MAX_FILE_BYTES))
         for name in names
     ]
     data = files[0][1]

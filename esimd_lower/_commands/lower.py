@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from esimd_lower._commands.entry import run_command
 from esimd_lower._commands.guard import run_guarded
 from esimd_lower._commands.quick_import import import_llvmlite
 from esimd_lower._devices import DEVICES
@@ -99,6 +100,10 @@ def _check_usage(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return run_command(lambda: _main(argv))
+
+
+def _main(argv: Sequence[str] | None) -> int:
     gc.disable()  # the process is short-lived, and collecting would walk every instruction again and again
     sys.setswitchinterval(0.0005)  # seconds; how long the thread that reads ahead waits between two calls
     parser = _parser()

@@ -6,7 +6,6 @@ import time
 
 from esimd_lower._api import Module, blaming
 from esimd_lower._commands.inputs import Inputs
-from esimd_lower._commands.tasks import write_out
 from esimd_lower._ir import Module as IRModule
 from esimd_lower._ir import parts
 from esimd_lower._ir.names import readable
@@ -16,6 +15,7 @@ from esimd_lower._reader import read_module
 from esimd_lower._sharding.lowering import lower_in_shards
 from esimd_lower._sharding.shards import FEWEST_KERNELS, find_shards
 from esimd_lower._tools.files import encode_text, write_atomically
+from esimd_lower._tools.streams import write_out
 from esimd_lower.passes import BY_NAME, Pass, name_of
 
 

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from esimd_lower._commands.entry import run_command
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.library import write_layer
 from esimd_lower._cpu.request import Check
@@ -54,11 +55,11 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
         findings = Path(folder, "findings")
         findings.mkdir()
         variables = environment(write_layer(folder), findings, Check.named(options.check), options.device)
-        status = supervision.supervise(command, variables)
+        status, _ = supervision.supervise(command, variables)
         if status == -signal.SIGABRT and _explain_abort(command[0], options.device or "dg2"):
             status = 1
         has_news = options.check_json is not None or os.listdir(findings)
-        return _report(findings, status, options.check_json) if has_news else status
+        return _report(findings, status, options) if has_news else status
 
 
 def _explain_abort(program: str, device: str) -> bool:
@@ -69,8 +70,9 @@ def _explain_abort(program: str, device: str) -> bool:
     return bool(refusal)
 
 
-def _report(folder: Path, status: int, json_path: str | None) -> int:
+def _report(folder: Path, status: int, options: argparse.Namespace) -> int:
     from esimd_lower._checks import report
+    from esimd_lower._cpu.crashes import read_crashes
     from esimd_lower._cpu.findings import read_outcome
     from esimd_lower._tools.files import write_atomically
 
@@ -79,13 +81,20 @@ def _report(folder: Path, status: int, json_path: str | None) -> int:
         print(finding, file=sys.stderr)
     if outcome.findings:
         print(f"esimd-run: {report.total(outcome.findings)}", file=sys.stderr)
-    if json_path is not None:
-        write_atomically(json_path, report.as_json(outcome.findings))
+    crashes = read_crashes(folder, was_checked=bool(options.check))
+    for crash in crashes:
+        print(f"esimd-run: {crash}", file=sys.stderr)
+    if options.check_json is not None:
+        write_atomically(options.check_json, report.as_json(outcome.findings))
     # A refusal reaches the program as an exception. One that it does not catch ends in `abort`.
-    return 1 if outcome.findings or (outcome.was_refused and status == -signal.SIGABRT) else status
+    return 1 if outcome.findings or crashes or (outcome.was_refused and status == -signal.SIGABRT) else status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return run_command(lambda: _main(arguments))
+
+
+def _main(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
@@ -94,13 +103,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.check_json is not None:
         options.check = options.check or "memory"
     try:
-        status = _run(command, options)
+        return _run(command, options)
     except LoweringError as error:
         print(f"esimd-run: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        status = -signal.SIGINT
-    return status if status >= 0 else supervision.end_by_signal(-status)
 
 
 if __name__ == "__main__":

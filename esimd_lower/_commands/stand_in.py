@@ -1,7 +1,9 @@
 """What the scripts in `_driver/stand_ins/` run when icpx starts one of its tools for `esimd-c++`."""
 
+import functools
 import sys
 
+from esimd_lower._commands.entry import run_command
 from esimd_lower._commands.guard import run_guarded
 from esimd_lower._driver import diagnostics
 
@@ -18,4 +20,5 @@ def _stand_in(tool: str, arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(run_guarded(lambda: _stand_in(sys.argv[1], sys.argv[2:]), diagnostics.PROGRAM))
+    work = functools.partial(_stand_in, sys.argv[1], sys.argv[2:])
+    sys.exit(run_command(lambda: run_guarded(work, diagnostics.PROGRAM)))

@@ -1,19 +1,7 @@
 """What `esimd-lower` does besides lowering."""
 
-import sys
-
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools.files import encode_text
-
-
-def write_out(data: str | bytes) -> None:
-    try:
-        sys.stdout.buffer.write(encode_text(data) if isinstance(data, str) else data)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        pass
-    except OSError as error:
-        raise LoweringError(f"cannot write it: {error.strerror}", file="<stdout>") from None
+from esimd_lower._tools.streams import write_out
 
 
 def list_passes() -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from esimd_lower._cpu.request import Check
 from esimd_lower._tools import cache, toolchain
+from esimd_lower._tools.files import plain_path
 
 TRANSLATIONS = "translations"
 """Their kind in the cache."""
@@ -34,7 +35,7 @@ def environment(layer: Path, findings: Path, check: Check, device: str | None) -
         "ESIMD_RUN_DEVICE": device or "",
         "ESIMD_RUN_FINDINGS": os.fspath(findings),
         "ESIMD_RUN_PYTHON": sys.executable,
-        "OPENCL_LAYERS": ":".join(filter(None, [os.fspath(layer), *layers])),
+        "OPENCL_LAYERS": ":".join(filter(None, [f"{plain_path(layer.parent)}/{layer.name}", *layers])),
         # The CPU runtime alone, even beside a real GPU. The two OpenCL loaders each have their variable.
         "OCL_ICD_VENDORS": runtime,
         "OCL_ICD_FILENAMES": runtime,

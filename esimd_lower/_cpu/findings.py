@@ -62,7 +62,8 @@ def read_outcome(folder: str | os.PathLike[str]) -> Outcome:
     """Findings of one kind at one place are merged, across kernels' copies, launches and processes."""
     merged: dict[str, Finding] = {}
     was_refused = False
-    for path in sorted(Path(folder).iterdir(), key=lambda path: path.stat().st_mtime_ns):
+    files = Path(folder).glob("??????")  # as `mkstemp` names them
+    for path in sorted(files, key=lambda path: path.stat().st_mtime_ns):
         for line in decode_text(path.read_bytes()).split("\n")[:-1]:
             count, _, text = line.partition(" ")
             fields = json.loads(text)

@@ -29,7 +29,8 @@ def compile_layer(output: Path, flags: Sequence[str] = ()) -> None:
     compiler, headers = toolchain.icpx().with_name("icx"), toolchain.dpcpp_root() / "include"
     includes = [f"-I{_SOURCE_FOLDERS[0]}", f"-idirafter{headers}", f"-idirafter{headers / 'sycl'}"]
     sources = [source for folder in _SOURCE_FOLDERS for source in sorted(folder.glob("*.c"))]
-    process.run([compiler, *_FLAGS, *flags, *includes, *sources, "-o", output])
+    environment = os.environ | {"TMPDIR": os.fspath(output.parent)}  # an interrupted icx leaves its objects
+    process.run([compiler, *_FLAGS, *flags, *includes, *sources, "-o", output], env=environment)
 
 
 def _build() -> bytes:

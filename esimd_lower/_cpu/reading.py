@@ -21,11 +21,12 @@ def read_images(images: tuple[bytes, ...]) -> Module:
 
 def _read_image(image: bytes) -> Module:
     if image.startswith(_SPIRV_MAGIC):
-        with tempfile.NamedTemporaryFile(prefix="esimd-", suffix=".spv") as file:  # it cannot read a pipe
+        # It cannot read a pipe. A file without a name is not left behind if this process is killed.
+        with tempfile.TemporaryFile() as file:
             file.write(repair(image))
-            file.flush()
-            flags = ["-r", "--spirv-target-env=SPV-IR", file.name, "-o", "-"]
-            return Module.parse(process.run([toolchain.dpcpp_tool("llvm-spirv"), *flags]))
+            file.seek(0)
+            flags = ["-r", "--spirv-target-env=SPV-IR", "/dev/stdin", "-o", "-"]
+            return Module.parse(process.run([toolchain.dpcpp_tool("llvm-spirv"), *flags], stdin=file))
     module = Module.parse(image if image.startswith(_BITCODE_MAGIC) else decode_text(image))
     module.verify()
     if module.listing.metadata.elements("!genx.kernels"):

@@ -10,7 +10,7 @@ from esimd_lower._cpu.description import Description
 from esimd_lower._cpu.pipeline import translate
 from esimd_lower._cpu.request import Request, encode_number
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import cache
+from esimd_lower._tools import cache, ending
 
 
 def _entry(request: bytes, description: Description) -> bytes:
@@ -21,6 +21,7 @@ def _entry(request: bytes, description: Description) -> bytes:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is meant for the program: no traceback from here
+    ending.die_with_parent()
     request = sys.stdin.buffer.read()
     try:
         entry = _entry(request, translate(Request.decode(request)))

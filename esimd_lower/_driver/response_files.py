@@ -65,7 +65,7 @@ def _read(path: str) -> list[str]:
 
 
 def in_memory(arguments: Iterable[str]) -> str:
-    """An `@FILE` argument for a program that this process becomes. It leaves no file to clean up."""
+    """An `@FILE` argument for a program that this process starts. It leaves no file to clean up."""
     descriptor = os.memfd_create("arguments", 0)
     with open(descriptor, "wb", closefd=False) as stream:
         stream.write(os.fsencode(join_arguments(arguments)))

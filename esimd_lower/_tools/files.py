@@ -67,6 +67,16 @@ def write_if_changed(path: os.PathLike[str], data: bytes) -> None:
     write_atomically(path, data)
 
 
+def plain_path(folder: str | os.PathLike[str]) -> str:
+    """A path to the folder that tools do not misread, for as long as this process lives.
+
+    OpenCL's loader splits at `:`, `dlopen` expands `$`, and icpx's tools split at `,`, `|` and line ends.
+    """
+    if set(os.fspath(folder)).isdisjoint(":$,|\r\n"):
+        return os.fspath(folder)
+    return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
+
+
 @contextlib.contextmanager
 def locked(folder: os.PathLike[str], on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Keep other processes that lock this folder waiting. The lock ends with the process, however it ends."""

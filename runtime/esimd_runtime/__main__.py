@@ -3,10 +3,10 @@
 import argparse
 import dataclasses
 import json
-import signal
 import sys
 from pathlib import Path
 
+from esimd_lower._commands.entry import run_command
 from esimd_lower._driver.properties import Properties
 from esimd_lower._errors import LoweringError
 from esimd_runtime._binder import bind
@@ -41,12 +41,10 @@ def main() -> int:
         kernels = [_describe(kernel, images) for kernel in read_header(options.header)]
     except LoweringError as error:
         error.file = error.file or options.header
-        print(error, file=sys.stderr)
-        return 1
+        raise
     print(json.dumps(kernels, indent=2))
     return 0
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.exit(main())
+    sys.exit(run_command(main))

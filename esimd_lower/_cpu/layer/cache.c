@@ -68,7 +68,7 @@ void store_entry(struct bytes key, struct bytes value) {
   uint32_t crc = crc32(entry.data + sizeof head, entry.size - sizeof head);
   memcpy(entry.data + DIGEST_BYTES, &crc, sizeof crc);
   char *temporary = format("%s.XXXXXX.tmp", path);
-  int file = mkostemps(temporary, strlen(".tmp"), O_CLOEXEC);
+  int file = above_standard_streams(mkostemps(temporary, strlen(".tmp"), O_CLOEXEC));
   if (file >= 0) {
     bool is_written = write(file, entry.data, entry.size) == (ssize_t)entry.size;
     if (close(file) != 0 || !is_written || rename(temporary, path) != 0) unlink(temporary);

@@ -43,9 +43,9 @@ static void read_settings(void) {
   settings.device = setting("ESIMD_RUN_DEVICE");
   settings.python = setting("ESIMD_RUN_PYTHON");
   settings.cache_prefix = setting("ESIMD_RUN_CACHE");
-  const char *folder = getenv("ESIMD_RUN_FINDINGS");
-  if (!settings.python || !folder) die("this OpenCL layer must be started by esimd-run");
-  settings.findings = open_findings(folder, true);
+  settings.findings_folder = setting("ESIMD_RUN_FINDINGS");
+  if (!settings.python || !settings.findings_folder) die("this OpenCL layer must be started by esimd-run");
+  settings.findings = open_findings(settings.findings_folder, true);
 }
 
 ESIMD_EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *out, size_t *size_out) {

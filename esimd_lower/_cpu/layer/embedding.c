@@ -68,7 +68,7 @@ ESIMD_EXPORT cl_int esimd_launch(const struct embedded_program *program, struct 
   cl_int status;
   cl_kernel handle =
       create_kernel_of(program->runnable, program->runnable, program->translation, request->symbol, &status);
-  if (status == CL_INVALID_KERNEL_DEFINITION) request->refusal = last_refusal();
+  if (status == KERNEL_REFUSED) request->refusal = last_refusal();
   if (!handle) return status;
   struct findings *findings = open_findings(request->findings_folder, false);
   status = run(handle, request, findings);

@@ -51,7 +51,7 @@ void close_findings(struct findings *findings) {
 }
 
 static bool create_file(struct findings *findings) {
-  if ((findings->file = mkostemp(findings->path, O_CLOEXEC)) < 0) return false;
+  if ((findings->file = above_standard_streams(mkostemp(findings->path, O_CLOEXEC))) < 0) return false;
   findings->mapping = mmap(NULL, FILE_LIMIT, PROT_READ | PROT_WRITE, MAP_SHARED, findings->file, 0);
   return findings->mapping != MAP_FAILED;
 }

@@ -31,9 +31,10 @@ cl_kernel create_kernel_of(cl_program known_as, cl_program runnable, struct tran
   const struct kernel_description *description = describe(translation, symbol);
   if (description && *description->refusal) {
     refuse(description->refusal);
-    return fail_with(CL_INVALID_KERNEL_DEFINITION, error);
+    return fail_with(KERNEL_REFUSED, error);
   }
   cl_kernel handle = next.clCreateKernel(runnable, symbol, error);
+  if (error && *error == CL_INVALID_KERNEL_DEFINITION) *error = KERNEL_REFUSED;
   if (handle && description) add_kernel(handle, known_as, translation, description);
   return handle;
 }
@@ -50,10 +51,7 @@ static cl_int create_all_kernels(cl_program program, cl_uint room, cl_kernel *ha
   cl_int status =
       next.clCreateKernelsInProgram(runnable_program(program, &translation), room, handles, &count);
   for (cl_uint i = 0; status == CL_SUCCESS && translation && handles && i < count; i++) {
-    size_t size = 0;
-    next.clGetKernelInfo(handles[i], CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    char *symbol = allocate(size, 1);
-    next.clGetKernelInfo(handles[i], CL_KERNEL_FUNCTION_NAME, size, symbol, NULL);
+    char *symbol = symbol_of(handles[i]);
     const struct kernel_description *description = describe(translation, symbol);
     if (description) add_kernel(handles[i], program, translation, description);
     free(symbol);

@@ -92,28 +92,36 @@ const size_t *merge_groups(const struct kernel *kernel, struct launch *launch, c
   return merged;
 }
 
-static void on_completion(cl_event event, cl_int status, void *launch) { end_launch(launch); }
+static void on_completion(cl_event event, cl_int status, void *data) {
+  struct watch *watch = data;
+  struct launch *launch = watch->launch;
+  end_watch(watch);
+  if (launch) end_launch(launch);
+}
 
 static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                              const size_t *offset, const size_t *global, const size_t *local, cl_uint count,
                              const cl_event *after, cl_event *event_out) {
   struct kernel *kernel = find_record(handle);
-  if (!kernel)
-    return next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, count, after,
-                                       event_out);
+  struct launch *launch = NULL;
   cl_int status;
-  struct launch *launch = begin_launch(kernel, dimensions, settings.check, settings.findings, &status);
-  if (!launch) return status;
-  cl_event event;
   size_t merged[3];
-  local = merge_groups(kernel, launch, global, local, merged);
+  if (kernel) {
+    launch = begin_launch(kernel, dimensions, settings.check, settings.findings, &status);
+    if (!launch) return status;
+    local = merge_groups(kernel, launch, global, local, merged);
+  }
+  struct watch *watch = begin_watch(handle, false);
+  watch->launch = launch;
+  cl_event event;
   status =
       next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, count, after, &event);
   if (status != CL_SUCCESS) {
-    end_launch(launch);
+    on_completion(NULL, status, watch);
     return status;
   }
-  status = next.clSetEventCallback(event, CL_COMPLETE, on_completion, launch);
+  watch->event = event;
+  status = next.clSetEventCallback(event, CL_COMPLETE, on_completion, watch);
   if (event_out) *event_out = event;
   else next.clReleaseEvent(event);
   return status;
@@ -140,6 +148,7 @@ static cl_int record_kernel(void *buffer, cl_command_queue queue, const void *pr
   cl_int status;
   enum check_level check = settings.check ? CHECK_MEMORY : CHECK_NOTHING;
   if (kernel && !begin_launch(kernel, dimensions, check, settings.findings, &status)) return status;
+  begin_watch(handle, true);
   return real_record_kernel(buffer, queue, properties, handle, dimensions, offset, global, local, count,
                             after, point, command);
 }

@@ -111,3 +111,6 @@ void *allocate(size_t count, size_t size); /* zeroed */
 void *reallocate(void *old, size_t count, size_t size);
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void die(const char *problem);
+
+/* support.c: renumbers a new file, lest it become a standard stream that the program has closed. */
+int above_standard_streams(int file);

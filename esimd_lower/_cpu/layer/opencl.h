@@ -17,6 +17,7 @@ extern struct settings {
   enum check_level check;
   const char *python;
   const char *cache_prefix; /* the folder and the start of each entry's name */
+  const char *findings_folder;
   struct findings *findings;
 } settings;
 
@@ -132,6 +133,21 @@ struct launch *begin_launch(struct kernel *kernel, cl_uint dimensions, enum chec
 const size_t *merge_groups(const struct kernel *kernel, struct launch *launch, const size_t *global,
                            const size_t *local, size_t merged[3]);
 void end_launch(struct launch *launch);
+
+/* crashes.c: a launch, also of an ordinary kernel, that has not ended. */
+struct watch {
+  struct watch *later, *earlier; /* as insque needs them */
+  char *symbol;
+  bool is_recorded;       /* in a command buffer, and so without an event */
+  _Atomic cl_event event; /* null until it is enqueued */
+  struct launch *launch;  /* null for an ordinary kernel */
+};
+struct watch *begin_watch(cl_kernel kernel, bool is_recorded);
+void end_watch(struct watch *watch);
+char *symbol_of(cl_kernel kernel);
+
+/* For a refused kernel. SYCL would print CL_INVALID_KERNEL_DEFINITION as "UR_RESULT_SUCCESS". */
+enum { KERNEL_REFUSED = CL_INVALID_OPERATION };
 
 /* findings.c */
 struct findings *open_findings(const char *folder, bool may_end_process);

@@ -1,7 +1,9 @@
-/* Memory and text. */
+/* Memory, text and files. */
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "layer.h"
 
@@ -29,4 +31,11 @@ char *format(const char *pattern, ...) {
   if (vasprintf(&text, pattern, arguments) < 0) die("out of memory");
   va_end(arguments);
   return text;
+}
+
+int above_standard_streams(int file) {
+  if (file < 0 || file > STDERR_FILENO) return file;
+  int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(file);
+  return moved;
 }

@@ -1,6 +1,5 @@
 /* Finds a translation in the cache, and only otherwise starts translator.py for it. */
 #include <errno.h>
-#include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,14 +27,7 @@ static struct bytes make_request(const struct bytes *images, unsigned count) {
   return request;
 }
 
-/* A file in memory that is no standard stream, even if the program has closed those. */
-static int memory_file(void) {
-  int created = memfd_create("esimd-translation", MFD_CLOEXEC);
-  if (created < 0) return created;
-  int file = fcntl(created, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  close(created);
-  return file;
-}
+static int memory_file(void) { return above_standard_streams(memfd_create("translation", MFD_CLOEXEC)); }
 
 static void run_translator(char *path, int input, int output) {
   char *command[] = {(char *)settings.python, "-P", "-m", "esimd_lower._cpu.translator", path, NULL};
