@@ -73,7 +73,7 @@ CASES = {
     "an ordinary kernel": (many(marks=""), False),
     "a kernel that names another part's": (many("call void @g(ptr @k1)", "declare void @g(ptr)"), False),
     "a name like a lifetime marker's": (many(rest="declare void @my.llvm.lifetime.x()"), False),
-    "a function without a name": (many(rest="declare void @0()"), False),
+    "a function without a name": (many(rest="declare void @0()"), True),
 }
 
 
