@@ -1,0 +1,63 @@
+"""The ways in which a kernel is built and run."""
+
+import itertools
+import random
+from typing import NamedTuple
+
+
+class Configuration(NamedTuple):
+    optimised: bool
+    stateful: bool
+    ours: bool
+    checked: bool
+    names_device: bool
+    debug: bool = False
+
+    def __str__(self):
+        return ",".join(words[value] for words, value in zip(_WORDS, self, strict=True) if words[value])
+
+    @classmethod
+    def parse(cls, text):
+        given = set(text.split(","))
+        configuration = cls(*(on in given for _, on in _WORDS))
+        if given != set(str(configuration).split(",")):
+            raise ValueError(text)
+        return configuration
+
+    @property
+    def flags(self):
+        """For the compile and the link."""
+        memory = ["-fno-sycl-esimd-force-stateless-mem"] * self.stateful
+        return ("-O2" if self.optimised else "-O0", "-fp-model=precise", *memory, *["-g"] * self.debug)
+
+    def run_options(self, device):
+        return ["--check=races"] * self.checked + [f"--device={device}"] * self.names_device
+
+
+_WORDS = (
+    ("O0", "O2"),
+    ("stateless", "stateful"),
+    ("intel", "ours"),
+    ("", "check"),
+    ("", "device"),
+    ("", "g"),
+)
+_AXES = 5
+
+
+def complementary_pair(batch):
+    """Two that differ on every axis. Any 16 batches in a row, from a multiple of 16, cover the product."""
+    pairs = list(itertools.product((False, True), repeat=_AXES - 2))
+    random.Random(batch // 16).shuffle(pairs)
+    stateful, ours, names_device = pairs[batch // 2 % 8]
+    first = (True, stateful, ours, batch % 2 == 1, names_device)
+    both = Configuration(*first), Configuration(*(not value for value in first))
+    return [one._replace(debug=one.checked and batch % 5 == 1) for one in both]
+
+
+def full_product(batch):
+    every = itertools.starmap(Configuration, itertools.product((False, True), repeat=_AXES))
+    # Those with the same flags share an object, so -g goes with the checks in one quarter of them.
+    return [
+        one._replace(debug=one.checked and 2 * one.optimised + one.stateful == batch % 4) for one in every
+    ]

@@ -1,0 +1,217 @@
+"""Operators and functions that work lane by lane."""
+
+import math
+import operator
+
+from fuzz.drawing import cast, family
+from fuzz.elements import F32, F64, I32, U32, regroup
+from fuzz.tree import lanewise, vector
+
+_OPERATORS = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+}
+
+
+def pick_operator(draw, element):
+    symbols = "++--**&|^" if not element.is_float else "*" if draw.multiplies_floats else "+-"
+    symbol = draw.pick(*symbols)
+    return symbol, _OPERATORS[symbol]
+
+
+def extreme(choose):
+    """A number wins against NaN, and zeros of opposite sign may go either way."""
+
+    def function(a, b):
+        if a != a or b != b:
+            return b if a != a else a
+        return None if a == b == 0 and math.copysign(1, a) != math.copysign(1, b) else choose(a, b)
+
+    return function
+
+
+def _narrowed(element, length, template):
+    """C++ computes with 8 and 16 bits as int."""
+    return f"{vector(element, length)}({template})" if element.size < 4 else f"({template})"
+
+
+@family("vector", 10)
+def binary(draw, element, length):
+    symbol, function = pick_operator(draw, element)
+    operands = [draw.vector(element, length), draw.vector(element, length)]
+    return lanewise(element, _narrowed(element, length, f"$0 {symbol} $1"), operands, function)
+
+
+@family("vector", 1)
+def unary(draw, element, length):
+    negates = element.is_float or (element.signed and draw.chance(0.5))
+    symbol, function = ("-", operator.neg) if negates else ("~", operator.invert)
+    return lanewise(
+        element, _narrowed(element, length, f"{symbol}$0"), [draw.vector(element, length)], function
+    )
+
+
+@family("vector", 2)
+def division(draw, element, length):
+    if element.is_float:
+        return None
+    symbol = draw.pick("/", "%")
+
+    def divide(a, b):
+        b = b & 0x7F | 1
+        quotient = abs(a) // b * (-1 if a < 0 else 1)
+        return quotient if symbol == "/" else a - quotient * b
+
+    template = _narrowed(element, length, f"$0 {symbol} (($1 & 0x7f) | 1)")
+    return lanewise(element, template, [draw.vector(element, length), draw.input(element, length)], divide)
+
+
+@family("vector", 2)
+def ieee_function(draw, element, length):
+    if element not in (F32, F64):
+        return None
+    x = draw.vector(element, length)
+    if draw.chance(0.5):
+        return lanewise(element, "sqrt_ieee($0)", [x], lambda a: math.sqrt(a) if a >= 0 else None)
+
+    def divide(a, b):
+        return a / b if b else a * math.copysign(math.inf, b)
+
+    return lanewise(element, "div_ieee($0, $1)", [x, draw.vector(element, length)], divide)
+
+
+@family("vector", 3)
+def min_max(draw, element, length):
+    choose = draw.pick(min, max)
+    operands = [draw.vector(element, length), draw.vector(element, length)]
+    return lanewise(element, f"es::{choose.__name__}($0, $1)", operands, extreme(choose))
+
+
+@family("vector", 2)
+def absolute(draw, element, length):
+    if element.is_float:
+        return lanewise(element, "es::abs($0)", [draw.vector(element, length)], abs)
+    source = draw.element(lambda other: not other.is_float and other.signed)
+    if source is element:
+        return lanewise(element, "es::abs($0)", [draw.vector(element, length)], abs)
+
+    def widened(x):
+        # Whether the most negative number gains room depends on which instructions the back end joins.
+        return None if source.value(source.bits(abs(x))) < 0 and element.size > source.size else abs(x)
+
+    return lanewise(element, f"es::abs<{element}>($0)", [draw.vector(source, length)], widened)
+
+
+@family("vector", 3)
+def shift(draw, element, length):
+    if element.is_float:
+        return None
+    symbol, function = draw.pick(("<<", operator.lshift), (">>", operator.rshift))
+    width = element.promoted.width
+    # C++ leaves large counts undefined, so the optimiser must not see them.
+    wraps = element.size >= 4 and draw.chance(0.3)
+    counts = draw.input(element, length) if wraps else draw.vector(element, length)
+    template = f"$0 {symbol} $1" if wraps else f"$0 {symbol} ($1 & {width - 1})"
+    return lanewise(
+        element,
+        _narrowed(element, length, template),
+        [draw.vector(element, length), counts],
+        lambda x, count: function(x, count % width),
+        shrinks=not wraps,
+    )
+
+
+@family("vector", 2)
+def shift_function(draw, element, length):
+    if element.is_float:
+        return None
+    source = draw.element(lambda other: not other.is_float and (other.size == 8) == (element.size == 8))
+    wide = source.promoted
+    name = draw.pick("shl", "lsr", "asr")
+    saturates = name != "shl" and draw.chance(0.4)
+
+    def function(x, count):
+        count %= wide.width
+        if name == "shl":
+            return x << count
+        x = wide.bits(x)
+        if name == "asr" and x >> (wide.width - 1):
+            x -= 1 << wide.width
+        return element.clamp(x >> count) if saturates else x >> count
+
+    counts = "$1" if name == "shl" else f"{vector(source, length)}($1 & {wide.width - 1})"
+    template = f"es::{name}<{element}>($0, {counts}{', saturation_on_tag()' * saturates})"
+    return lanewise(element, template, [draw.vector(source, length), draw.vector(source, length)], function)
+
+
+@family("vector", 2)
+def rotation(draw, element, length):
+    if element.is_float or element.size == 1 or (element.size == 8 and not draw.is_xe_hpc):
+        return None
+    name = draw.pick("rol", "ror")
+
+    def rotate(x, count):
+        count = (count if name == "rol" else -count) % element.width
+        return x << count | element.bits(x) >> (element.width - count)
+
+    operands = [draw.vector(element, length), draw.vector(element, length)]
+    return lanewise(element, f"es::{name}<{element}>($0, $1)", operands, rotate)
+
+
+@family("vector", 2)
+def bit_count(draw, element, length):
+    name = draw.pick("cbit", "fbl", "fbh")
+    if name == "cbit":
+        source = draw.element(lambda other: not other.is_float and other.size <= 4)
+        count = lanewise(U32, "cbit($0)", [draw.vector(source, length)], lambda x: source.bits(x).bit_count())
+        return cast(count, element)
+
+    def first_bit(x):
+        if name == "fbl":
+            return (x & -x).bit_length() - 1
+        differing = ~x if x < 0 else x
+        return 32 - differing.bit_length() if differing else -1
+
+    source = draw.pick(U32, I32)
+    return cast(lanewise(source, f"{name}($0)", [draw.vector(source, length)], first_bit), element)
+
+
+@family("vector", 1)
+def boolean_function(draw, element, length):
+    if element.is_float or element.size not in (2, 4):
+        return None
+    table = draw.below(256)
+
+    def function(x, y, z):
+        rows = [row for row in range(8) if table >> row & 1]
+        return sum((x if r & 1 else ~x) & (y if r & 2 else ~y) & (z if r & 4 else ~z) for r in rows)
+
+    operands = [draw.leaf(element, length) for _ in range(3)]
+    return lanewise(element, f"bfn<bfn_t({table})>($0, $1, $2)", operands, function)
+
+
+@family("vector", 1)
+def dot_product(draw, element, length):
+    if element not in (U32, I32):
+        return None
+
+    def function(total, *words):
+        parts = [regroup([element.bits(word)], 32, 8) for word in words]
+        a, b = ([byte - 256 * (element.signed and byte > 127) for byte in part] for part in parts)
+        return total + sum(map(operator.mul, a, b))
+
+    return lanewise(
+        element, f"dp4a<{element}>($0, $1, $2)", [draw.leaf(element, length) for _ in "abc"], function
+    )
+
+
+@family("vector", 2)
+def called_function(draw, element, length):
+    symbol, function = pick_operator(draw, element)
+    kind = vector(element, length)
+    template = f"[]({kind} x, {kind} y) NOINLINE {{ return {kind}(x {symbol} y); }}($0, $1)"
+    return lanewise(element, template, [draw.vector(element, length), draw.vector(element, length)], function)

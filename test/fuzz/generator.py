@@ -1,0 +1,90 @@
+"""From a seed to a kernel and its expected outcome."""
+
+import random
+from dataclasses import dataclass, replace
+
+from fuzz.drawing import Draw, Palette
+from fuzz.elements import BF16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64
+from fuzz.families.atomics import shared_atomic
+from fuzz.families.blocks import fill_slm
+from fuzz.reference import Expected, Undefined, expect
+from fuzz.tree import Kernel, Launch
+
+BATCH = 200
+"""The seeds of one batch, which starts at a multiple of this, have the same palette."""
+_DEVICES = ("pvc", "dg2", "pvc", "bmg")
+
+
+@dataclass(frozen=True)
+class Case:
+    kernel: Kernel
+    expected: Expected
+
+
+def generate(seed):
+    choices = random.Random(seed)
+    palette = _palette(seed // BATCH)
+    outline = _outline(choices, seed, palette.device)
+    while True:
+        kernel = replace(outline, body=_body(Draw(choices, outline, palette)))
+        try:
+            return Case(kernel, expect(kernel))
+        except Undefined:
+            continue
+
+
+def _palette(batch):
+    choose, device = random.Random(f"batch {batch}").choice, _DEVICES[batch % len(_DEVICES)]
+    # Every size of integer, of which the two narrow ones have opposite signs.
+    integers = [*choose([(U8, I16), (I8, U16)]), choose([U32, U32, I32]), choose([U64, I64])]
+    floats = [choose([F16, BF16]), F32 if device == "dg2" else choose([F32, F64])]
+    short, odd, long = choose([1, 1, 2, 4]), choose([3, 5, 7, 17, 33]), choose([24, 64, 128, 131])
+    return Palette(device, integers + floats, [*[short, odd, 8, 16, 16] * 2, 32, long])
+
+
+def _outline(choices, seed, device):
+    launch = _launch(choices)
+    anonymous = launch.items > 1 and choices.random() < (0.3 if launch.items > 256 else 0.1)
+    has_slm = launch.kind == "nd_range" and not anonymous and launch.items <= 256 and choices.random() < 0.6
+    return Kernel(
+        seed,
+        device,
+        launch,
+        anonymous,
+        slm=choices.choice(["slm_init", "local_accessor"]) if has_slm else None,
+        slab_bytes=128 if launch.items > 256 else choices.choice([256, 256, 512, 1024]),
+        body=(),
+    )
+
+
+def _launch(choices):
+    (kind,) = choices.choices(["single_task", "range", "nd_range", "crowd"], [22, 10, 62, 6])
+    if kind == "single_task":
+        return Launch(kind)
+    dimensions = choices.choice([1, 1, 2, 3])
+
+    def shape(*counts):
+        """One of the counts, with its factors dealt out among the dimensions."""
+        sizes, count = [1] * dimensions, choices.choice(counts)
+        for factor in range(2, count + 1):
+            while count % factor == 0:
+                sizes[choices.randrange(dimensions)] *= factor
+                count //= factor
+        return tuple(sizes)
+
+    if kind == "range":
+        return Launch(kind, shape(2, 6, 7, 12, 16), shape(1))
+    if kind == "crowd":
+        groups = shape(1024, 1080, 1536, 2048)
+        return Launch("nd_range", groups, shape(1, 1, 2))
+    return Launch(kind, shape(1, 2, 3, 4, 6), shape(1, 2, 3, 4, 4, 6, 8))
+
+
+def _body(draw):
+    body = [fill_slm(draw)] if draw.kernel.slm else []
+    body += [
+        draw.statement() for _ in range(2 + draw.below(2 if draw.is_crowd or draw.kernel.anonymous else 4))
+    ]
+    if draw.kernel.anonymous:  # nothing else that it does can be seen
+        body += filter(None, (shared_atomic(draw) for _ in range(2)))
+    return tuple(body)
