@@ -9,11 +9,14 @@ from typing import NamedTuple
 from fuzz.elements import BF16, F16, F32, U32
 from fuzz.tree import SCALAR, Expression, Variable, lanewise, number, vector
 
-FAMILIES = {kind: {} for kind in ("statement", "vector", "leaf", "scalar", "mask")}
+FAMILIES = {kind: {} for kind in ("statement", "access", "vector", "leaf", "scalar", "mask")}
 
 
 def family(kind, weight):
-    """A `vector` or `leaf` is also given an element type and a length, and a `mask` a length."""
+    """An `access` is a statement on memory, and a `leaf` a vector that needs no arithmetic.
+
+    A `vector` or `leaf` is also given an element type and a length, and a `mask` a length.
+    """
 
     def register(function):
         FAMILIES[kind][function] = weight
@@ -39,10 +42,11 @@ class Draw:
         # A few of each, so that the statements meet in the same variables and the same memory.
         self._elements = random.choices(palette.elements, k=2)
         self._lengths = random.choices(self._all_lengths, k=2)
-        self.spaces = ["usm", "buffer", *[self.pick("usm", "usm", "buffer")] * 4]
-        self.spaces += ["slm"] * 8 * bool(kernel.slm)
+        self.spaces = ["usm", "buffer", *[self.pick("usm", "usm", "buffer")] * 8]
+        self.spaces += ["slm"] * 14 * bool(kernel.slm)
         # A GPU may fuse a multiplication with an addition, so a kernel has only one of the two on floats.
         self.multiplies_floats = self.chance(0.4)
+        self.access_share = self.pick(0.1, 0.4, 0.9)
         self.variables = []
         self.remembered = {}
         """What families keep from one node to the next."""
@@ -81,7 +85,7 @@ class Draw:
 
     def variable(self, element=None, length=None):
         fitting = [v for v in self.variables if element in (None, v.element) and length in (None, v.length)]
-        if fitting and self.chance(1 - 0.5 ** (len(fitting) + 1)):
+        if fitting and self.chance(1 - 0.4 ** (len(fitting) + 1)):
             return self.pick(*fitting)
         initial = self.input(element or self.element(), length or self.length())
         self.variables.append(Variable(f"v{len(self.variables)}", initial))
@@ -101,14 +105,14 @@ class Draw:
         return Expression(element, length, text, (), compute)
 
     def statement(self):
-        return self._node("statement")
+        return self._node("access" if self.chance(self.access_share) else "statement")
 
     def block(self, most, **changes):
         with self.inside(nesting=self.nesting + 1, **changes):
             return tuple(self.statement() for _ in range(1 + self.below(most)))
 
     def vector(self, element, length):
-        is_leaf = self.chance((0.5, 0.85, 1)[min(self.depth, 2)])
+        is_leaf = self.chance((max(0.5, self.access_share), 0.85, 1)[min(self.depth, 2)])
         return self.leaf(element, length) if is_leaf else self.operation(element, length)
 
     def operation(self, element, length):
@@ -116,7 +120,7 @@ class Draw:
 
     def leaf(self, element, length):
         if self.depth > 1:
-            return self.variable(element, length).read()
+            return cast(self.variable(length=length).read(), element)
         return self._operand("leaf", element, length)
 
     def mask(self, length):

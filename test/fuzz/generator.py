@@ -44,7 +44,7 @@ def _palette(batch):
 
 def _outline(choices, seed, device):
     launch = _launch(choices)
-    anonymous = launch.items > 1 and choices.random() < (0.3 if launch.items > 256 else 0.1)
+    anonymous = launch.items > 1 and choices.random() < (0.3 if launch.items > 256 else 0.05)
     has_slm = launch.kind == "nd_range" and not anonymous and launch.items <= 256 and choices.random() < 0.6
     return Kernel(
         seed,
@@ -82,9 +82,9 @@ def _launch(choices):
 
 def _body(draw):
     body = [fill_slm(draw)] if draw.kernel.slm else []
-    body += [
-        draw.statement() for _ in range(2 + draw.below(2 if draw.is_crowd or draw.kernel.anonymous else 4))
-    ]
+    # Statements on memory are the shortest, and need each other most.
+    count = 1 if draw.kernel.anonymous else 2 if draw.is_crowd else 2 + round(3 * draw.access_share)
+    body += [draw.statement() for _ in range(count + draw.below(3))]
     if draw.kernel.anonymous:  # nothing else that it does can be seen
-        body += filter(None, (shared_atomic(draw) for _ in range(2)))
+        body += filter(None, (shared_atomic(draw) for _ in range(draw.pick(1, 2))))
     return tuple(body)

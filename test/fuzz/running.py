@@ -88,7 +88,7 @@ class Runner:
             findings, verdicts = _findings(folder / "findings.json"), []
             for n, case in enumerate(cases[first:], first):
                 if (folder / f"{n}.out").exists():
-                    verdicts.append(findings.get(n) or _compare(case, (folder / f"{n}.out").read_bytes()))
+                    verdicts.append(findings.get(n) or compare(case, (folder / f"{n}.out").read_bytes()))
                 elif (folder / f"{n}.error").exists():
                     verdicts.append(Failure("refusal", (folder / f"{n}.error").read_text()[:1000]))
                 else:
@@ -131,7 +131,7 @@ def _findings(path):
     }
 
 
-def _compare(case, actual):
+def compare(case, actual):
     if not (difference := case.expected.difference(actual)):
         return None
     place, memory, offset = difference

@@ -69,7 +69,7 @@ def _integer(draw, space):
     return draw.pick(U32, I32, U32, I32, U16, I16, *[U64, I64] * (space != "buffer"))
 
 
-@family("statement", 5)
+@family("access", 3)
 def own_atomic(draw):
     if draw.kernel.anonymous:
         return None
@@ -79,7 +79,7 @@ def own_atomic(draw):
     return _update(draw, place, element, name, draw.variable(element, draw.length(32)))
 
 
-@family("statement", 3)
+@family("access", 2)
 def shared_atomic(draw):
     size = COUNTER_BYTES // _COUNTERS
     number = draw.below(_COUNTERS)

@@ -87,21 +87,21 @@ def block_load(draw, element, length):
     return _load(draw, own_place(draw), element, length)
 
 
-@family("statement", 5)
+@family("access", 3)
 def block_store(draw):
     if draw.kernel.anonymous:
         return None
     return _store(draw, own_place(draw), draw.vector(draw.element(), draw.length()))
 
 
-@family("statement", 8)
+@family("access", 8)
 def reload(draw):
     place, like, offset = _usual_block(draw)
     value = _load(draw, place, like.element, like.length, offset)
     return value and assign(draw.variable(like.element, like.length), value)
 
 
-@family("statement", 5)
+@family("access", 8)
 def overwrite(draw):
     if draw.kernel.anonymous:
         return None
@@ -125,7 +125,7 @@ def scalar_load(draw):
     return cast(loaded, U32)
 
 
-@family("statement", 2)
+@family("access", 2)
 def scalar_store(draw):
     if draw.kernel.anonymous:
         return None

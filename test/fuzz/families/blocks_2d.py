@@ -39,7 +39,7 @@ def _width(draw, element, most=64):
     return draw.pick(*[size // element.size for size in (4, 8, 16, 32, 64) if element.size <= size <= most])
 
 
-@family("statement", 3)
+@family("access", 2)
 def load_2d(draw):
     if not draw.is_xe_hpc or draw.is_crowd:
         return None
@@ -52,7 +52,8 @@ def load_2d(draw):
     else:
         packed = 4 // element.size if form == "transformed" else 1
         width = _width(draw, element, 16 if form == "transformed" else 64 // blocks)
-        height = packed * draw.pick(1, 2, 3, 4)
+        # The headers misplace a second block if the size of the first is no power of two.
+        height = packed * draw.pick(1, 2, 4, *[3] * (blocks == 1))
         cells = [
             (row + within, block * width + column)
             for block in range(blocks)
@@ -72,7 +73,7 @@ def load_2d(draw):
     return assign(draw.variable(element, len(cells)), value)
 
 
-@family("statement", 3)
+@family("access", 2)
 def store_2d(draw):
     if not draw.is_xe_hpc or draw.is_crowd or draw.kernel.anonymous:
         return None

@@ -27,7 +27,7 @@ def _bits(element, values):
 
 
 def _shape(draw):
-    return draw.pick(1, 2, 3, 4, 8), 16 if draw.is_xe_hpc else 8
+    return draw.pick(1, 1, 2, 3, 4, 8), 16 if draw.is_xe_hpc else 8
 
 
 @family("statement", 1)

@@ -45,7 +45,7 @@ def gather(draw, element, length):
     )
 
 
-@family("statement", 9)
+@family("access", 9)
 def scatter(draw):
     if draw.kernel.anonymous:
         return None

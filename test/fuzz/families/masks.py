@@ -6,6 +6,7 @@ import operator
 from fuzz.drawing import family, merged
 from fuzz.elements import BF16, MASK, U32, regroup
 from fuzz.families.arithmetic import extreme
+from fuzz.families.values import literal
 from fuzz.tree import SCALAR, Expression, Statement, constant, lanewise, vector
 
 _RELATIONS = {
@@ -23,7 +24,8 @@ def comparison(draw, length):
     # The headers' operators are ambiguous for a single bfloat16.
     element = draw.element(lambda element: element is not BF16 or length > 1)
     symbol = draw.pick(*_RELATIONS, "<", ">")
-    operands = [draw.leaf(element, length), draw.input(element, length)]
+    other = draw.input(element, length) if draw.chance(0.3) else literal(draw, element, length)
+    operands = [draw.leaf(element, length), other]
     return lanewise(MASK, f"($0 {symbol} $1)", operands, _RELATIONS[symbol])
 
 

@@ -147,11 +147,12 @@ def iselect(draw, element, length):
 
 @family("scalar", 4)
 def one_element(draw):
-    source = draw.variable(draw.integer())
+    source = draw.variable()
+    if source.element.is_float:
+        return None
     template = f"{source.element}({source}[$0])"
-    return cast(
-        Region(source, source.element, SCALAR, template, (draw.index(source.length),), list).read(), U32
-    )
+    region = Region(source, source.element, SCALAR, template, (draw.index(source.length),), list)
+    return cast(region.read(), U32)
 
 
 def _write_region(draw, choose_region):

@@ -14,7 +14,7 @@ def assign(target, value):
     return Statement(f"{target} = $0;", (value,), perform, target)
 
 
-@family("statement", 14)
+@family("statement", 20)
 def assignment(draw):
     target = draw.variable()
     value = draw.operation(target.element, target.length)
@@ -23,7 +23,7 @@ def assignment(draw):
 
 @family("leaf", 16)
 def variable(draw, element, length):
-    source = draw.variable(element if draw.chance(0.6) else None, length)
+    source = draw.variable(element if draw.chance(0.4) else None, length)
     return cast(source.read(), element)
 
 
