@@ -52,7 +52,7 @@ def complementary_pair(batch):
     stateful, ours, names_device = pairs[batch // 2 % 8]
     first = (True, stateful, ours, batch % 2 == 1, names_device)
     both = Configuration(*first), Configuration(*(not value for value in first))
-    return [one._replace(debug=one.checked and batch % 5 == 1) for one in both]
+    return [one._replace(debug=one.checked and batch % 7 == 3) for one in both]
 
 
 def full_product(batch):

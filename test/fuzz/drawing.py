@@ -41,7 +41,7 @@ class Draw:
         self._all_lengths = [length for length in palette.lengths if length <= 8 or not self.is_crowd]
         # A few of each, so that the statements meet in the same variables and the same memory.
         self._elements = random.choices(palette.elements, k=2)
-        self._lengths = random.choices(self._all_lengths, k=2)
+        self._lengths = random.choices(self._all_lengths, k=self.pick(1, 2, 2))
         self.spaces = ["usm", "buffer", *[self.pick("usm", "usm", "buffer")] * 8]
         self.spaces += ["slm"] * 14 * bool(kernel.slm)
         # A GPU may fuse a multiplication with an addition, so a kernel has only one of the two on floats.

@@ -37,9 +37,9 @@ def _palette(batch):
     choose, device = random.Random(f"batch {batch}").choice, _DEVICES[batch % len(_DEVICES)]
     # Every size of integer, of which the two narrow ones have opposite signs.
     integers = [*choose([(U8, I16), (I8, U16)]), choose([U32, U32, I32]), choose([U64, I64])]
-    floats = [choose([F16, BF16]), F32 if device == "dg2" else choose([F32, F64])]
-    short, odd, long = choose([1, 1, 2, 4]), choose([3, 5, 7, 17, 33]), choose([24, 64, 128, 131])
-    return Palette(device, integers + floats, [*[short, odd, 8, 16, 16] * 2, 32, long])
+    floats = [choose([F16, BF16]), F32, *[F64] * (device != "dg2")]
+    short, odd, long = choose([1, 1, 2, 4]), choose([3, 5, 7, 17, 19, 33]), choose([48, 64, 128, 131])
+    return Palette(device, integers + floats, [*[short, odd, 8, 16, 16] * 2, 24, 32, long])
 
 
 def _outline(choices, seed, device):

@@ -4,7 +4,7 @@ import math
 import operator
 
 from fuzz.drawing import cast, family
-from fuzz.elements import F32, F64, I32, U32, regroup
+from fuzz.elements import BF16, F32, F64, I32, U32, regroup
 from fuzz.tree import lanewise, vector
 
 _OPERATORS = {
@@ -15,6 +15,11 @@ _OPERATORS = {
     "|": operator.or_,
     "^": operator.xor,
 }
+
+
+def has_operators(element, length):
+    """Those of the headers are ambiguous for a single bfloat16."""
+    return element is not BF16 or length > 1
 
 
 def pick_operator(draw, element):
@@ -41,6 +46,8 @@ def _narrowed(element, length, template):
 
 @family("vector", 10)
 def binary(draw, element, length):
+    if not has_operators(element, length):
+        return None
     symbol, function = pick_operator(draw, element)
     operands = [draw.vector(element, length), draw.vector(element, length)]
     return lanewise(element, _narrowed(element, length, f"$0 {symbol} $1"), operands, function)
@@ -211,6 +218,8 @@ def dot_product(draw, element, length):
 
 @family("vector", 2)
 def called_function(draw, element, length):
+    if not has_operators(element, length):
+        return None
     symbol, function = pick_operator(draw, element)
     kind = vector(element, length)
     template = f"[]({kind} x, {kind} y) NOINLINE {{ return {kind}(x {symbol} y); }}($0, $1)"

@@ -4,8 +4,8 @@ import math
 import operator
 
 from fuzz.drawing import family, merged
-from fuzz.elements import BF16, MASK, U32, regroup
-from fuzz.families.arithmetic import extreme
+from fuzz.elements import MASK, U32, regroup
+from fuzz.families.arithmetic import extreme, has_operators
 from fuzz.families.values import literal
 from fuzz.tree import SCALAR, Expression, Statement, constant, lanewise, vector
 
@@ -21,8 +21,7 @@ _RELATIONS = {
 
 @family("mask", 6)
 def comparison(draw, length):
-    # The headers' operators are ambiguous for a single bfloat16.
-    element = draw.element(lambda element: element is not BF16 or length > 1)
+    element = draw.element(lambda element: has_operators(element, length))
     symbol = draw.pick(*_RELATIONS, "<", ">")
     other = draw.input(element, length) if draw.chance(0.3) else literal(draw, element, length)
     operands = [draw.leaf(element, length), other]
@@ -121,7 +120,7 @@ def reduction(draw, element, length):
     if not element.is_float:
         forms[f"es::reduce<{element}>($0, std::plus<>())"] = sum
         forms[f"es::reduce<{element}>($0, std::multiplies<>())"] = math.prod
-    elif source.length.bit_count() == 1 and not draw.multiplies_floats:
+    elif source.length.bit_count() == 1 and not draw.multiplies_floats and has_operators(element, 1):
         forms[f"es::reduce<{element}>($0, std::plus<>())"] = fold(add_floats)
     template = draw.pick(*forms)
     result = _reduced(element, template, source, forms[template])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fuzz.drawing import cast, family, merged
 from fuzz.elements import U16, U32, regroup
-from fuzz.families.arithmetic import pick_operator
+from fuzz.families.arithmetic import has_operators, pick_operator
 from fuzz.places import lane_indices
 from fuzz.reference import known, require
 from fuzz.tree import SCALAR, Expression, Statement, Variable, lanewise
@@ -164,7 +164,7 @@ def _write_region(draw, choose_region):
         return None
     count = len(region.operands)
     value = draw.vector(region.element, region.length)
-    form = draw.pick("assign", "assign", "update", "merge")
+    form = draw.pick("assign", "assign", "merge", *["update"] * has_operators(region.element, region.length))
     if form == "merge":
 
         def perform_masked(item, *lanes):
