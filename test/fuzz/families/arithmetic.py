@@ -39,6 +39,11 @@ def extreme(choose):
     return function
 
 
+def _unless_most_negative(element, function):
+    """The back end may fold a change of sign into the next instruction, which has a spare bit."""
+    return lambda x: None if not element.is_float and x == -(1 << (element.width - 1)) else function(x)
+
+
 def _narrowed(element, length, template):
     """C++ computes with 8 and 16 bits as int."""
     return f"{vector(element, length)}({template})" if element.size < 4 else f"({template})"
@@ -56,7 +61,9 @@ def binary(draw, element, length):
 @family("vector", 1)
 def unary(draw, element, length):
     negates = element.is_float or (element.signed and draw.chance(0.5))
-    symbol, function = ("-", operator.neg) if negates else ("~", operator.invert)
+    symbol, function = (
+        ("-", _unless_most_negative(element, operator.neg)) if negates else ("~", operator.invert)
+    )
     return lanewise(
         element, _narrowed(element, length, f"{symbol}$0"), [draw.vector(element, length)], function
     )
@@ -103,14 +110,9 @@ def absolute(draw, element, length):
     if element.is_float:
         return lanewise(element, "es::abs($0)", [draw.vector(element, length)], abs)
     source = draw.element(lambda other: not other.is_float and other.signed)
-    if source is element:
-        return lanewise(element, "es::abs($0)", [draw.vector(element, length)], abs)
-
-    def widened(x):
-        # Whether the most negative number gains room depends on which instructions the back end joins.
-        return None if source.value(source.bits(abs(x))) < 0 and element.size > source.size else abs(x)
-
-    return lanewise(element, f"es::abs<{element}>($0)", [draw.vector(source, length)], widened)
+    function = abs if element.size > source.size else _unless_most_negative(source, abs)
+    template = "es::abs($0)" if source is element else f"es::abs<{element}>($0)"
+    return lanewise(element, template, [draw.vector(source, length)], function)
 
 
 @family("vector", 3)

@@ -2,8 +2,8 @@
 
 import math
 
-from fuzz.drawing import cast, converted, family
-from fuzz.elements import BF16, F32, U32, regroup
+from fuzz.drawing import cast, family
+from fuzz.elements import BF16, F32, I32, U32, regroup
 from fuzz.tree import SCALAR, Expression, Statement, constant, lanewise, steps, vector
 
 
@@ -81,9 +81,13 @@ def clamping_conversion(draw, element, length):
     if element.is_float:
         return None
     source = draw.input(draw.element(lambda other: other.is_float), length)
-    return lanewise(
-        element, f"convert<{element}>($0)", [source], lambda x: converted(x, element), shrinks=False
-    )
+    # The lowering converts a vector to 8 or 16 bits by way of 32.
+    wide = element if element.size >= 4 else I32 if element.signed else U32
+
+    def clamp(x):
+        return None if x <= -1 and not element.signed else wide.clamp(x)
+
+    return lanewise(element, f"convert<{element}>($0)", [source], clamp, shrinks=False)
 
 
 @family("vector", 3)
