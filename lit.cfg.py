@@ -1,4 +1,4 @@
-"""Run with `lit test/SYCLLowerIR test/CodeGenSYCL`; pytest runs these tests too."""
+"""Run with `lit test/SYCLLowerIR test/CPU test/CodeGenSYCL`; pytest runs these tests too."""
 
 import os
 import shlex
@@ -17,7 +17,7 @@ config.name = "esimd-lower"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".ll", ".cpp"]
 config.excludes = ["Inputs", "examples", "benchmarks", "build", "include", "runtime", "esimd_lower"]
-config.excludes += [folder.name for folder in (root / "test").iterdir() if "SYCL" not in folder.name]
+config.excludes += [folder.name for folder in (root / "test").iterdir() if not folder.name[0].isupper()]
 config.test_source_root = str(root)
 config.test_exec_root = os.environ.get("ESIMD_LIT_OUTPUT") or str(root / "build/lit")
 

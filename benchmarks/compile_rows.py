@@ -38,9 +38,9 @@ def lowering() -> Iterator[Row]:
     for name, steps in (("200 kernels of 4 steps", 4), ("200 kernels of 1 step", 1)):
         module = _module(200, steps)
         ours, peer = median_costs(
-            [_ours(module), [toolchain.dpcpp_tool("sycl-post-link"), *flags, module]], rounds=31
+            [_ours(module), [toolchain.dpcpp_tool("sycl-post-link"), *flags, module]], rounds=7
         )
-        yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 3)
+        yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 5)
         yield Row(f"{name}: CPU time", ours.cpu_seconds, peer.cpu_seconds, "s")
         yield Row(f"{name}: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 5)
 

@@ -33,12 +33,23 @@ def checks() -> Iterator[Row]:
         yield Row(name, checked, unchecked, "s", 50 if "race" in name.lower() else 5)
 
 
+def speed_ups() -> Iterator[Row]:
+    """One that gains under 10% is not worth its code."""
+    run_esimd = importlib.import_module("cpu_rows").run_esimd
+    for name, workload in (("keep-vectors-in-memory", "indexed"), ("interleave-work-items", "arithmetic")):
+        rounds = [
+            (run_esimd(workload, 10), run_esimd(workload, 10, f"--skip-passes={name}")) for _ in range(3)
+        ]
+        yield Row(f"{name} ({workload})", *map(min, zip(*rounds, strict=True)), "s", 0.9)
+
+
 GROUPS = {
     "lowering": (compile_rows.lowering, "sycl-post-link -lower-esimd"),
     "scaling": (compile_rows.scaling, "our own, at a tenth of the size"),
     "build": (compile_rows.builds, "icpx -fsycl"),
     "size": (size_rows.sizes, "Intel's lowering"),
     "cpu": (cpu, "plain SYCL"),
+    "speed-ups": (speed_ups, "the same run without the pass"),
     "checks": (checks, "esimd-run unchecked"),
 }
 

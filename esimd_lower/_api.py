@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from esimd_lower import _ir
-from esimd_lower._devices import DEVICES
 from esimd_lower._errors import LoweringError
-from esimd_lower._options import Accessors, Options
-from esimd_lower._pipeline import run_pipeline
-from esimd_lower._reader import read_module
+from esimd_lower._genx.devices import DEVICES
+from esimd_lower._ir.passes import name_of
+from esimd_lower._ir.reader import read_module
 from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_bytes
 from esimd_lower.metadata import Kernel, read_kernels
-from esimd_lower.passes import BY_NAME, LOWERING, Pass, name_of
+from esimd_lower.passes.options import Accessors, Options
+from esimd_lower.passes.order import BY_NAME, LOWERING, Pass
+from esimd_lower.passes.pipeline import run_pipeline
 
 Source = str | bytes | os.PathLike[str]
 
@@ -52,20 +53,20 @@ class Module:
 
     def bitcode(self) -> bytes:
         """Bitcode of DPC++'s own LLVM where DPC++ is installed, else of LLVM 22."""
-        from esimd_lower._output import to_bitcode
+        from esimd_lower._gpu.output import to_bitcode
 
         return to_bitcode(self._module)
 
     def spirv(self) -> bytes:
         """SPIR-V for the vector back end. Needs DPC++."""
-        from esimd_lower._output import to_spirv
+        from esimd_lower._gpu.output import to_spirv
 
         with blaming(self._file):
             return to_spirv(self._module, self._options)
 
     def binary(self, device: str) -> bytes:
         """A binary for this GPU. Needs DPC++ and ocloc."""
-        from esimd_lower._output import to_binary
+        from esimd_lower._gpu.output import to_binary
 
         _check_choice("device", device, list(DEVICES))
         with blaming(self._file):

@@ -35,3 +35,8 @@ class LoweringError(Exception):
 
 class LoweringWarning(UserWarning):
     """The input was lowered, but something about it deserves a look."""
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise LoweringError(problem)

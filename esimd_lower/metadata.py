@@ -7,10 +7,11 @@ import functools
 from dataclasses import dataclass
 
 from esimd_lower._ir import Function, Listing, Parameter, Value, types
-from esimd_lower._ir.metadata import integer, tuple_text
+from esimd_lower._ir.metadata import Node, integer
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.source import error_at
-from esimd_lower._ir.syntax import quote, symbol, symbols_in
+from esimd_lower._ir.syntax import symbols_in
+from esimd_lower._ir.values import address_of, i32
 
 __all__ = ["Argument", "Kernel"]
 
@@ -108,7 +109,7 @@ def read_kernels(listing: Listing) -> dict[str, Kernel]:
         function = listing.functions.get(next(iter(symbols_in(" ".join(slots[:1]))), ""))
         if function is None or not function.is_definition:  # it went with another part of the module
             continue
-        slots += ["i32 0"] * (_NAMED_BARRIERS + 1 - len(slots))  # nodes of 2020 end after the descriptors
+        slots += [str(i32(0))] * (_NAMED_BARRIERS + 1 - len(slots))  # nodes of 2020 end after the descriptors
         kinds, descriptors = metadata.integers(slots[_KINDS]), metadata.strings(slots[_DESCRIPTORS])
         sizes = [integer(slots[_SLM_BYTES]), integer(slots[_NAMED_BARRIERS])]
         if not len(kinds) == len(descriptors) == len(function.parameters) or None in (
@@ -138,30 +139,20 @@ def size_problem(slm_bytes: int, named_barriers: int = 0) -> str | None:
     return None
 
 
-def has_surface_buffers(listing: Listing) -> bool:
-    metadata = listing.metadata
-    nodes = (metadata.elements(node)[_DESCRIPTORS] for node in metadata.elements(_LIST))
-    return any("buffer_t" in metadata.strings(node) for node in nodes)
-
-
 def write_kernels(listing: Listing, kernels: dict[str, Kernel]) -> None:
-    add = functools.cache(listing.metadata.add)
+    node = functools.cache(listing.metadata.add)
 
-    def node(items: list[str]) -> str:
-        return add(tuple_text(items))
-
-    def entry(kernel: Kernel) -> str:
-        slots = [
-            f"ptr {symbol(kernel.name)}",
-            f"!{quote(kernel.name)}",
-            node([f"i32 {argument.kind}" for argument in kernel.arguments]),
-            f"i32 {kernel.slm_bytes}",
-            "i32 0",  # argument offsets: left to the back end
-            node(["i32 0"] * len(kernel.arguments)),  # every argument is an ordinary input
-            node([f"!{quote(argument.descriptor)}" for argument in kernel.arguments]),
-            f"i32 {kernel.named_barriers}",
-            "i32 0",  # work-group barriers: the back end counts them
-        ]
-        return node(slots)
+    def entry(kernel: Kernel) -> Node:
+        return node(
+            address_of(kernel.name),
+            kernel.name,
+            node(*(argument.kind for argument in kernel.arguments)),
+            kernel.slm_bytes,
+            0,  # argument offsets: left to the back end
+            node(*[0] * len(kernel.arguments)),  # every argument is an ordinary input
+            node(*(argument.descriptor for argument in kernel.arguments)),
+            kernel.named_barriers,
+            0,  # work-group barriers: the back end counts them
+        )
 
     listing.metadata.set_list(_LIST, [entry(kernel) for kernel in kernels.values()])

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 
-from esimd_lower._cpu.semantics import refusal
-from esimd_lower._intrinsics import REFUSED, RESERVATIONS, RULES, older
-from esimd_lower._intrinsics.genx import PREFIX
-from esimd_lower._intrinsics.rule import Rule
+from esimd_lower._cpu.passes import refusals
+from esimd_lower.passes.rules import REFUSED, RESERVATIONS, RULES, older
+from esimd_lower.passes.rules.rule import Rule
 
 _INTRODUCTION = """\
 # Supported intrinsics
 
-Generated from the tables in `esimd_lower/_intrinsics/` by `python scripts/list_intrinsics.py`.
+Generated from the tables in `esimd_lower/passes/rules/` by `python scripts/list_intrinsics.py`.
 Names lack their `__esimd_` and `llvm.genx.`. An argument called `mask` reaches GenX compared with zero.
 Everything runs on the CPU unless the last column says otherwise.
 """
@@ -25,7 +24,7 @@ def _table(title: str, header: str, rows: Iterable[str]) -> str:
 
 def _row(rule: Rule) -> str:
     becomes = ", ".join(f"`{stem}`" for stem in rule.stems) or (rule.lowers_to.__doc__ or "").rstrip(".")
-    refused = any(refusal(PREFIX + stem) for stem in rule.stems)
+    refused = any(stem in refusals.REFUSED for stem in rule.stems)
     return f"`{rule.name}({', '.join(rule.args.split())})` | {becomes} | {'refused' if refused else ''}"
 
 

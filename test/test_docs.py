@@ -1,5 +1,6 @@
 """The commands and examples that the manual shows, and its links."""
 
+import os
 import re
 
 import pytest
@@ -7,13 +8,14 @@ import pytest
 from support.building import ROOT, command, run
 
 README = (ROOT / "README.md").read_text()
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(text, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_readmes_commands():
     first, usage = blocks(README, "sh")
     example, tests = (line.partition("#")[0].strip() for line in first.splitlines())
@@ -22,6 +24,28 @@ def test_the_readmes_commands():
     for line in blocks(README, "text")[0].splitlines():
         assert line.partition(" (")[0].removesuffix("...") in done.stdout
     assert done.stdout.count("PASS") == 2
+
+
+@pytest.mark.slow
+def test_the_tutorial(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    source = tmp_path / "build/brighten.cpp"
+    environment = os.environ | {"PATH": f"{command('esimd-run').parent}:{os.environ['PATH']}"}
+    page = (ROOT / "docs/tutorial.md").read_text()
+    steps = re.findall(r"^```(\S+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    assert {language for language, _ in steps} == {"c++", "console", "diff"}
+    for language, text in steps:
+        if language == "c++":
+            assert text in (ROOT / "examples/brighten.cpp").read_text()
+        elif language == "diff":
+            old, new = ("".join(re.findall(rf"^[ {sign}](.*\n)", text, re.MULTILINE)) for sign in "-+")
+            assert old in source.read_text()
+            source.write_text(source.read_text().replace(old, new))
+        else:
+            for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+                line, _, shown = step.partition("\n")
+                printed = run("bash", "-c", f"exec 2>&1; {line}", cwd=tmp_path, env=environment).stdout
+                assert re.sub(r"0x\w+", "0x", printed) == re.sub(r"0x\w+", "0x", shown)
 
 
 def test_the_python_example():
@@ -35,9 +59,10 @@ def test_the_list_of_intrinsics_is_current():
     assert generated == (ROOT / "docs/intrinsics.md").read_text()
 
 
-def test_every_option_is_documented():
-    manual = (ROOT / "docs/esimd-lower.md").read_text()
-    options = set(re.findall(r"--[a-z-]+", run(command("esimd-lower"), "--help").stdout)) - {"--help"}
+@pytest.mark.parametrize(("name", "page"), [("esimd-lower", "esimd-lower"), ("esimd-run", "running")])
+def test_every_option_is_documented(name, page):
+    manual = (ROOT / f"docs/{page}.md").read_text()
+    options = set(re.findall(r"--[a-z-]+", run(command(name), "--help").stdout)) - {"--help", "--version"}
     assert [option for option in options if f"`{option}" not in manual] == []
 
 
@@ -45,4 +70,4 @@ def test_every_option_is_documented():
 def test_links(page):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
-    assert page.name == "README.md" or f"docs/{page.name}" in README
+    assert page.name == "README.md" or f"({page.relative_to(ROOT)})" in README

@@ -55,6 +55,22 @@ struct Transcendental {
   }
 };
 
+// A histogram in a long vector, which is indexed by data.
+struct Indexed {
+  static int bin(uint32_t index, int step) { return (index + 37 * step) % 512; }
+  static float one(Data d, int i) {
+    int count = 0, first = i / lanes * lanes;
+    for (int step = 0; step < steps; ++step) count += bin(d.indices[first + step % lanes], step) == i % lanes;
+    return count;
+  }
+  static Floats many(Data d, int i) SYCL_ESIMD_FUNCTION {
+    es::simd<float, 512> counts = 0;
+#pragma nounroll
+    for (int step = 0; step < steps; ++step) counts.select<1, 1>(bin(d.indices[i + step % lanes], step)) += 1.0f;
+    return counts.select<lanes, 1>(0);
+  }
+};
+
 // As many ESIMD programs are launched.
 struct StencilInGroupsOfOne : Stencil {};
 
@@ -99,6 +115,7 @@ int main(int count, char **words) {
   if (name == "arithmetic") return measure<Arithmetic>(elements, is_esimd, runs);
   if (name == "gather") return measure<Gather>(elements, is_esimd, runs);
   if (name == "transcendental") return measure<Transcendental>(elements, is_esimd, runs);
+  if (name == "indexed") return measure<Indexed>(elements / 16, is_esimd, runs);
   if (name == "groups") return measure<StencilInGroupsOfOne>(elements, is_esimd, runs);
   if (name == "start") return measure<Stencil>(256, is_esimd, runs);
   return std::cerr << "unknown workload " << name << '\n', 2;

@@ -1,99 +1,113 @@
-"""Gives each access its extent: the record, kept by layer/extents.c, of the memory that it may reach."""
+"""Gives each access its extent: the record of the memory that it may reach.
+
+`checks/extents.c` fills in those of a launch's roots, which are its arguments and the pointers inside them.
+A function describes its own variables.
+"""
 
 from typing import NamedTuple
 
-from esimd_lower._checks import abi
-from esimd_lower._checks.abi import POINTER, Trait
 from esimd_lower._checks.origins import Origin, Origins
-from esimd_lower._checks.prologue import Prologue
-from esimd_lower._cpu.abi import host_call
-from esimd_lower._intrinsics.genx import SLM_SURFACE
-from esimd_lower._ir import Function, Instruction, Listing, Value, types
+from esimd_lower._genx.intrinsics import SLM_SURFACE
+from esimd_lower._genx.operations import MemoryOp, Space
+from esimd_lower._ir import Emitter, Function, Value, flow, types
+from esimd_lower._ir.values import NULL, i32
+from esimd_lower._native import abi
+from esimd_lower._native.abi import FIRST_ARGUMENT_EXTENT, SLM_EXTENT, UNKNOWN_EXTENT, ExtentKind
+from esimd_lower._semantics import state
 
 
 class Extent(NamedTuple):
     pointer: Value
-    is_invariant: bool = True
-    """Whether the record was complete before the kernel could see it."""
+    may_change: bool = False
+    """Whether the record is written while the kernel runs."""
     is_in_slm: bool = False
     """Then it is compared with the low 32 bits of an address."""
 
+    def read(self, emit: Emitter, member: str) -> Value:
+        return state.read(emit, abi.EXTENT, self.pointer, member, may_change=self.may_change)
+
+
+class Root(NamedTuple):
+    argument: int
+    offset: int
+    """Of a pointer inside a struct."""
+    is_written: bool
+
 
 class Extents:
-    """Of one function. Call `finish` after the last question."""
+    """Of one function."""
 
-    def __init__(self, listing: Listing, function: Function, origins: Origins) -> None:
-        self._listing, self._function, self._origins = listing, function, origins
-        self._prologue = Prologue(listing, function, origins)
+    def __init__(self, function: Function, kernel: Function, origins: Origins) -> None:
+        self._function, self._origins, self._argument_count = function, origins, len(kernel.parameters)
+        arguments = function.parameters if function is kernel else []
+        self._roots = {parameter.value: (position, 0) for position, parameter in enumerate(arguments)}
+        self._written: set[Origin] = set()
         self._pointers: dict[Origin, Value] = {}
+        entry = function.blocks[0]
+        entry.instructions = sorted(entry.instructions, key=lambda item: not item.is_fixed_alloca)
+        self._variables = _sizes_of_variables(function)
+        self._prologue = Emitter.at_start(function)
+        self._variable_table = self._prologue.scratch((len(self._variables) + 1) * abi.EXTENT.type.size)
+        self._has_all_variables = False
 
-    def of_address(self, address: Value, *, writes: bool) -> Extent:
-        origins = self._origins.of(address)
-        if all(map(self._is_local_accessor, origins)):
-            return self.of_slm(address)
-        if writes:
-            for origin in origins:
-                self._prologue.note_write(origin)
-        if any(origin and types.address_space(origin.type) == types.LOCAL for origin in origins):
+    def of(self, emit: Emitter, op: MemoryOp) -> Extent:
+        if op.space is Space.SURFACE and op.surface:
+            return self._of_surface(emit, op.surface, op.writes)
+        # A local accessor's own offset is in one of the terms.
+        place = op.base if op.base and None not in self._origins.of(op.base) else op.place
+        origins = self._origins.of(place)
+        if all(origin and _is_local(origin) and self._is_root(origin) for origin in origins):
+            return Extent(self._traced(place), is_in_slm=True)
+        if op.space is Space.SLM:
+            return Extent(self._entry(self._prologue, SLM_EXTENT), may_change=True, is_in_slm=True)
+        self._written |= origins if op.writes else set()
+        if any(origin and _is_local(origin) for origin in origins):
             return Extent(self._pointer_for(None))
-        is_invariant = not any(map(self._prologue.is_variable, origins))
-        return Extent(self._traced(address, origins), is_invariant)
+        return Extent(self._traced(place), may_change=not origins.isdisjoint(self._variables))
 
-    def of_slm(self, offset: Value) -> Extent:
-        origins = self._origins.of(offset)
-        if all(map(self._is_local_accessor, origins)):
-            return Extent(self._traced(offset, origins), is_in_slm=True)
-        return Extent(self._prologue.entry(abi.SLM_EXTENT), is_in_slm=True)
+    def variables_for(self, op: MemoryOp) -> Value:
+        """The extents of private and global variables, if the access might be in one without our knowing."""
+        is_known = op.space is not Space.GLOBAL or all(map(self._is_root, self._origins.of(op.place)))
+        return self._pointer_for(None) if is_known and self._function.is_kernel else self._all_variables()
 
-    def of_surface(self, call: Instruction, surface: Value, *, writes: bool) -> Extent:
+    def is_within_variable(self, op: MemoryOp) -> bool:
+        """A constant offset inside a variable's size needs no check."""
+        size = op.copied_bytes.integer if op.copied_bytes else op.lane_bytes
+        base, steps = flow.path_to(op.place, self._origins.definitions)
+        offset = flow.distance(steps, self._function.listing.types)
+        is_constant = not op.is_message and size is not None and offset is not None
+        return is_constant and 0 <= (offset or 0) <= self._variables.get(base, -1) - (size or 0)
+
+    def roots(self) -> list[Root]:
+        return [Root(*place, root in self._written) for root, place in self._roots.items()]
+
+    def writes_elsewhere(self) -> bool:
+        return not self._written <= self._roots.keys() | self._variables.keys()
+
+    def _entry(self, emit: Emitter, index: Value | int) -> Value:
+        return state.element(emit, state.of_launch(emit, "extents"), abi.EXTENT.type.size, index)
+
+    def _of_surface(self, emit: Emitter, surface: Value, writes: bool) -> Extent:
         """A surface's index is the position of its argument."""
-        if writes:
-            known = surface.integer in range(len(self._function.parameters)) and self._function.is_kernel
-            self._prologue.note_write(self._function.parameters[int(surface.text)].value if known else None)
-        position, is_valid, is_slm, valid, index, pointer = (
-            self._function.fresh("surface") for _ in range(6)
-        )
-        call.insert_before(
-            f"{position} = add {surface}, {abi.FIRST_ARGUMENT_EXTENT}",
-            f"{is_valid} = icmp ult {surface}, {self._prologue.most_arguments}",
-            f"{is_slm} = icmp eq {surface}, {SLM_SURFACE}",
-            f"{valid} = select i1 {is_valid}, i32 {position}, i32 {abi.UNKNOWN_EXTENT}",
-            f"{index} = select i1 {is_slm}, i32 {abi.SLM_EXTENT}, i32 {valid}",
-            f"{pointer} = getelementptr {abi.EXTENT}, {self._prologue.table}, i32 {index}",
-        )
-        return Extent(Value(POINTER, pointer))
+        is_known = surface.integer in range(self._argument_count) and self._function.is_kernel
+        root = self._function.parameters[surface.integer or 0].value if is_known else None
+        self._written |= {root} if writes else set()
+        if is_known:
+            return Extent(self._entry(emit, FIRST_ARGUMENT_EXTENT + (surface.integer or 0)))
+        is_valid = emit.compare(surface, "<", self._argument_count)
+        index = emit.select(is_valid, emit.add(surface, FIRST_ARGUMENT_EXTENT), UNKNOWN_EXTENT)
+        index = emit.select(emit.compare(surface, "==", SLM_SURFACE), i32(SLM_EXTENT), index)
+        return Extent(self._entry(emit, index), may_change=True)
 
-    def variables_for(self, address: Value) -> Value:
-        """The extents of private and global variables, if `address` might be in one without our knowing."""
-        is_known = all(origin and self._prologue.is_root(origin) for origin in self._origins.of(address))
-        return self._prologue.variables(wanted=not is_known)
+    def _is_root(self, origin: Origin) -> bool:
+        if origin and origin not in self._roots and (member := self._origins.member_of_argument(origin)):
+            struct, offset = member
+            if struct in self._roots:
+                self._roots[origin] = self._roots[struct][0], offset
+        return origin in self._roots and origin not in self._variables
 
-    def read_limits(self, before: Instruction, extent: Extent) -> list[Value]:
-        """Its start, and how many bytes can be read and written there with no further question."""
-        limits = []
-        for word in range(3):
-            place, limit = self._function.fresh("place"), self._function.fresh("limit")
-            promise = ", !invariant.load !{}" if extent.is_invariant else ""
-            before.insert_before(
-                f"{place} = getelementptr i64, {extent.pointer}, i32 {word}",
-                f"{limit} = load i64, {POINTER} {place}, align 8{promise}",
-            )
-            limits.append(Value("i64", limit))
-        return limits
-
-    def is_within_variable(self, pointer: Value) -> bool:
-        """Whether it is a fixed place in a variable, which the compiler has vouched for."""
-        base, _ = self._origins.constant_path(pointer)
-        return base.symbol is not None or self._prologue.is_variable(base)
-
-    def finish(self, traits: Trait) -> None:
-        self._prologue.insert(traits)
-
-    def _is_local_accessor(self, origin: Origin) -> bool:
-        is_local = origin is not None and types.address_space(origin.type) == types.LOCAL
-        return is_local and origin is not None and self._prologue.is_root(origin)
-
-    def _traced(self, address: Value, origins: frozenset[Origin]) -> Value:
+    def _traced(self, address: Value) -> Value:
+        origins = self._origins.of(address)
         if len(origins) == 1:
             return self._pointer_for(next(iter(origins)))
         source = self._origins.source(address)
@@ -103,36 +117,69 @@ class Extents:
 
     def _follow_choice(self, choice: Origin) -> None:
         """Where the kernel chooses between addresses, choose between their extents in the same way."""
-        instruction = self._origins.definition(choice) if choice else None
-        result = self._pointers[choice] = Value(POINTER, self._function.fresh("extent"))
-
-        def traced(value: Value) -> Value:
-            return self._traced(value, self._origins.of(value))
-
-        if instruction and instruction.opcode == "phi":
-            pairs = zip(instruction.operands, instruction.labels, strict=True)
-            incoming = ", ".join(f"[ {traced(value).text}, {label} ]" for value, label in pairs)
-            instruction.insert_after(f"{result.text} = phi {POINTER} {incoming}")
-        elif instruction and instruction.opcode == "select" and instruction.operands[0].type == "i1":
-            condition, first, second = instruction.operands
-            instruction.insert_after(f"{result.text} = select {condition}, {traced(first)}, {traced(second)}")
-        else:  # the lanes of one vector have different origins
-            self._pointers[choice] = self._pointer_for(None)
+        step = self._origins.definitions.get(choice.text) if choice else None
+        if not step or not (
+            step.opcode == "phi" or (step.opcode == "select" and step.operands[0].type == types.I1)
+        ):
+            self._pointers[choice] = self._pointer_for(None)  # the lanes of one vector have different origins
+            return
+        emit = Emitter(before=step)
+        result = self._pointers[choice] = emit.reserve(types.POINTER)
+        if step.opcode == "phi":
+            emit.phi(types.POINTER, zip(map(self._traced, step.operands), step.labels, strict=True), result)
+        else:
+            emit.fulfil(result, emit.select(step.operands[0], *map(self._traced, step.operands[1:])))
 
     def _pointer_for(self, origin: Origin) -> Value:
-        if origin not in self._pointers:
-            self._pointers[origin] = self._prologue.extent_of(origin) or self._look_up(origin)
-        return self._pointers[origin]
+        if origin in self._pointers:
+            return self._pointers[origin]
+        if origin and origin in self._variables:
+            pointer = self._describe(origin)
+        elif origin and self._is_root(origin):
+            pointer = self._entry(self._prologue, FIRST_ARGUMENT_EXTENT + list(self._roots).index(origin))
+        elif origin and (source := self._origins.definitions.get(origin.text)):
+            # The kernel reads this pointer from memory: ask once, where it is read.
+            pointer = state.call_host(Emitter(after=source), abi.FIND_EXTENT, origin, self._all_variables())
+        else:
+            pointer = self._entry(self._prologue, UNKNOWN_EXTENT)
+        return self._pointers.setdefault(origin, pointer)
 
-    def _look_up(self, origin: Origin) -> Value:
-        """For a pointer that the kernel reads from memory: ask once, where it is read."""
-        instruction = self._origins.definition(origin) if origin else None
-        if instruction is None:
-            return self._prologue.entry(abi.UNKNOWN_EXTENT)
-        address, result = Value("i64", self._function.fresh("address")), self._function.fresh("extent")
-        arguments = address, self._prologue.variables(wanted=True)
-        instruction.insert_after(
-            f"{address.text} = {abi.as_address(instruction.value)}",
-            host_call(self._listing, "find_extent", arguments, Value(POINTER, result)),
+    def _describe(self, variable: Value | None) -> Value:
+        """None stands for the end of the table."""
+        emit, bytes_each = self._prologue, abi.EXTENT.type.size
+        record = state.element(
+            emit, self._variable_table, bytes_each, [*self._variables, None].index(variable)
         )
-        return Value(POINTER, result)
+        emit.clear_bytes(record, i32(bytes_each))
+        if variable:
+            kind = ExtentKind.PRIVATE if variable.type == types.POINTER else ExtentKind.VARIABLE
+            size = self._variables[variable]
+            state.write(emit, abi.EXTENT, record, start=variable, limit=size, size=size, kind=int(kind))
+        return record
+
+    def _all_variables(self) -> Value:
+        if not self._function.is_kernel:
+            return NULL
+        if not self._has_all_variables:
+            self._has_all_variables = True
+            self._describe(None)
+            for variable in self._variables:
+                self._pointer_for(variable)
+        return self._variable_table
+
+
+def _is_local(pointer: Value) -> bool:
+    return types.address_space(pointer.type) == types.LOCAL
+
+
+def _sizes_of_variables(function: Function) -> dict[Value, int]:
+    listing = function.listing
+    found = {item.value: (item.byval, 1) for item in function.parameters if item.byval}
+    for item in (item for item in function.blocks[0].instructions if item.is_fixed_alloca):
+        found[item.value] = (item.stated_type, item.operands[0].integer or 1 if item.operands else 1)
+    for variable in filter(None, map(listing.variables.get, listing.reachable([function.name]))):
+        if variable.initializer and variable.address_space != types.LOCAL:
+            found[variable.address] = (variable.type, 1)
+    return {
+        value: count * types.allocation_size(type, listing.types) for value, (type, count) in found.items()
+    }

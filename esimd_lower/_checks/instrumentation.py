@@ -1,60 +1,112 @@
-"""Puts a check in front of every access of a module's kernels."""
+"""Shows a kernel's events to the instruments, and puts their questions in front of each access."""
 
-from esimd_lower._checks import ordering
-from esimd_lower._checks.abi import Trait
-from esimd_lower._checks.messages import CheckedMemory
-from esimd_lower._checks.plain import PlainGuards
-from esimd_lower._checks.subject import Subject
-from esimd_lower._cpu.semantics import apply_semantics
-from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir import Instruction, Value
-from esimd_lower._ir.predication import run_only_if
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
 
-
-def apply_checked_semantics(translation: Translation) -> None:
-    """Takes the place of `apply_semantics`. The module should be inlined and in SSA form, but not optimised
-    further, as that merges accesses and loses their lines."""
-    module = translation.module
-    module.run("sccp", "instruction_namer")  # surfaces' indices become constants
-    listing = module.listing
-    memory, guards = CheckedMemory(), PlainGuards()
-    subjects = {item.name: Subject(translation, item) for item in translation.functions()}
-    groups = [
-        [subjects[name] for name in listing.reachable([kernel.name]) if name in subjects]
-        for kernel in translation.kernels()
-    ]
-    traits = {group[0]: _traits(group) for group in groups}
-    handing_over = {subject for group in groups if _hands_over(group) for subject in group}
-    for subject in subjects.values():
-        _instrument(subject, memory, guards, hands_over=subject in handing_over)
-        subject.extents.finish(traits.get(subject, Trait(0)))
-    apply_semantics(module, memory)
-    guards.definitions.inline_into(module)
+from esimd_lower._checks.extents import Extent, Root
+from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
+from esimd_lower._checks.sites import Sites
+from esimd_lower._checks.subject import Step, Subject
+from esimd_lower._genx.decode import blaming
+from esimd_lower._genx.operations import Effect, Fence, MemoryOp, Region
+from esimd_lower._ir import Emitter, Function, Instruction, Value, types
+from esimd_lower._ir.values import NULL, constant, i32
+from esimd_lower._native import abi
+from esimd_lower._native.abi import AccessKind, Trait
+from esimd_lower._native.declarations import HostFunction
+from esimd_lower._semantics import state
+from esimd_lower._semantics.access import locate
 
 
-def _hands_over(group: list[Subject]) -> bool:
-    """`group` is a kernel and the functions that it calls."""
-    steps = [(subject, item) for subject in group for item in subject.function.instructions()]
-    has_fence = any(ordering.fence_reach(item) is not None for _, item in steps)
-    return has_fence and any(ordering.reads_flag(*step) for step in steps)
+class Instrumented(NamedTuple):
+    admitted: dict[Instruction, list[Value | None]]
+    """For each memory operation of an instruction, the lanes that may go ahead."""
+    roots: list[Root]
+    traits: Trait
 
 
-def _traits(group: list[Subject]) -> Trait:
-    instructions = (item for subject in group for item in subject.function.instructions())
-    orders_pairs = any(map(ordering.is_named_barrier, instructions)) or _hands_over(group)
-    return Trait(Trait.ORDERS_PAIRS * orders_pairs | Trait.WRITES_ANYWHERE * (len(group) > 1))
+class _Details(NamedTuple):
+    """Members of `abi.MESSAGE`."""
+
+    site: Value
+    kind: Value
+    element_bytes: Value
+    acquires: Value
+    variables: Value
 
 
-def _instrument(subject: Subject, memory: CheckedMemory, guards: PlainGuards, *, hands_over: bool) -> None:
-    # With an argument's alignment promised, the optimiser would drop the checks that rest on it.
-    for parameter in subject.function.parameters:
-        if not parameter.byval:
-            parameter.attributes = [word for word in parameter.attributes if not word.startswith("align ")]
-    conditions: dict[Instruction, Value] = {}
-    for instruction in subject.function.instructions():
-        if hands_over:
-            ordering.announce_hand_over(subject, instruction)
-        memory.prepare(subject, instruction)
-        if condition := guards.insert(subject, instruction):
-            conditions[instruction] = condition
-    run_only_if(subject.function, conditions)
+def instrument(
+    kernel: Function, functions: Sequence[Function], kinds: Sequence[type[Instrument]], sites: Sites
+) -> Instrumented:
+    """The functions should be in SSA form, but not optimised: that merges accesses and loses their lines."""
+    subjects = [Subject(function, kernel, sites) for function in functions]
+    instruments, admitted = [kind(subjects) for kind in kinds], dict[Instruction, list[Value | None]]()
+    for step in (step for subject in subjects for step in subject.steps):
+        with blaming(step.instruction):
+            for operation in step.operations:
+                if isinstance(operation, MemoryOp):
+                    admitted.setdefault(step.instruction, []).append(_watch(step, operation, instruments))
+                for item in instruments:
+                    if isinstance(operation, Fence):
+                        item.before_fence(step, operation)
+                    elif isinstance(operation, Region):
+                        item.before_region(step, operation)
+    extents = subjects[functions.index(kernel)].extents
+    traits = Trait.WRITES_ANYWHERE if len(functions) > 1 or extents.writes_elsewhere() else Trait(0)
+    return Instrumented(
+        admitted, extents.roots(), reduce(Trait.__or__, (i.traits for i in instruments), traits)
+    )
+
+
+def _watch(step: Step, op: MemoryOp, instruments: Sequence[Instrument]) -> Value | None:
+    extents = step.subject.extents
+    if op.effect is Effect.PREFETCH or extents.is_within_variable(op):
+        return None
+    extent = extents.of(step.emit, op)
+    questions = tuple(filter(None, (item.before_access(step, op) for item in instruments)))
+    kind = AccessKind[("ATOMIC_" if op.atomic else "") + ("WRITE" if op.writes else "READ")]
+    acquires = constant(types.I8, step.reads_flag)
+    details = _Details(step.site, i32(kind), i32(op.element_bytes), acquires, extents.variables_for(op))
+    return step.emit.call_helper(_guard, op._replace(data=(), old=None), extent, details, questions)
+
+
+def _guard(
+    emit: Emitter, op: MemoryOp, extent: Extent, details: _Details, questions: Sequence[Question]
+) -> Value:
+    access = locate(emit, op)
+    addresses = emit.resize(emit.resize(access.offsets, 32) if extent.is_in_slm else access.offsets, 64)
+    lanes = Lanes(op, access, addresses, extent)
+    doubts = tuple((item.judge, item.doubt(emit, lanes, *item.arguments)) for item in questions)
+
+    def as_carried(mask: Value) -> Value:
+        """One lane as a scalar, so that the optimiser joins this branch with the one on its result."""
+        return emit.lane(mask, 0) if mask.lanes == 1 else mask
+
+    def ask() -> Value:
+        enabled = emit.resize(access.mask, 8)
+        enabled = emit.call_shared(_ask, extent.pointer, details, access.bytes, addresses, enabled, doubts)
+        return as_carried(emit.compare(enabled, "!=", 0))
+
+    is_plain = emit.not_(reduce(emit.or_, (doubt.arises for _, doubt in doubts)))
+    return emit.as_vector(emit.choose(is_plain, lambda: as_carried(access.mask), ask))
+
+
+def _ask(
+    emit: Emitter,
+    extent: Value,
+    details: _Details,
+    size: Value,
+    addresses: Value,
+    enabled: Value,
+    doubts: Sequence[tuple[HostFunction, Doubt]],
+) -> Value:
+    message, answers = emit.scratch(abi.MESSAGE.type.size), emit.spill(enabled)
+    state.write(
+        emit, abi.MESSAGE, message, extent=extent, bytes=size, lanes=enabled.lanes, **details._asdict()
+    )
+    state.write(emit, abi.MESSAGE, message, addresses=emit.spill(addresses), enabled=answers)
+    for judge, doubt in doubts:
+        with emit.only_if(doubt.arises):
+            state.call_host(emit, judge, message, emit.spill(doubt.facts) if doubt.facts else NULL)
+    return emit.read(answers, enabled.type)

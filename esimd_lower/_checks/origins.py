@@ -4,8 +4,12 @@ An access is held to that pointer's allocation. Looking up the address itself wo
 those that land in the next tensor.
 """
 
-from esimd_lower._ir import Function, Instruction, Listing, Value, types
-from esimd_lower._ir.names import intrinsic_stem
+import functools
+
+from esimd_lower._genx.decode import decode_as
+from esimd_lower._genx.operations import MemoryOp
+from esimd_lower._ir import Function, Instruction, Value, expression_of, flow, types
+from esimd_lower._ir.source import debug_record
 
 _SAME_ADDRESS = {"bitcast", "addrspacecast", "ptrtoint", "inttoptr", "zext", "sext", "trunc", "freeze"}
 _DATA_OPERANDS = {
@@ -16,33 +20,24 @@ _DATA_OPERANDS = {
     "wrregioni": 2,
     "address.convert": 1,
 }
-_NO_ADDRESS = ("undef", "poison", "null", "zeroinitializer", "0")
 
 Origin = Value | None
 """A parameter, variable or alloca, or the result of a load or call. None if unknown."""
 
 
-def operation(instruction: Instruction) -> str:
-    """The opcode, or for a call of an intrinsic its stem."""
-    callee = instruction.callee
-    if callee and callee.startswith("llvm.genx.address.convert."):
-        return "address.convert"
-    return (callee and intrinsic_stem(callee)) or instruction.opcode
-
-
 class Origins:
     """Of one function, as it was when this was made."""
 
-    def __init__(self, listing: Listing, function: Function) -> None:
-        self.definitions = function.definitions()
-        self.users = function.users()
-        self._struct_members = self._find_struct_members(listing, function)
+    def __init__(self, function: Function) -> None:
+        self._function, self.definitions, self.users = function, function.definitions(), function.users()
+        self._structs = {item.value: item.byval for item in function.parameters if item.byval}
+        self._struct_members = self._find_struct_members()
         self._from_pointers = self._integers_from_pointers()
         self._sources: dict[Value, Origin] = {}
         self._origins: dict[Value, frozenset[Origin]] = {}
 
     def definition(self, value: Value) -> Instruction | None:
-        return self.definitions.get(value.text) if value.is_local else value.expression
+        return self.definitions.get(value.text) if value.is_local else expression_of(value)
 
     def of(self, address: Value) -> frozenset[Origin]:
         """Every pointer that `address` may come from."""
@@ -82,28 +77,41 @@ class Origins:
         instruction = self.definition(value)
         if instruction is None or self._is_pointer_read_as_integer(instruction):
             return []
-        return [item for item in self._address_operands(instruction) if item.text not in _NO_ADDRESS]
+        return [
+            item for item in self._address_operands(instruction) if not (item.is_zero or item.is_undefined)
+        ]
 
-    def constant_path(self, pointer: Value) -> tuple[Value, list[Instruction]]:
-        """The pointer that `pointer` is a fixed number of bytes away from, and the steps from there."""
-        steps: list[Instruction] = []
-        while (step := self.definition(pointer)) and _is_constant_step(step):
-            steps.insert(0, step)
-            pointer = step.operands[0]
-        return pointer, steps
+    def member_of_argument(self, origin: Value) -> tuple[Value, int] | None:
+        """If `origin` is read from a struct argument that is never changed: that, and the offset."""
+        load = self.definitions.get(origin.text)
+        if load and load.opcode == "inttoptr":
+            load = self.definitions.get(load.operands[0].text)
+        place = self._place_in_argument(load) if load and load.opcode == "load" else None
+        return place if place and self._is_only_read(place[0]) else None
 
-    def is_only_read(self, pointer: Value) -> bool:
+    @functools.cached_property
+    def debug_expressions(self) -> dict[Value, str]:
+        """For a value, how the variables of the source are computed from it."""
+        found: dict[Value, str] = {}
+        for value, expression in filter(None, map(debug_record, self._function.instructions())):
+            found[value] = found.get(value, "") + expression
+        return found
+
+    def _place_in_argument(self, load: Instruction) -> tuple[Value, int] | None:
+        base, steps = flow.path_to(load.operands[0], self.definitions)
+        offset = flow.distance(steps, self._function.listing.types) if base in self._structs else None
+        return None if offset is None else (base, offset)
+
+    def _is_only_read(self, pointer: Value) -> bool:
         return all(
-            user.opcode == "load"
-            or (operation(user) == "llvm.memcpy" and user.operands[0] != pointer)
-            or (
-                user.opcode in ("getelementptr", "bitcast", "addrspacecast") and self.is_only_read(user.value)
-            )
+            self._is_only_read(user.value)
+            if user.opcode in flow.ADDRESS_STEPS
+            else {op.writes for op in decode_as(MemoryOp, user) if op.place == pointer} == {False}
             for user in self.users.get(pointer.text, [])
         )
 
     def _address_operands(self, instruction: Instruction) -> list[Value]:
-        name, operands = operation(instruction), instruction.operands
+        name, operands = instruction.operation, instruction.operands
         if name in _SAME_ADDRESS or name == "phi":
             return operands
         if name == "select":
@@ -120,8 +128,12 @@ class Origins:
         return operands[:1] if rounds_down else []
 
     def _holds_address(self, value: Value) -> bool:
-        is_pointer = types.address_space(types.element(value.type)) is not None
-        return is_pointer or value.text in self._from_pointers or value.text.startswith("ptrtoint ")
+        is_pointer, expression = types.address_space(value.element) is not None, expression_of(value)
+        return (
+            is_pointer
+            or value.text in self._from_pointers
+            or bool(expression and expression.opcode == "ptrtoint")
+        )
 
     def _is_origin(self, value: Value) -> bool:
         if types.address_space(value.type) is None:
@@ -133,26 +145,22 @@ class Origins:
         return is_new or self._is_pointer_read_as_integer(instruction)
 
     def _is_pointer_read_as_integer(self, instruction: Instruction) -> bool:
-        if instruction.opcode != "inttoptr" or instruction.operands[0].type != "i64":
+        if instruction.opcode != "inttoptr" or instruction.operands[0].type != types.I64:
             return False
         integer = self.definition(instruction.operands[0])
         return integer is not None and integer.opcode == "load" and integer.result not in self._struct_members
 
-    def _find_struct_members(self, listing: Listing, function: Function) -> set[str]:
+    def _find_struct_members(self) -> set[str]:
         """The integers that are loaded from the pointers of a struct argument. That is how the optimiser
         copies a struct, and a gather's address never becomes a pointer again."""
-        places = {
-            parameter.value: set(types.pointer_offsets(parameter.byval, listing.types))
-            for parameter in function.parameters
-            if parameter.byval
+        named = self._function.listing.types
+        pointers = {
+            (base, at) for base, type in self._structs.items() for at in types.pointer_offsets(type, named)
         }
-        found = set()
-        for name, load in self.definitions.items() if places else ():
-            if load.opcode == "load" and load.type == "i64":
-                base, steps = self.constant_path(load.operands[0])
-                if base in places and sum(_distance(listing, step) for step in steps) in places[base]:
-                    found.add(name)
-        return found
+        loads = (
+            item for item in self.definitions.values() if item.opcode == "load" and item.type == types.I64
+        )
+        return {load.value.text for load in loads if self._place_in_argument(load) in pointers}
 
     def _integers_from_pointers(self) -> set[str]:
         pending = [name for name, item in self.definitions.items() if item.opcode == "ptrtoint"]
@@ -160,28 +168,8 @@ class Origins:
         found = set(pending)
         for name in pending:
             for user in self.users.get(name, []):
-                computes = user.opcode not in ("call", "icmp") or operation(user) in _DATA_OPERANDS
+                computes = user.opcode not in ("call", "icmp") or user.operation in _DATA_OPERANDS
                 if computes and user.result and user.result not in found and types.is_integer(user.type):
                     found.add(user.result)
                     pending.append(user.result)
         return found
-
-
-def _distance(listing: Listing, step: Instruction) -> int:
-    """Of a constant step, in bytes."""
-    first, *inner = [index.integer or 0 for index in step.operands[1:]] or [0]
-    type = step.stated_type
-    distance = first * types.allocation_size(type, listing.types)
-    for index in inner:
-        if fields := types.members(type, listing.types):
-            distance, type = distance + types.member_offsets(type, listing.types)[index], fields[index]
-        else:
-            type = types.element(type)
-            distance += index * types.allocation_size(type, listing.types)
-    return distance
-
-
-def _is_constant_step(instruction: Instruction) -> bool:
-    if instruction.opcode == "getelementptr":
-        return all(index.integer is not None for index in instruction.operands[1:])
-    return instruction.opcode in ("bitcast", "addrspacecast")

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 
 from esimd_lower._commands.entry import run_command
 from esimd_lower._commands.guard import run_guarded
-from esimd_lower._commands.quick_import import import_llvmlite
-from esimd_lower._devices import DEVICES
+from esimd_lower._genx.devices import DEVICES
 from esimd_lower._version import __version__
 
 _FORMATS = ("ll", "bc", "spv", "bin")
@@ -24,8 +23,6 @@ def _parser() -> argparse.ArgumentParser:
         prog="esimd-lower",
         description="Lower the ESIMD code in DPC++'s LLVM IR for Intel's vector back end.",
         allow_abbrev=False,
-        # Asking the terminal for its width would import shutil on every run.
-        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=80),
     )
     add = parser.add_argument
     add("inputs", nargs="*", metavar="INPUT", help="a .ll or .bc file, or -; several are merged")
@@ -93,7 +90,7 @@ def _check_usage(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
     if arguments.emit == "bin" and not arguments.device:
         parser.error("a .bin file needs --device")
     if arguments.passes or arguments.print_after:
-        from esimd_lower.passes import BY_NAME
+        from esimd_lower.passes.order import BY_NAME
 
         for name in sorted({*(arguments.passes or ()), *arguments.print_after} - BY_NAME.keys()):
             parser.error(f"unknown pass '{name}'; --list-passes shows them all")
@@ -105,7 +102,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _main(argv: Sequence[str] | None) -> int:
     gc.disable()  # the process is short-lived, and collecting would walk every instruction again and again
-    sys.setswitchinterval(0.0005)  # seconds; how long the thread that reads ahead waits between two calls
     parser = _parser()
     arguments = parser.parse_intermixed_args(sys.argv[1:] if argv is None else argv)
     if arguments.task:
@@ -117,14 +113,8 @@ def _main(argv: Sequence[str] | None) -> int:
     results = []  # kept until the process ends, as freeing a large module takes time
 
     def work() -> None:
-        from esimd_lower._commands.inputs import read_inputs
-
-        is_watched = arguments.print_after_all or arguments.print_after or arguments.time_passes
-        may_shard = arguments.passes is None and not is_watched
-        inputs = read_inputs(arguments.inputs, may_shard)
-        import_llvmlite()
         from esimd_lower._commands.lowering import lower_files
 
-        results.append((inputs, lower_files(arguments, inputs, may_shard)))
+        results.append(lower_files(arguments))
 
     return run_guarded(work, ", ".join("<stdin>" if name == "-" else name for name in arguments.inputs))

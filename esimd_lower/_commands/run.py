@@ -3,32 +3,61 @@
 import argparse
 import os
 import signal
+import stat
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from esimd_lower._commands.entry import run_command
 from esimd_lower._cpu.activation import environment
-from esimd_lower._cpu.library import write_layer
-from esimd_lower._cpu.request import Check
+from esimd_lower._cpu.options import SPEED_UPS, Options
 from esimd_lower._errors import LoweringError
+from esimd_lower._genx.devices import DEFAULT_DEVICE, DEVICES
+from esimd_lower._native.abi import Check
+from esimd_lower._native.library import write_layer
 from esimd_lower._tools import supervision
 from esimd_lower._version import __version__
 
 
 def _device(name: str) -> str:
-    from esimd_lower._devices import DEVICES
-
     if name not in DEVICES:
         raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(DEVICES)}")
     return name
 
 
+def _names(text: str, known: Collection[str]) -> tuple[str, ...]:
+    for name in text.split(","):
+        if name not in known:
+            raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(known)}")
+    return tuple(text.split(","))
+
+
+def _all_passes() -> Collection[str]:
+    from esimd_lower._cpu.pipeline import BY_NAME  # which loads LLVM
+
+    return BY_NAME
+
+
+def _passes(text: str) -> tuple[str, ...]:
+    return _names(text, _all_passes())
+
+
+def _speed_ups(text: str) -> tuple[str, ...]:
+    return _names(text, SPEED_UPS)
+
+
+def _translation_options(options: argparse.Namespace) -> Options:
+    printed = tuple(_all_passes()) if options.print_after_all else options.print_after
+    return Options(
+        Check.named(options.check), options.device, options.skip_passes, printed, options.time_passes
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="esimd-run",
-        usage="%(prog)s [--check[=races]] [--check-json=FILE] [--device=D] PROGRAM [ARGS...]",
+        usage="%(prog)s [OPTIONS] PROGRAM [ARGS...]",
         description="Run a SYCL program, built by icpx or esimd-c++, with its ESIMD kernels on the CPU.",
         epilog="The exit status is 1 after a finding, 2 for bad usage, and otherwise the program's.",
         allow_abbrev=False,
@@ -42,10 +71,18 @@ def _parser() -> argparse.ArgumentParser:
         "--device",
         type=_device,
         metavar="D",
-        help="answer as tgllp, dg2, pvc or bmg, and refuse what it lacks (default: as dg2, refusing nothing)",
+        help=f"answer as one of {', '.join(DEVICES)}, and refuse what it lacks "
+        f"(default: as {DEFAULT_DEVICE}, refusing nothing)",
     )
     add("--version", action="version", version=f"%(prog)s {__version__}")
-    add("command", nargs=argparse.REMAINDER, metavar="PROGRAM [ARGS...]", help="what to run")
+    add = parser.add_argument_group("looking at the translation").add_argument
+    add("--list-passes", action="store_true", help="list the passes, and run nothing")
+    add("--print-after", type=_passes, default=(), metavar="A,B", help="print the IR after these passes")
+    add("--print-after-all", action="store_true", help="print the IR after each pass")
+    add("--time-passes", action="store_true", help="print the time that each pass took")
+    add("--skip-passes", type=_speed_ups, default=(), metavar="A,B", help=f"any of {', '.join(SPEED_UPS)}")
+    add("--passes", type=_passes, metavar="A,B", help="run only these on a file of GenX IR, and print it")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="PROGRAM [ARGS...]", help="what to run")
     return parser
 
 
@@ -54,9 +91,11 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder:
         findings = Path(folder, "findings")
         findings.mkdir()
-        variables = environment(write_layer(folder), findings, Check.named(options.check), options.device)
+        variables = environment(write_layer(folder), findings, _translation_options(options))
         status, _ = supervision.supervise(command, variables)
-        if status == -signal.SIGABRT and _explain_abort(command[0], options.device or "dg2"):
+        if status == -signal.SIGABRT and _explain_abort(command[0], options.device or DEFAULT_DEVICE):
+            status = 1
+        if findings.stat().st_mode & stat.S_ISVTX:  # `die` in faults.c has ended one of the processes
             status = 1
         has_news = options.check_json is not None or os.listdir(findings)
         return _report(findings, status, options) if has_news else status
@@ -72,8 +111,8 @@ def _explain_abort(program: str, device: str) -> bool:
 
 def _report(folder: Path, status: int, options: argparse.Namespace) -> int:
     from esimd_lower._checks import report
+    from esimd_lower._checks.outcome import read_outcome
     from esimd_lower._cpu.crashes import read_crashes
-    from esimd_lower._cpu.findings import read_outcome
     from esimd_lower._tools.files import write_atomically
 
     outcome = read_outcome(folder)
@@ -98,11 +137,19 @@ def _main(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if options.list_passes:
+        from esimd_lower._commands.cpu_passes import list_passes
+
+        return list_passes()
     if not command:
         parser.error("name the program to run")
     if options.check_json is not None:
         options.check = options.check or "memory"
     try:
+        if options.passes:
+            from esimd_lower._commands.cpu_passes import run_passes
+
+            return run_passes(options.passes, command, _translation_options(options))
         return _run(command, options)
     except LoweringError as error:
         print(f"esimd-run: {error}", file=sys.stderr)

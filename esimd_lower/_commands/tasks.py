@@ -5,11 +5,10 @@ from esimd_lower._tools.streams import write_out
 
 
 def list_passes() -> None:
-    from esimd_lower.passes import BY_NAME
+    from esimd_lower._ir.passes import summaries
+    from esimd_lower.passes.order import BY_NAME
 
-    width = max(map(len, BY_NAME))
-    for name, step in BY_NAME.items():
-        write_out(f"{name:{width}}  {(step.__doc__ or '').splitlines()[0]}\n")
+    write_out(summaries(BY_NAME.values()))
 
 
 def install_toolchain() -> None:

@@ -1,1 +1,1 @@
-"""Running ESIMD kernels on Intel's OpenCL CPU runtime. `docs/running.md` explains the parts."""
+"""Running ESIMD kernels on the CPU. `docs/architecture.md` explains the parts."""

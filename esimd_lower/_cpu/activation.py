@@ -1,11 +1,14 @@
 """The environment in which a program's OpenCL calls go through the layer to the CPU runtime."""
 
 import contextlib
+import functools
 import os
+import re
 import sys
 from pathlib import Path
 
-from esimd_lower._cpu.request import Check
+from esimd_lower._cpu.options import Options
+from esimd_lower._genx.devices import DEFAULT_DEVICE, DEVICES
 from esimd_lower._tools import cache, toolchain
 from esimd_lower._tools.files import plain_path
 
@@ -13,27 +16,38 @@ TRANSLATIONS = "translations"
 """Their kind in the cache."""
 
 
+@functools.cache
 def translator_identity() -> str:
-    """Changes with whatever could change a translation."""
-    return cache.key(cache.source_identity(), toolchain.identity(toolchain.dpcpp_tool("llvm-spirv")))[:24]
+    """Changes with whatever could change a translation, the kind of processor included."""
+    with open("/proc/cpuinfo", "rb") as file:
+        processor = re.findall(rb"^(?:model|flags).*", file.read(1 << 13).partition(b"\n\n")[0], re.MULTILINE)
+    tools = map(toolchain.identity, (toolchain.dpcpp_tool("llvm-spirv"), toolchain.cpu_runtime()))
+    return cache.key(cache.source_identity(), *tools, *processor)[:24]
 
 
-def environment(layer: Path, findings: Path, check: Check, device: str | None) -> dict[str, str]:
+def cache_prefix(options: Options) -> str:
+    """The folder and the start of each entry's name; empty if nothing is to be cached."""
+    with contextlib.suppress(OSError):  # a cache that cannot be used only costs time
+        return "" if options.is_watched else f"{cache.folder(TRANSLATIONS)}/{translator_identity()}-"
+    return ""
+
+
+def environment(layer: Path, findings: Path, options: Options) -> dict[str, str]:
     """`dispatch.c` reads the variables whose names start with `ESIMD_RUN_`."""
     runtime = os.fspath(toolchain.cpu_runtime())
-    prefix = ""
-    with contextlib.suppress(OSError):  # a cache that cannot be used only costs time
-        prefix = f"{cache.folder(TRANSLATIONS)}/{translator_identity()}-"
+    gpu = DEVICES[options.device or DEFAULT_DEVICE]
     # An esimd-run inside another replaces the outer one's layer.
     layers = [
         path for path in os.environ.get("OPENCL_LAYERS", "").split(":") if Path(path).name != layer.name
     ]
     libraries = [os.environ.get("LD_LIBRARY_PATH"), os.fspath(toolchain.dpcpp_root() / "lib")]
     return os.environ | {
-        "ESIMD_RUN_CACHE": prefix,
-        "ESIMD_RUN_CHECK": str(int(check)),
-        "ESIMD_RUN_DEVICE": device or "",
+        "ESIMD_RUN_CACHE": cache_prefix(options),
+        "ESIMD_RUN_CHECK": str(int(options.check)),
+        "ESIMD_RUN_DEVICE": options.device or "",
         "ESIMD_RUN_FINDINGS": os.fspath(findings),
+        "ESIMD_RUN_GPU": f"{gpu.name} {gpu.ip_version} {gpu.pci_id} {gpu.slm_bytes}",
+        "ESIMD_RUN_OPTIONS": options.encode(),
         "ESIMD_RUN_PYTHON": sys.executable,
         "OPENCL_LAYERS": ":".join(filter(None, [f"{plain_path(layer.parent)}/{layer.name}", *layers])),
         # The CPU runtime alone, even beside a real GPU. The two OpenCL loaders each have their variable.

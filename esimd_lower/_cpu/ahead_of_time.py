@@ -4,14 +4,10 @@ import mmap
 import re
 import shutil
 
+from esimd_lower._genx.devices import DEVICES
+
 _SECTION = b"__CLANG_OFFLOAD_BUNDLE__sycl-spir64"
 _TARGET = re.compile(rb"intel_gpu_\w+")
-_TARGETS = {
-    "tgllp": "intel_gpu_tgllp",
-    "dg2": "intel_gpu_acm_g10",
-    "pvc": "intel_gpu_pvc",
-    "bmg": "intel_gpu_bmg_g21",
-}
 
 
 def explain_failure(program: str, device: str) -> str | None:
@@ -26,9 +22,9 @@ def explain_failure(program: str, device: str) -> str | None:
             targets = {name.decode() for name in _TARGET.findall(content)}
     except (OSError, ValueError):  # ValueError: an empty file cannot be mapped
         return None
-    if not targets or _TARGETS[device] in targets:
+    if not targets or DEVICES[device].target in targets:
         return None
-    suited = [f"pass --device={name}, or " for name, target in _TARGETS.items() if target in targets]
+    suited = [f"pass --device={name}, or " for name, gpu in DEVICES.items() if gpu.target in targets]
     listed = ", ".join(sorted(targets))
     return (
         f"error: '{program}' holds only ahead-of-time GPU code, for {listed} and not for {device}\n"

@@ -1,106 +1,99 @@
-"""From GenX IR to bitcode for the OpenCL CPU runtime."""
+"""From one kernel in GenX IR to a shared library for this CPU."""
 
+import os
+import tempfile
 from collections.abc import Callable
 
-from esimd_lower._checks.instrumentation import apply_checked_semantics
-from esimd_lower._cpu import semantics
-from esimd_lower._cpu.description import Description
-from esimd_lower._cpu.passes.arithmetic import (
-    convert_like_gpu,
-    fuse_multiply_adds,
-    widen_absolute_values,
-    wrap_shift_counts,
-)
-from esimd_lower._cpu.passes.build_state_machines import build_state_machines
-from esimd_lower._cpu.passes.count_barriers import count_barriers
-from esimd_lower._cpu.passes.define_hooks import define_hooks
-from esimd_lower._cpu.passes.describe_kernels import describe_kernels
-from esimd_lower._cpu.passes.drop_gpu_marks import drop_gpu_marks
-from esimd_lower._cpu.passes.fold_sub_groups import fold_sub_groups
-from esimd_lower._cpu.passes.inline_calls import inline_calls
+from esimd_lower._cpu import wire
+from esimd_lower._cpu.passes import arithmetic, entry, ids, preparation, semantics, slm, variables, waiting
 from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
-from esimd_lower._cpu.passes.keep_loops_scalar import keep_loops_scalar
-from esimd_lower._cpu.passes.lower_fences import lower_fences
-from esimd_lower._cpu.passes.merge_groups import merge_groups
-from esimd_lower._cpu.passes.name_parameter_types import name_parameter_types
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
-from esimd_lower._cpu.passes.pass_state import pass_state
-from esimd_lower._cpu.passes.pause_spin_loops import pause_spin_loops
-from esimd_lower._cpu.passes.privatize_globals import lower_volatile_accesses, privatize_globals
-from esimd_lower._cpu.passes.rebase_slm import rebase_slm, reserve_slm
-from esimd_lower._cpu.passes.refuse_kernels import refuse_kernels
-from esimd_lower._cpu.passes.report_assertions import report_assertions
-from esimd_lower._cpu.passes.run_every_work_item import run_every_work_item
-from esimd_lower._cpu.passes.split_wide_operations import split_wide_operations
-from esimd_lower._cpu.passes.write_entries import write_entries
-from esimd_lower._cpu.reading import read_images
-from esimd_lower._cpu.request import Request
+from esimd_lower._cpu.passes.refusals import check_device, refuse_unknown_calls
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir.downgrade import llvm21_text
-from esimd_lower._tools import spirv
+from esimd_lower._ir import host
+from esimd_lower._ir.passes import Runner, name_of
+from esimd_lower._semantics.math_library import VECTOR_PREFIX
+from esimd_lower._tools import process, toolchain
 
 
-def loop_over_lanes(translation: Translation) -> None:
-    semantics.loop_over_lanes(translation.module)
-
-
-def apply_semantics(translation: Translation) -> None:
-    if translation.request.check:
-        apply_checked_semantics(translation)
-    else:
-        semantics.apply_semantics(translation.module, semantics.Memory())
-
-
-def strip_debug_info(translation: Translation) -> None:
-    """Every site has its number by now."""
+def retarget(translation: Translation) -> None:
+    """Make it IR for this CPU, without debug information."""
+    host.retarget(translation.module)
     translation.module.run("strip_symbols")
 
 
-def simplify(translation: Translation) -> None:
-    translation.module.inline()
-    translation.module.run("global_dead_code_eliminate", *["sroa", "instruction_combine", "simplify_cfg"] * 2)
+def optimize(translation: Translation) -> None:
+    """Run LLVM's -O2, without its vectorizers."""
+    host.optimize(translation.module)
 
 
 PIPELINE: list[Callable[[Translation], None]] = [
-    describe_kernels,
-    loop_over_lanes,
-    report_assertions,
-    inline_calls,
-    refuse_kernels,
-    reserve_slm,
+    preparation.loop_over_lanes,
+    preparation.inline_calls,
+    check_device,
+    preparation.drop_hints,
     number_surfaces,
-    lower_volatile_accesses,
-    fold_sub_groups,
-    wrap_shift_counts,
-    convert_like_gpu,
-    widen_absolute_values,
-    fuse_multiply_adds,
-    pause_spin_loops,
-    apply_semantics,
-    lower_fences,
-    count_barriers,
-    strip_debug_info,
-    rebase_slm,
-    privatize_globals,
-    build_state_machines,
-    write_entries,
-    pass_state,
-    define_hooks,
-    drop_gpu_marks,
-    name_parameter_types,
-    simplify,
-    merge_groups,
+    ids.replace_id_variables,
+    variables.lower_volatile_accesses,
+    refuse_unknown_calls,
+    slm.lay_out_slm,
+    arithmetic.wrap_shift_counts,
+    arithmetic.convert_like_gpu,
+    arithmetic.widen_absolute_values,
+    arithmetic.fuse_multiply_adds,
+    arithmetic.divide_without_traps,
+    waiting.pause_spin_loops,
+    semantics.lower_memory,
+    semantics.keep_vectors_in_memory,
+    semantics.lower_regions,
+    semantics.lower_arithmetic,
+    waiting.lower_synchronization,
+    waiting.report_assertions,
+    variables.place_variables,
+    slm.rebase_slm,
+    ids.pass_ids,
     interleave_work_items,
-    run_every_work_item,
-    keep_loops_scalar,
-    split_wide_operations,
+    ids.read_ids,
+    entry.write_entry,
+    entry.pass_item,
+    retarget,
+    optimize,
 ]
+BY_NAME = {name_of(step): step for step in PIPELINE}
 
 
-def translate(request: Request) -> Description:
-    translation = Translation(read_images(request.images), request)
-    for step in PIPELINE:
-        step(translation)
-    translation.module.verify()
-    translation.description.bitcode = spirv.assemble(llvm21_text(translation.module))
-    return translation.description
+def translate(translation: Translation) -> bytes:
+    """The answer for `layer/code.c`."""
+    module, options = translation.module, translation.options
+    runner, library = Runner(options.printed), bytearray()
+
+    def generate_code(_: Translation) -> None:
+        library.extend(_link(host.object_code(module), bool(module.declarations(VECTOR_PREFIX))))
+
+    steps = [step for name, step in BY_NAME.items() if name not in options.skipped]
+    runner.run(module, [*steps, generate_code], translation)
+    if options.is_timed:
+        runner.print_times()
+    facts = (
+        translation.traits,
+        translation.slm_bytes,
+        translation.sites,
+        translation.roots,
+        translation.variables,
+    )
+    return wire.encode((*facts, bytes(library)))
+
+
+def _link(code: bytes, needs_vector_math: bool) -> bytes:
+    """Files without a name are not left behind if this process is killed."""
+    folder = toolchain.dpcpp_root() / "lib"
+    libraries = [folder / "libsvml.so"] * needs_vector_math + [folder / "libimf.so"]
+    libraries += folder.glob("clang/*/lib/x86_64-*/libclang_rt.builtins.a")
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as target:
+        source.write(code)
+        source.flush()
+        paths = [f"/proc/{os.getpid()}/fd/{file.fileno()}" for file in (source, target)]
+        # An old-style search path also holds for the libraries' own dependencies.
+        flags = ["-shared", "-z", "noexecstack", "--as-needed", "--disable-new-dtags", f"-rpath={folder}"]
+        process.run(["ld", *flags, paths[0], *libraries, "-o", paths[1]])
+        return target.read()

@@ -4,10 +4,10 @@ import tempfile
 
 from esimd_lower._cpu.repairs import repair
 from esimd_lower._ir import Module
-from esimd_lower._options import Options
 from esimd_lower._tools import process, toolchain
 from esimd_lower._tools.files import decode_text
 from esimd_lower.passes.adapt_for_spirv import adapt_for_spirv
+from esimd_lower.passes.options import Options
 
 _SPIRV_MAGIC, _BITCODE_MAGIC = b"\x03\x02\x23\x07", b"BC\xc0\xde"
 

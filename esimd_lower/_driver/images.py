@@ -1,42 +1,19 @@
 """A device image's lowered form, taken from the cache where possible. A hit does not even load LLVM."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from esimd_lower._driver import diagnostics
 from esimd_lower._driver.file_table import ImageFiles, read_symbols
+from esimd_lower._driver.lowered import Lowered
 from esimd_lower._driver.properties import DEAD_ARGUMENTS, EXPORTS, IMPORTS, REQUIREMENTS, Properties
 from esimd_lower._driver.settings import Settings
-from esimd_lower._options import Options
 from esimd_lower._tools import cache, toolchain
 from esimd_lower._tools.files import encode_text, read_bytes, write_atomically
+from esimd_lower.passes.options import Options
 
 _MAX_BYTES = 1 << 30
-
-
-class Lowered(NamedTuple):
-    bitcode: bytes
-    """For DPC++'s `llvm-spirv`."""
-    text: str
-    """GenX IR, if kernels are being saved."""
-    functions: list[str]
-    """Those that are still defined or declared."""
-    names: dict[str, str]
-    """The readable name of each kernel."""
-    interfaces: dict[str, list[str]]
-    """How the host must set each kernel's arguments."""
-    has_esimd_kernel: bool
-    warnings: list[str]
-
-    def pack(self) -> bytes:
-        return json.dumps(self[1:]).encode() + b"\n" + self.bitcode
-
-    @classmethod
-    def unpack(cls, data: bytes) -> "Lowered":
-        fields, _, bitcode = data.partition(b"\n")
-        return cls(bitcode, *json.loads(fields))
 
 
 class Image(NamedTuple):

@@ -3,17 +3,17 @@
 import warnings
 from pathlib import Path
 
-from esimd_lower._driver.images import Lowered
+from esimd_lower._driver.lowered import Lowered
 from esimd_lower._driver.uniform_pointers import mark_global_pointers
 from esimd_lower._errors import LoweringError, LoweringWarning
+from esimd_lower._gpu.output import backend_bitcode
 from esimd_lower._ir import Function, Listing, Module, Parameter, types
 from esimd_lower._ir.names import readable
-from esimd_lower._options import Options
-from esimd_lower._output import backend_bitcode
-from esimd_lower._pipeline import run_pipeline
-from esimd_lower._reader import read_module
-from esimd_lower._sides import is_marked
+from esimd_lower._ir.reader import read_module
 from esimd_lower.metadata import read_kernels
+from esimd_lower.passes.analysis.sides import is_marked
+from esimd_lower.passes.options import Options
+from esimd_lower.passes.pipeline import run_pipeline
 
 _MODE_REMEDY = "give -fno-sycl-esimd-force-stateless-mem to every compile and to the link, or to none"
 

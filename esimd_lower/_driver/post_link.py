@@ -10,8 +10,8 @@ from esimd_lower._driver.post_link_command import PostLinkCommand, Table
 from esimd_lower._driver.properties import Properties
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
-from esimd_lower._options import Options
 from esimd_lower._tools import process, toolchain
+from esimd_lower.passes.options import Options
 
 
 def post_link(arguments: list[str]) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from esimd_lower._options import Accessors
+from esimd_lower.passes.options import Accessors
 
 _FALSE = ("0", "false", "False", "FALSE")
 

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from esimd_lower._driver import diagnostics
-from esimd_lower._driver.images import Image, Lowered, lower_edited
+from esimd_lower._driver.images import Image, lower_edited
+from esimd_lower._driver.lowered import Lowered
 from esimd_lower._driver.properties import MISCELLANEOUS
+from esimd_lower._driver.saved import EditedKernel, Kernel, update_folder
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
-from esimd_lower._options import Options
-from esimd_lower._saved import EditedKernel, Kernel, update_folder
+from esimd_lower.passes.options import Options
 
 _START_AGAIN = "move the file away and build again, then repeat the edit in the new file"
 

@@ -3,14 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
-# The names that icpx and ocloc give to the members of each device's family.
-_FAMILIES = {
-    "tgllp": "tgllp tgl rkl adl_s adl_p adl_n rpl_s dg1",
-    "dg2": "dg2 dg2_g10 dg2_g11 dg2_g12 acm_g10 acm_g11 acm_g12 ats_m150 ats_m75",
-    "pvc": "pvc",
-    "bmg": "bmg bmg_g21 bmg_g31",
-}
-_DEVICES = {name: device for device, names in _FAMILIES.items() for name in names.split()}
+from esimd_lower._genx.devices import DEVICES
+
+_DEVICES = {member: device.name for device in DEVICES.values() for member in device.family.split()}
 _BACKEND_FLAGS = ("-Xs", "-Xsycl-target-backend", "-Xsycl-target-backend=spir64_gen")
 
 

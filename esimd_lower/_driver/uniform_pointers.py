@@ -3,7 +3,7 @@
 The pointers arrive as generic ones, for which the vector back end tests at each access whether it is to SLM.
 """
 
-from esimd_lower._ir import Function, Instruction, Listing, Value, types
+from esimd_lower._ir import Emitter, Function, Instruction, Listing, Value, types
 from esimd_lower._ir.syntax import symbols_in
 
 _GLOBAL, _GENERIC = types.pointer(1), types.pointer(4)
@@ -37,14 +37,10 @@ def _mark_parameters(callee: Function, calls: list[_Site]) -> None:
         return
     for position, parameter in enumerate(callee.parameters):
         if parameter.type == _GENERIC and all(_is_global(given[position], known) for given, known in calls):
-            address, pointer, generic = (callee.fresh(hint) for hint in ("address", "global", "generic"))
-            callee.replace_uses({parameter.name: generic})
             # By way of an integer, as LLVM folds two opposite casts away. Global addresses carry no tag bits.
-            callee.prepend(
-                f"{address} = ptrtoint {_GENERIC} {parameter.name} to i64",
-                f"{pointer} = inttoptr i64 {address} to {_GLOBAL}",
-                f"{generic} = addrspacecast {_GLOBAL} {pointer} to {_GENERIC}",
-            )
+            emit = Emitter.at_start(callee)
+            pointer = emit.as_pointer(emit.resize(parameter.value, 64), types.GLOBAL)
+            callee.replace_uses({parameter.value: emit.as_pointer(pointer, types.GENERIC)}, keep=emit.emitted)
 
 
 def _is_global(pointer: Value, definitions: dict[str, Instruction]) -> bool:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from esimd_lower._ir import types
 from esimd_lower._ir.function import Function
-from esimd_lower._ir.instruction import Instruction, Value
+from esimd_lower._ir.instruction import Instruction
+from esimd_lower._ir.values import Value
 
 _MAX_DEPTH = 24
 _MAX_STEPS = 400
@@ -101,8 +102,7 @@ class Offsets:
         if value.text in entered:  # by induction, a loop keeps what holds on entry to it
             return _ANY_ALIGNMENT
         if parameter := self._parameters.get(value.text):
-            stated = (int(word.split()[1]) for word in parameter.attributes if word.startswith("align "))
-            return next(stated, 1)
+            return parameter.alignment or 1
         step = self._step(value, len(entered))
         if step is None or types.is_vector(step.type):
             return 1
@@ -129,7 +129,7 @@ class Offsets:
         if step is None or value.text in entered:
             return value.text in entered
         if step.opcode == "load":
-            return "@__spirv_BuiltIn" in step.operands[0].text
+            return "@__spirv_BuiltIn" in step.operands[0].text and step.value.bits == 64
         if step.opcode == "zext" and types.element_bits(step.operands[0].type) <= 16:
             return True
         operands = {"select": step.operands[1:], "shl": step.operands[:1]}.get(step.opcode, step.operands)

@@ -2,12 +2,14 @@
 
 import re
 
+from esimd_lower._ir.emitter import Emitter
 from esimd_lower._ir.function import Function
 from esimd_lower._ir.header import Parameter
-from esimd_lower._ir.instruction import Instruction, Value
+from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.module import Module
 from esimd_lower._ir.syntax import name_numbered_symbols
+from esimd_lower._ir.values import i32
 
 _TARGET_MEMORY = re.compile(r", target_mem\d: \w+")
 _POINTER_ALIGNMENT = re.compile(r"(?:ptr|ptr addrspace\(\d+\))>? (?:\w+ )*?align (\d+) ")
@@ -40,11 +42,10 @@ def _restore_alignment(listing: Listing, declaration: Function, position: int) -
     declaration.parameters.insert(position, Parameter("i32", ["immarg"], ""))
     for _, call in listing.calls({declaration.name}):
         arguments = list(call.operands)
-        arguments.insert(position, Value("i32", str(masked_alignment(call))))
-        call.replace_call(declaration.name, arguments, convention="")
+        arguments.insert(position, i32(_stated_alignment(call)))
+        call.replace_with(Emitter(before=call).call(declaration.name, call.type, *arguments))
 
 
-def masked_alignment(call: Instruction) -> int:
-    """The alignment that an `llvm.masked.*` call states."""
+def _stated_alignment(call: Instruction) -> int:
     stated = _POINTER_ALIGNMENT.search(call.text)
     return int(stated[1]) if stated else 1

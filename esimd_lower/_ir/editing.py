@@ -1,67 +1,102 @@
-"""Edits that take more than replacing one line."""
+"""Edits that take more than emitting instructions in one place."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping
 
+from esimd_lower._ir.emitter import Emitter
 from esimd_lower._ir.function import Block, Function
-from esimd_lower._ir.instruction import Instruction, Value
-from esimd_lower._ir.metadata import Metadata, tuple_text
-from esimd_lower._ir.syntax import split, substitute
+from esimd_lower._ir.instruction import Instruction, expression_of
+from esimd_lower._ir.syntax import split, substitute, symbols_in
+from esimd_lower._ir.values import Value, zero
+from esimd_lower._ir.variable import Variable
 
-_LOOP = re.compile(r", !llvm\.loop (!\d+)")
+
+def split_after(function: Function, ends: Container[Instruction]) -> dict[Instruction, tuple[Block, Block]]:
+    """Start a new block behind each of `ends`. Gives the block that it is then last in, and the new one.
+
+    The caller ends the former with a branch.
+    """
+    blocks, last_parts, parts = [], {}, {}
+    for block in function.blocks:
+        blocks.append(block)
+        instructions, block.instructions = block.instructions, []
+        for instruction in instructions:
+            blocks[-1].append(instruction)
+            if instruction in ends:
+                parts[instruction] = blocks[-1], Block(function, function.fresh("after"))
+                blocks.append(parts[instruction][1])
+                last_parts[block.label] = blocks[-1].label
+    function.blocks[:] = blocks
+    for phi in function.having("phi") if last_parts else ():
+        phi.set_text(substitute(phi.text, last_parts))
+    return parts
 
 
-def split_after(function: Function, instruction: Instruction) -> tuple[Block, Block]:
-    """End the block behind `instruction` with a branch to a new one that holds the rest. Returns both."""
-    head = next(block for block in function.blocks if instruction in block.instructions)
-    instructions = head.instructions
-    end = instructions.index(instruction) + 1
-    tail = Block(function.fresh("after"), instructions=instructions[end:])
-    head.instructions = [*instructions[:end], Instruction(f"br label {tail.label}")]
-    function.blocks.insert(function.blocks.index(head) + 1, tail)
-    successors = tail.successors
-    for block in (block for block in function.blocks if block.label in successors):
-        for phi in (item for item in block.instructions if item.opcode == "phi"):
-            phi.set_text(substitute(phi.text, {head.label: tail.label}))
-    return head, tail
+def run_only_if(function: Function, conditions: Mapping[Instruction, Value]) -> None:
+    """Skip each instruction unless its condition holds. The result of one that is skipped is zero."""
+    for instruction, (head, tail) in split_after(function, conditions).items():
+        then = function.add_block("then", function.blocks.index(tail))
+        head.instructions, then.instructions = head.instructions[:-1], [instruction]
+        Emitter(at_end=head).branch_if(conditions[instruction], then.label, tail.label)
+        Emitter(at_end=then).branch(tail.label)
+        if result := instruction.result:
+            instruction.set_text(function.fresh("result") + instruction.text.removeprefix(result))
+            incoming = (
+                f"[ {instruction.result}, {then.label} ], [ {zero(instruction.type).text}, {head.label} ]"
+            )
+            tail.prepend(Instruction(f"{result} = phi {instruction.type} {incoming}", function))
 
 
 def expand_constants(function: Function, is_wanted: Callable[[str], bool]) -> None:
     """Compute the constant expressions whose text is wanted by instructions at the function's start."""
-    computed: list[str] = []
+    instructions, emit = function.instructions(), Emitter.at_start(function)
 
     def expand(user: Instruction) -> None:
         # The longest first, as one may be a part of another.
         for operand in sorted(set(user.operands), key=lambda operand: (-len(operand.text), operand.text)):
-            if (expression := operand.expression) and is_wanted(operand.text):
+            if (expression := expression_of(operand)) and is_wanted(operand.text):
                 expand(expression)
-                name = function.fresh("constant")
-                computed.append(f"{name} = {expression.text}")
-                user.set_text(user.text.replace(operand.text, name))
+                user.set_text(
+                    user.text.replace(operand.text, emit.spelled(operand.type, expression.text).text)
+                )
 
-    for instruction in function.instructions():
+    for instruction in instructions:
         if is_wanted(instruction.text):
             expand(instruction)
-    function.prepend(*computed)
 
 
-def replace_operand(instruction: Instruction, index: int, value: str) -> None:
+def replace_variables(
+    function: Function, names: Container[str], place_of: Callable[[Emitter, Variable], Value]
+) -> None:
+    """In place of these global variables, use pointers that are computed where the function starts."""
+    used = [function.listing.variables[name] for name in function.references() if name in names]
+    if used:
+        expand_constants(function, lambda text: any(name in names for name in symbols_in(text)))
+        emit = Emitter.at_start(function)
+        places = {item.address: emit.as_pointer(place_of(emit, item), item.address_space) for item in used}
+        function.replace_uses(places)
+
+
+def replace_operand(instruction: Instruction, index: int, value: Value) -> None:
     """Replace one operand of a call, or of an instruction that spells a type for each."""
     text, old = instruction.text, instruction.operands[index].text
     start, end = _argument_list(text) if instruction.opcode == "call" else (0, len(text))
     parts = split(text[start:end])
     index += instruction.opcode == "load"  # its first part is the type that it loads
     if instruction.opcode == "addrspacecast":
-        source = Value(instruction.operands[0].type, value)
-        parts[index] = f"{instruction.result} = addrspacecast {source} to {instruction.type}"
+        parts[index] = f"{instruction.result} = addrspacecast {value} to {instruction.type}"
     else:
         before, _, after = parts[index].rpartition(f" {old}")
-        parts[index] = f"{before} {value}{after}"
+        parts[index] = f"{before} {value.text}{after}"
     instruction.set_text(text[:start] + ", ".join(parts) + text[end:])
 
 
+def replace_value(user: Instruction, old: Value, new: Value) -> None:
+    """In all operands of one instruction."""
+    user.set_text(substitute(user.text, {old.text: new.text}))
+
+
 def append_argument(call: Instruction, argument: Value) -> None:
-    """Unlike `replace_call`, this keeps attributes such as `byval`."""
+    """The other arguments keep their attributes, such as `byval`."""
     start, end = _argument_list(call.text)
     call.set_text(f"{call.text[:end]}{', ' if end > start else ''}{argument}{call.text[end:]}")
 
@@ -74,12 +109,3 @@ def _argument_list(call: str) -> tuple[int, int]:
     start = call.index(word)
     name_end = word.index('"', 2) if word[1] == '"' else 0
     return start + word.index("(", name_end) + 1, start + len(word) - 1
-
-
-def add_loop_property(metadata: Metadata, back_branches: list[Instruction], property: str) -> None:
-    """Add a node such as `!{!"llvm.loop.unroll.disable"}` to those that the loop has."""
-    known = next((found[1] for branch in back_branches if (found := _LOOP.search(branch.text))), None)
-    loop = metadata.add("")
-    metadata.nodes[loop] = "distinct " + tuple_text([loop, *metadata.elements(known)[1:], property])
-    for branch in back_branches:
-        branch.set_text(f"{_LOOP.sub('', branch.text)}, !llvm.loop {loop}")

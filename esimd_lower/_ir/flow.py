@@ -1,11 +1,15 @@
 """How control and pointers flow through a function."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
+from esimd_lower._ir import types
 from esimd_lower._ir.function import Block, Function
-from esimd_lower._ir.instruction import Instruction, Value
+from esimd_lower._ir.instruction import Instruction, expression_of
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.syntax import symbols_in
+from esimd_lower._ir.values import Value
+
+ADDRESS_STEPS = ("getelementptr", "bitcast", "addrspacecast")
 
 
 def blocks_in_order(function: Function) -> list[Block]:
@@ -47,31 +51,48 @@ def loops(function: Function) -> dict[Block, set[Block]]:
     return found
 
 
-def back_branches(function: Function) -> dict[str, list[Instruction]]:
-    """The branches that lead back to each loop's header, by its label."""
-    seen: set[str] = set()
-    found: dict[str, list[Instruction]] = {}
-    for block in blocks_in_order(function):
-        seen.add(block.label)
-        for header in seen.intersection(block.successors):
-            found.setdefault(header, []).append(block.instructions[-1])
-    return {header: found[header] for header in sorted(found)}
+def path_to(pointer: Value, definitions: Mapping[str, Instruction]) -> tuple[Value, list[Instruction]]:
+    """The pointer that casts and offsets lead from to this one, and those steps in order."""
+    steps: list[Instruction] = []
+    while (step := definitions.get(pointer.text) or expression_of(pointer)) and step.opcode in ADDRESS_STEPS:
+        if step in steps:  # unreachable code may define a value by itself
+            break
+        steps.insert(0, step)
+        pointer = step.operands[0]
+    return pointer, steps
+
+
+def distance(steps: list[Instruction], structs: Mapping[str, str]) -> int | None:
+    """The bytes that such steps add to a pointer, if they are constant."""
+    total = 0
+    for step in steps:
+        indexed = types.array(0, step.stated_type)
+        for index in (operand.integer for operand in step.operands[1:]):
+            if index is None:
+                return None
+            if members := types.members(indexed, structs):
+                total, indexed = total + types.member_offsets(indexed, structs)[index], members[index]
+            else:
+                indexed = types.element(indexed)
+                total += index and index * types.allocation_size(indexed, structs)
+    return total
 
 
 def without_casts(pointer: Value, definitions: Mapping[str, Instruction]) -> Value:
-    """The same address, with casts and zero offsets stripped."""
-    for _ in range(len(definitions) + len(pointer.text)):  # unreachable code may define a value by itself
-        step = definitions.get(pointer.text) or pointer.expression
-        if step is None or not _keeps_address(step):
-            break
-        pointer = step.operands[0]
-    return pointer
+    """The same address, stripped of casts and zero offsets if it has no other steps."""
+    base, steps = path_to(pointer, definitions)
+    return base if all(index.is_zero for step in steps for index in step.operands[1:]) else pointer
 
 
-def _keeps_address(step: Instruction) -> bool:
-    if step.opcode == "getelementptr":
-        return all(index.integer == 0 for index in step.operands[1:])
-    return step.opcode in ("bitcast", "addrspacecast")
+def dependents(sources: Iterable[Instruction], users: Mapping[str, list[Instruction]]) -> set[Instruction]:
+    """`sources`, and all that use their results, directly or not."""
+    found = set(sources)
+    pending = list(found)
+    while pending:
+        new = set(users.get(pending.pop().result or "", ())) - found
+        found |= new
+        pending += new
+    return found
 
 
 def address_taken(listing: Listing, functions: set[str]) -> set[str]:

@@ -3,11 +3,13 @@
 import functools
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import Any
 
 from esimd_lower._ir.header import ATTACHMENT, FUNCTION_NAME, Header, Parameter, attribute_key
 from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.syntax import NAME, locals_in, substitute, symbol, symbols_in, unquote
-from esimd_lower._ir.variable import string_attribute
+from esimd_lower._ir.values import Value
+from esimd_lower._ir.variable import attribute_value, string_attribute
 
 _LINE = re.compile(r"^ +(switch .*\n(?:    .*\n)*  \].*|.+)|^(\S.*)", re.MULTILINE)
 _LABEL = re.compile(NAME)
@@ -15,11 +17,12 @@ _LINKAGES = {"private", "internal", "available_externally", "linkonce", "linkonc
 
 
 class Block:
-    def __init__(self, label: str, line: str | None = None, instructions: Iterable[Instruction] = ()) -> None:
+    def __init__(self, function: "Function", label: str, line: str | None = None) -> None:
+        self.function = function
         self.label = label
         """With its `%`, as branches name it."""
         self._line = f"{label[1:]}:" if line is None else line
-        self._instructions = list(instructions)
+        self._instructions: list[Instruction] = []
 
     @property
     def instructions(self) -> list[Instruction]:
@@ -33,6 +36,12 @@ class Block:
     @instructions.setter
     def instructions(self, instructions: Iterable[Instruction]) -> None:
         self._instructions = list(instructions)
+
+    def append(self, instruction: Instruction) -> None:
+        self._instructions.append(instruction)
+
+    def prepend(self, instruction: Instruction) -> None:
+        self._instructions.insert(0, instruction)
 
     @property
     def successors(self) -> list[str]:
@@ -57,10 +66,13 @@ def _flatten(instructions: list[Instruction]) -> Iterator[Instruction]:
 class Function:
     """Numbered values may be dropped but must stay in rising order: to move code, name the values first."""
 
-    def __init__(self, text: str, groups: Mapping[str, list[str]]) -> None:
+    def __init__(self, text: str, listing: Any) -> None:
+        self.listing = listing
+        """The `Listing` that it stands in."""
+        self.numbers_values = False
+        """Whether new values get numbers and not names. Then they must be made from top to bottom."""
         self._line, _, body = text.partition("\n")
         self._body = body.removesuffix("}")
-        self._groups = groups
         self._blocks: list[Block] | None = None
         self._header: Header | None = None
         self._unedited_header = ""
@@ -80,7 +92,7 @@ class Function:
     @property
     def header(self) -> Header:
         if self._header is None:
-            self._header = Header(self._line, self._groups)
+            self._header = Header(self._line, self.listing.attribute_groups)
             self._unedited_header = self._header.render(self._printed_name, self.is_definition)
         return self._header
 
@@ -119,12 +131,12 @@ class Function:
 
     def attribute(self, key: str) -> str | None:
         """The value of the string attribute `"key"`: empty if it has none, None if it is absent."""
-        return string_attribute(self.header.attributes, key)
+        return attribute_value(self.header.attributes, key)
 
     def set_attribute(self, key: str, value: str | int | None = None) -> None:
         if self.attribute(key) is not None:
             self.remove_attributes(lambda name: name == key)
-        self.header.attributes.append(f'"{key}"' if value is None else f'"{key}"="{value}"')
+        self.header.attributes.append(string_attribute(key, value))
 
     def remove_attributes(self, is_unwanted: Callable[[str], bool]) -> None:
         """`is_unwanted` sees bare keys: `noinline`, `VCSLMSize`, `memory`."""
@@ -144,16 +156,28 @@ class Function:
         blocks: list[Block] = []
         if self._body.startswith(" "):  # an unnamed entry block takes the number after the parameters'
             numbers = [int(p.name[1:]) for p in self.parameters if p.name[1:].isdigit()]
-            blocks.append(Block(f"%{max(numbers, default=-1) + 1}", ""))
+            blocks.append(Block(self, f"%{max(numbers, default=-1) + 1}", ""))
         for instruction, line in _LINE.findall(self._body):
             if label := _LABEL.match(line):
-                blocks.append(Block("%" + label[0], line))
+                blocks.append(Block(self, "%" + label[0], line))
             else:
-                blocks[-1]._instructions.append(Instruction(instruction))
+                blocks[-1].append(Instruction(instruction, self))
         return blocks
 
     def instructions(self) -> list[Instruction]:
         return [instruction for block in self.blocks for instruction in block.instructions]
+
+    def add_block(self, hint: str, index: int | None = None) -> Block:
+        """An empty block, by default after all others."""
+        block = Block(self, self.fresh(hint))
+        self.blocks.insert(len(self.blocks) if index is None else index, block)
+        return block
+
+    def having(self, *operations: str) -> list[Instruction]:
+        """The instructions that have one of these opcodes or stems."""
+        if self._blocks is None and not self.mentions(*operations):
+            return []
+        return [item for item in self.instructions() if item.operation in operations]
 
     def mentions(self, *fragments: str) -> bool:
         """A quick test for whether the body is worth reading."""
@@ -191,21 +215,20 @@ class Function:
                     users.setdefault(name, []).append(instruction)
         return users
 
-    def replace_uses(self, replacements: Mapping[str, str]) -> None:
-        """Replace `%name` or `@name` wherever it is used. Definitions keep their names."""
+    def replace_uses(self, replacements: Mapping[Value, Value], keep: Container[Instruction] = ()) -> None:
+        """Replace local values and globals wherever they are used, except in the instructions to `keep`."""
+        names = {old.text: new.text for old, new in replacements.items()}
         for instruction in self.instructions():
             start = len(instruction.result or "")
-            text = instruction.text[:start] + substitute(instruction.text[start:], replacements)
-            if text != instruction.text:
+            text = instruction.text[:start] + substitute(instruction.text[start:], names)
+            if text != instruction.text and instruction not in keep:
                 instruction.set_text(text)
-
-    def prepend(self, *lines: str) -> None:
-        """Add instructions at the very start."""
-        self.blocks[0].instructions = [*map(Instruction, lines), *self.blocks[0].instructions]
 
     def fresh(self, hint: str) -> str:
         """An unused `%name`."""
         self._fresh += 1
+        if self.numbers_values:  # after those of the parameters and the entry block
+            return f"%{len(self.parameters) + self._fresh}"
         name = f"%{hint}.{self._fresh}"
         return self.fresh(hint) if name in self._printed_names else name
 
@@ -213,3 +236,11 @@ class Function:
     def _printed_names(self) -> set[str]:
         names = {parameter.name for parameter in self.parameters} | {block.label for block in self.blocks}
         return names | set(locals_in(self._body))
+
+    def parts(self) -> Iterator[object]:
+        """Itself, and all that has been read of it."""
+        yield self
+        if self._header:
+            yield from (self._header, *self._header.parameters)
+        for block in self._blocks or ():
+            yield from (block, *block.instructions)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from esimd_lower._ir.instruction import Value
 from esimd_lower._ir.syntax import NAME, first_type, split, symbol, words
+from esimd_lower._ir.values import Value
 
 FUNCTION_NAME = re.compile(rf"@({NAME})\(")
 ATTACHMENT = re.compile(r" !([-\w$.\\]+) (!\d+)")
@@ -36,6 +36,11 @@ class Parameter:
     def byval(self) -> str | None:
         """The type that is passed by value behind this pointer."""
         return next((word[len("byval(") : -1] for word in self.attributes if word.startswith("byval(")), None)
+
+    @property
+    def alignment(self) -> int | None:
+        """What it promises of the pointer."""
+        return next((int(word.split()[1]) for word in self.attributes if word.startswith("align ")), None)
 
     def __str__(self) -> str:
         return " ".join([self.type, *self.attributes, self.name]).rstrip()

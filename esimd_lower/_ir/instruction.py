@@ -2,121 +2,29 @@
 
 import functools
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any
 
 from esimd_lower._ir import types
-from esimd_lower._ir.syntax import NAME, first_type, split, symbol, unquote, words
-
-CASTS = frozenset(
-    {"trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"}
-    | {"ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast"}
-)
-BINARY = frozenset(
-    {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"}
-    | {"fadd", "fsub", "fmul", "fdiv", "frem"}
-)
-_EXPRESSIONS = CASTS | BINARY | {"getelementptr", "extractelement", "insertelement", "shufflevector"}
-_CONSTANT_WORDS = {"true", "false", "null", "none", "undef", "poison", "zeroinitializer", "splat"}
-_VALUE_WORDS = _EXPRESSIONS | _CONSTANT_WORDS
-_BOOLEANS = {"true": 1, "false": 0}
-_ORDERINGS = {"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
+from esimd_lower._ir.names import intrinsic_stem
+from esimd_lower._ir.syntax import NAME, first_type, split, unquote, words
+from esimd_lower._ir.values import BINARY, CASTS, EXPRESSIONS, Value, typed_value
 
 _HEAD = re.compile(rf"(?:(%{NAME}) = )?(?:(?:tail|musttail|notail) )?(#?\w+)")
 _CALLEE = re.compile(rf"([%@]{NAME})\(")
 _DEBUG = re.compile(r", !dbg (!\d+)")
 _ATTACHMENTS = re.compile(r"(?:, ![-\w.]+ !\d+)+$")
-_VALUE_START = re.compile(r'[-%@!<\[{\d]|c"')
-_INTEGER_LANES = re.compile(r"<(?:i\d+ -?\d+(?:, |>))+")
-_INTEGER = re.compile(r"-?\d+")
+_ALIGNMENT = re.compile(r", align \d+")
+_RELEASING = re.compile(r" (?:release|acq_rel|seq_cst)\b")
 
 
-class Value(NamedTuple):
-    """An operand: `Value("i32", "%5")`. `str()` gives `i32 %5`."""
-
-    type: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.type} {self.text}"
-
-    @staticmethod
-    @functools.lru_cache(maxsize=1 << 12)
-    def parse(text: str) -> "Value":
-        """Read `type [attributes] value`."""
-        return _typed_value(words(text))
-
-    @classmethod
-    def of_integers(cls, element: str, numbers: Iterable[int]) -> "Value":
-        items = [f"{element} {number}" for number in numbers]
-        return cls(types.vector(len(items), element), f"<{', '.join(items)}>")
-
-    @property
-    def is_local(self) -> bool:
-        return self.text.startswith("%")
-
-    @property
-    def is_undefined(self) -> bool:
-        return self.text in ("undef", "poison")
-
-    @property
-    def symbol(self) -> str | None:
-        """The name of the function or global that this is."""
-        return unquote(self.text[1:]) if self.text.startswith("@") else None
-
-    @property
-    def integer(self) -> int | None:
-        """A scalar constant, signed as LLVM prints it; `true` is 1."""
-        return int(self.text) if _INTEGER.fullmatch(self.text) else _BOOLEANS.get(self.text)
-
-    @property
-    def unsigned(self) -> int | None:
-        number = self.integer
-        return None if number is None else number % (1 << types.element_bits(self.type))
-
-    @property
-    def elements(self) -> "list[Value] | None":
-        """The lanes of a constant vector, however it is spelled."""
-        if not types.is_vector(self.type):
-            return None
-        count, element = types.lanes(self.type), types.element(self.type)
-        if self.text.startswith("<"):
-            return [Value.parse(item) for item in split(self.text[1:-1])]
-        if self.text.startswith("splat ("):
-            return [Value.parse(self.text.removeprefix("splat (")[:-1])] * count
-        if self.text == "zeroinitializer":
-            return [Value(element, "0" if types.is_integer(element) else self.text)] * count
-        return [Value(element, self.text)] * count if self.is_undefined else None
-
-    @property
-    def integers(self) -> list[int] | None:
-        """The lanes of a scalar or vector constant in which every lane is a known integer."""
-        if self.is_local:
-            return None
-        if _INTEGER_LANES.fullmatch(self.text):
-            return [int(lane) for lane in self.text[:-1].replace(",", "").split()[1::2]]
-        if self.text.startswith("splat ("):
-            number = Value.parse(self.text.removeprefix("splat (")[:-1]).integer
-            return None if number is None else [number] * types.lanes(self.type)
-        numbers = [lane.integer for lane in self.elements or [self]]
-        known = [number for number in numbers if number is not None]
-        return known if len(known) == len(numbers) else None
-
-    @property
-    def expression(self) -> "Instruction | None":
-        """A constant expression, such as a cast of a global, as the instruction that it stands for."""
-        head, _, inside = self.text.partition(" (")
-        return Instruction(f"{head} {inside[:-1]}") if head.split(" ")[0] in _EXPRESSIONS else None
+class TypeMismatchError(TypeError):
+    """An instruction was to be built from operands that do not fit it."""
 
 
-def _typed_value(parts: list[str]) -> Value:
-    if len(parts) == 2 and (parts[1][0] == "%" or parts[1].isdigit()):
-        return Value(*parts)
-    starts = (i for i, word in enumerate(parts) if i and (_VALUE_START.match(word) or word in _VALUE_WORDS))
-    value = parts[next(starts, len(parts)) :]
-    return Value(
-        parts[0], " ".join(w for w in value if w not in _ORDERINGS and not w.startswith("syncscope"))
-    )
+def expression_of(constant: Value) -> "Instruction | None":
+    """A constant expression, such as a cast of a global, as the instruction that it stands for."""
+    head, _, inside = constant.text.partition(" (")
+    return Instruction(f"{head} {inside[:-1]}") if head.split(" ")[0] in EXPRESSIONS else None
 
 
 class _Details:
@@ -131,11 +39,17 @@ class _Details:
 
 
 class Instruction:
-    """A line of a function body. `#dbg_*` records count as instructions with no operands."""
+    """A line of a function body. `#dbg_*` records count as instructions with no operands.
 
-    def __init__(self, text: str) -> None:
+    Outside this package, instructions are made by an `Emitter`, and changed by the methods that take values.
+    """
+
+    def __init__(self, text: str, function: Any = None) -> None:
+        self.function = function
+        """The `Function` that it stands in."""
         self.before: list[Instruction] = []
         self.after: list[Instruction] = []
+        """New neighbours, until the block is next read."""
         self.erased = False
         self._read(text)
 
@@ -213,6 +127,25 @@ class Instruction:
         return unquote(match[1][1:]) if match and match[1][0] == "@" else None
 
     @property
+    def stem(self) -> str:
+        """The intrinsic that is called, without its types: see `intrinsic_stem`. Empty if none is."""
+        return intrinsic_stem(self.callee or "") if self.opcode == "call" else ""
+
+    @property
+    def operation(self) -> str:
+        """The stem if it has one, else the opcode."""
+        return self.stem or self.opcode
+
+    @property
+    def releases(self) -> bool:
+        """Whether its memory order is `release` or stronger."""
+        return bool(_RELEASING.search(self.text))
+
+    @property
+    def is_fixed_alloca(self) -> bool:
+        return self.opcode == "alloca" and all(count.integer for count in self.operands)
+
+    @property
     def is_inline_assembly(self) -> bool:
         return self.opcode == "call" and " asm " in self.text and self._details.target == "asm"
 
@@ -222,28 +155,23 @@ class Instruction:
         match = _DEBUG.search(self.text)
         return match[1] if match else None
 
-    def replace(self, *lines: str) -> None:
-        """Become `lines`, of which the last keeps this object. All inherit the source location."""
-        self.insert_before(*lines[:-1])
-        self._read(self._located(lines[-1]))
+    def replace_with(self, value: Value) -> None:
+        """Give `value` in place of the result. An instruction without a result is erased.
 
-    def replace_with(self, value: str) -> None:
-        """Become a no-op cast of `value`, which has the result's type. The next clean-up folds it away."""
-        self.replace(f"{self.result} = bitcast {self.type} {value} to {self.type}")
+        If `value` was emitted last, right before this, it takes this place and name, and so must have no
+        other use. Otherwise this becomes a no-op cast, which the next clean-up folds away.
+        """
+        if not self.result:
+            self.erase()
+        elif value.type != self.type:
+            raise TypeMismatchError(f"{value.type} cannot replace {self.type}")
+        elif self.before and self.before[-1].result == value.text:
+            self._read(self.result + self.before.pop().text.removeprefix(value.text))
+        else:
+            self._read(self.located(f"{self.result} = bitcast {value} to {value.type}"))
 
-    def replace_call(self, callee: str, arguments: Iterable[Value], convention: str = "spir_func") -> None:
-        """Call another function that returns the same type."""
-        self.replace(call_text(self.result, self.type, callee, arguments, convention))
-
-    def insert_before(self, *lines: str) -> None:
-        self.before += self._neighbours(lines)
-
-    def insert_after(self, *lines: str) -> None:
-        self.after += self._neighbours(lines)
-
-    def _neighbours(self, lines: Iterable[str]) -> "list[Instruction]":
-        assert not self.erased, "its block may have dropped it already, and the new lines would be lost"
-        return [Instruction(self._located(line)) for line in lines]
+    def set_alignment(self, alignment: int) -> None:
+        self._read(_ALIGNMENT.sub(f", align {alignment}", self.text))
 
     def erase(self) -> None:
         self.erased = True
@@ -252,7 +180,8 @@ class Instruction:
         """Replace the whole line, attachments included."""
         self._read(text)
 
-    def _located(self, line: str) -> str:
+    def located(self, line: str) -> str:
+        """`line`, with the source location of this instruction."""
         debug = self.debug
         keep = not debug or line.startswith("#") or _DEBUG.search(line)
         return line if keep else f"{line}, !dbg {debug}"
@@ -283,16 +212,8 @@ def _parse_details(opcode: str, text: str) -> _Details:
     return details
 
 
-def call_text(
-    result: str | None, type: str, callee: str, arguments: Iterable[Value], convention: str = "spir_func"
-) -> str:
-    """A call instruction. `llvm.*` functions take the empty convention."""
-    head = " ".join(filter(None, (result and f"{result} =", "call", convention, type)))
-    return f"{head} {symbol(callee)}({', '.join(map(str, arguments))})"
-
-
 def _member_type(aggregate: str, index: int) -> str:
-    fields = types.members(aggregate, {})
+    fields = types.members(aggregate)
     return fields[index] if fields else types.element(aggregate) if aggregate.startswith("[") else ""
 
 
@@ -306,18 +227,18 @@ def _read_operands(opcode: str, parts: list[list[str]], details: _Details) -> No
             details.labels.append(label)
     elif opcode == "switch":
         cases = words(parts[1][2][1:-1].replace(",", " ").replace("\n", " "))
-        details.operands = [_typed_value(first), *map(Value, cases[0::4], cases[1::4])]
+        details.operands = [typed_value(first), *map(Value, cases[0::4], cases[1::4])]
         details.labels = [parts[1][1], *cases[3::4]]
     elif opcode in CASTS:
-        details.operands, details.stated_type = [_typed_value(first[:-2])], first[-1]
+        details.operands, details.stated_type = [typed_value(first[:-2])], first[-1]
     elif opcode in BINARY or opcode in ("icmp", "fcmp"):
-        details.operands = [_typed_value(first), Value(type, " ".join(parts[1]))]
+        details.operands = [typed_value(first), Value(type, " ".join(parts[1]))]
     else:
         for part in parts:
             if part[0] == "label":
                 details.labels.append(part[1])
             elif len(part) > 1:
-                details.operands.append(_typed_value(part))
+                details.operands.append(typed_value(part))
             elif part[0].isdigit():
                 details.indices.append(int(part[0]))
 

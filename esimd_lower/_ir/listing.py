@@ -1,11 +1,11 @@
 """A whole module as LLVM printed it, open to edits."""
 
-import copy
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 
+from esimd_lower._ir import types
 from esimd_lower._ir.function import Function
-from esimd_lower._ir.header import Signature, attribute_key
+from esimd_lower._ir.header import Parameter, Signature, attribute_key
 from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.metadata import Metadata
 from esimd_lower._ir.syntax import NAME, symbol, words
@@ -15,14 +15,16 @@ _TYPE = re.compile(rf"(%{NAME}) = type (.*)")
 
 
 class Listing:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str = "") -> None:
         self.preamble: list[str] = []
         """The source's name, data layout, triple and comdats."""
         self.types: dict[str, str] = {}
         """The body of each named struct, by `%name`."""
         self.variables: dict[str, Variable] = {}
         self.functions: dict[str, Function] = {}
-        self._groups: dict[str, list[str]] = {}
+        self.attribute_groups: dict[str, list[str]] = {}
+        self.helpers: dict[object, Function] = {}
+        """What `Emitter.call_helper` has made, by all that it depends on."""
         variable_lines = []
         start = 0
         while start < len(text) and text[start] != "!":
@@ -38,7 +40,7 @@ class Listing:
                 variable_lines.append(item)
             elif item.startswith("attributes"):
                 _, group, _, body = item.split(" ", 3)
-                self._groups[group] = words(body[1:-1])
+                self.attribute_groups[group] = words(body[1:-1])
             elif named := _TYPE.match(item):
                 self.types[named[1]] = named[2]
             elif item and not item.startswith(";"):
@@ -56,33 +58,50 @@ class Listing:
         """A module with this one's types and attribute groups, and the given globals and functions."""
         lines = [*self.preamble, *(f"{name} = type {body}" for name, body in self.types.items())]
         lines += items
-        lines += (f"attributes {name} = {{ {' '.join(body)} }}" for name, body in self._groups.items())
+        lines += (
+            f"attributes {name} = {{ {' '.join(body)} }}" for name, body in self.attribute_groups.items()
+        )
         return "\n".join([*lines, metadata])
-
-    def only_functions(self, names: Container[str]) -> "Listing":
-        """A view for reading, which shares all else with this listing."""
-        view = copy.copy(self)
-        view.functions = {name: function for name, function in self.functions.items() if name in names}
-        return view
 
     def add_function(self, text: str) -> Function:
         """Add or replace a `declare` line or a `define` whose instructions are indented as LLVM's are."""
-        function = Function(text.strip(), self._groups)
+        function = Function(text.strip(), self)
         self.functions[function.name] = function
         return function
 
     def add_variable(self, line: str) -> Variable:
-        variable = Variable(line, self._groups)
+        variable = Variable(line, self.attribute_groups)
         self.variables[variable.name] = variable
         return variable
 
-    def declare(self, name: str, result: str, parameters: Iterable[str], attributes: str = "") -> None:
+    def declare(
+        self, name: str, result: str, parameters: Iterable[str], attributes: Iterable[str]
+    ) -> Function:
         """Declare a function unless the module has it. All but `llvm.*` get the `spir_func` convention."""
-        if name not in self.functions:
-            convention = "" if name.startswith("llvm.") else "spir_func "
-            self.add_function(
-                f"declare {convention}{result} {symbol(name)}({', '.join(parameters)}) {attributes}"
-            )
+        convention = "" if name.startswith("llvm.") else "spir_func "
+        return self.functions.get(name) or self.add_function(
+            f"declare {convention}{result} {symbol(name)}({', '.join(parameters)}) {' '.join(attributes)}"
+        )
+
+    def declare_constant(self, name: str, type: str, space: int = types.GLOBAL) -> Variable:
+        return self.add_variable(f"{symbol(name)} = external addrspace({space}) constant {type}")
+
+    def define(
+        self,
+        name: str,
+        result: str,
+        parameters: Iterable[str | Parameter],
+        attributes: Iterable[str] = (),
+        qualifiers: str = "internal spir_func",
+    ) -> Function:
+        """Add or replace a function, with one empty block. A parameter is a type, or has attributes too."""
+        unnamed = (
+            item if isinstance(item, str) else Parameter(item.type, item.attributes, "")
+            for item in parameters
+        )
+        listed = ", ".join(f"{item} %{number}" for number, item in enumerate(unnamed))
+        header = f"{symbol(name)}({listed}) {' '.join(['nounwind', *attributes])}"
+        return self.add_function(f"define {qualifiers} {result} {header} {{\n }}")
 
     def rename(self, function: Function, name: str) -> None:
         """Rename the definition alone. Its users then refer to whatever takes over the old name."""
@@ -126,14 +145,22 @@ class Listing:
             function.remove_attributes(is_unwanted)
         for variable in self.variables.values():
             variable.attributes = [w for w in variable.attributes if not is_unwanted(attribute_key(w))]
-        for name, body in self._groups.items():
+        for name, body in self.attribute_groups.items():
             # LLVM cannot parse an empty group, and device code never unwinds.
-            self._groups[name] = [w for w in body if not is_unwanted(attribute_key(w))] or ["nounwind"]
+            self.attribute_groups[name] = [w for w in body if not is_unwanted(attribute_key(w))] or [
+                "nounwind"
+            ]
 
     def has_attribute_word(self, word: str) -> bool:
         """Whether anything was printed with this attribute and value."""
-        return any(word in body for body in self._groups.values())
+        return any(word in body for body in self.attribute_groups.values())
 
     def has_attribute(self, *keys: str) -> bool:
         """Whether any function, call or global was printed with one of these attributes."""
-        return any(attribute_key(word) in keys for body in self._groups.values() for word in body)
+        return any(attribute_key(word) in keys for body in self.attribute_groups.values() for word in body)
+
+    def parts(self) -> Iterator[object]:
+        """Itself, and every object that has been read from it."""
+        yield from (self, self.metadata, *self.variables.values())
+        for function in self.functions.values():
+            yield from function.parts()

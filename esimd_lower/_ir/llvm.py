@@ -1,7 +1,6 @@
 """The calls into LLVM: parsing, verifying and running its passes."""
 
 import contextlib
-import ctypes
 import functools
 import re
 import weakref
@@ -64,13 +63,6 @@ def parse_bitcode(data: bytes, context: Any) -> Handle:
     except (RuntimeError, UnicodeDecodeError) as error:
         reason = _words_of(error).removeprefix("LLVM bitcode parsing error\n")
         raise LoweringError(f"the bitcode is cut off or damaged: {reason}") from None
-
-
-def adopt(module: int, context: int) -> tuple[Handle, Any]:
-    """Take over what llvmlite's C functions made at these addresses."""
-    owner = binding.ContextRef(ctypes.cast(context, binding.ffi.LLVMContextRef))
-    handle = binding.ModuleRef(ctypes.cast(module, binding.ffi.LLVMModuleRef), owner)
-    return _outlived_by(owner, handle), owner
 
 
 def _outlived_by(context: Any, handle: Handle) -> Handle:

@@ -2,12 +2,17 @@
 
 import functools
 import re
+from collections.abc import Sequence
 
-from esimd_lower._ir.instruction import Value
-from esimd_lower._ir.syntax import split, unquote
+from esimd_lower._ir.syntax import quote, split, unquote
+from esimd_lower._ir.values import Value, i32
 
 _LINE = re.compile(r"^(\S+) = (.*)", re.MULTILINE)
 _NODE = re.compile(r'"[^"]*"|(!\d+)')
+
+
+class Node(str):
+    """The `!N` of a node, as opposed to a string."""
 
 
 class Metadata:
@@ -58,18 +63,18 @@ class Metadata:
         pairs = (item.partition(": ") for item in split(text.partition("(")[2][:-1]))
         return {key: unquote(value) for key, _, value in pairs}
 
-    def add(self, text: str) -> str:
-        """Add a node such as `!{i32 1}`, and return its `!N`."""
+    def add(self, *items: Node | str | int | Value) -> Node:
+        """Add a tuple. A number becomes an `i32`."""
         self._last += 1
-        self.nodes[f"!{self._last}"] = text
-        return f"!{self._last}"
+        self.nodes[f"!{self._last}"] = tuple_text(list(map(_spell, items)))
+        return Node(f"!{self._last}")
 
     @functools.cached_property
     def _last(self) -> int:
         """LLVM prints nodes in rising order."""
         return next((int(key[1:]) for key in reversed(self.nodes) if key[1:].isdigit()), -1)
 
-    def set_list(self, name: str, nodes: list[str]) -> None:
+    def set_list(self, name: str, nodes: Sequence[str]) -> None:
         """Set the named list `!name`; an empty one is removed."""
         if nodes:
             self.nodes[name] = tuple_text(nodes)
@@ -82,7 +87,13 @@ def _items(tuple_text: str) -> tuple[str, ...]:
     return tuple(split(tuple_text[2:-1]))
 
 
-def tuple_text(items: list[str]) -> str:
+def _spell(item: Node | str | int | Value) -> str:
+    if isinstance(item, str):
+        return item if isinstance(item, Node) else f"!{quote(item)}"
+    return str(i32(item) if isinstance(item, int) else item)
+
+
+def tuple_text(items: Sequence[str]) -> str:
     return "!{" + ", ".join(items) + "}"
 
 

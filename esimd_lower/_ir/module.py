@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from esimd_lower._ir import llvm
+from esimd_lower._ir.expiry import expire
 from esimd_lower._ir.header import Signature
 from esimd_lower._ir.limits import check_vector_lengths
 from esimd_lower._ir.listing import Listing
@@ -13,8 +14,9 @@ from esimd_lower._ir.syntax import name_numbered_symbols, split
 class Module:
     """LLVM runs the passes; what it cannot do from Python is an edit of `listing`.
 
-    A `Listing` is valid until the next call that hands the module to LLVM. Each change of side prints or
-    parses the whole module, so group text edits together. A listing that was only read costs no parse.
+    A `Listing` is valid until the next call that hands the module to LLVM; using any part of it after that
+    raises. Each change of side prints or parses the whole module, so group edits together. A listing that was
+    only read costs no parse.
     """
 
     def __init__(self, handle: llvm.Handle, context: Any) -> None:
@@ -22,7 +24,6 @@ class Module:
         self._context = context
         self._listing: Listing | None = None
         self._unedited = ""
-        self._outline: Listing | None = None
 
     @classmethod
     def parse(cls, source: str | bytes) -> "Module":
@@ -43,20 +44,16 @@ class Module:
         return self._listing
 
     @property
-    def outline(self) -> Listing:
-        """For reading globals and functions' headers, without attachments. It may spare a print."""
-        return self._listing or self._outline or self.listing
-
-    @outline.setter
-    def outline(self, outline: Listing) -> None:
-        self._outline = outline
-
-    @property
     def handle(self) -> llvm.Handle:
         """llvmlite's module, for a caller that may change it."""
         handle = self._current()
-        self._listing, self._unedited, self._outline = None, "", None
+        self._drop_listing()
         return handle
+
+    def _drop_listing(self) -> None:
+        if self._listing is not None:
+            expire(self._listing.parts())
+        self._listing, self._unedited = None, ""
 
     def _current(self) -> llvm.Handle:
         if self._listing is not None and (text := str(self._listing)) != self._unedited:
@@ -98,18 +95,14 @@ class Module:
     def has_function(self, name: str) -> bool:
         return llvm.find_function(self._current(), name) is not None
 
-    def function_names(self) -> set[str]:
-        """Costs no print."""
-        return set(map(llvm.name_of, self._current().functions))
-
     def run(self, *passes: str) -> None:
         """Run LLVM's passes, named as in llvmlite's `add_NAME_pass`: `sroa`, `instruction_combine`."""
         llvm.run_passes(self.handle, passes)
 
     def inline(self, names: Iterable[str] = ()) -> None:
         """Inline these functions and all that are `alwaysinline`. None may be `noinline`."""
-        handle = self.handle
-        for name in names:
+        chosen, handle = list(names), self.handle
+        for name in chosen:
             llvm.find_function(handle, name).add_function_attribute("alwaysinline")
         self.run("always_inliner")
 
@@ -134,7 +127,8 @@ class Module:
         llvm.find_function(self.handle, name).name = new
 
     def become(self, other: "Module") -> None:
-        """Take over the content of `other`, which gets this module's in return."""
+        """Take over the content of `other`, which is not to be used again."""
+        self._drop_listing()
         self.__dict__, other.__dict__ = other.__dict__, self.__dict__
 
 

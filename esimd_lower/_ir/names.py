@@ -1,5 +1,6 @@
 """C++ names: readable forms, and the template arguments that exist only in a mangled name."""
 
+import functools
 import itertools
 import re
 
@@ -13,7 +14,7 @@ MAX_TEMPLATE_DEPTH = 256
 
 _UNSCOPED = re.compile(r"_Z([1-9]\d{0,4})")
 _LITERAL = re.compile(r"(?:\(.*\))?(-?\d{1,20})[ul]{0,3}")
-_OVERLOADS = re.compile(r"(\.(v\d+)?(i|f|bf|p)\d+\w*)+$")
+_OVERLOADS = re.compile(r"(\.(v\d+)?(i|f|bf|p)\d+\w*|\.t_.*)+$")
 _RESULT_SUFFIX = re.compile(r"_R[a-z]+\d*$")  # llvm-spirv names the result's type: `_Rulong`
 _TYPE_NAME = "typeinfo name for "
 _WRAPPERS = re.compile(r"sycl::_V1::detail::__pf_kernel_wrapper<(.*)>")
@@ -45,12 +46,17 @@ def base_name(name: str) -> str:
     return name[length.end() : length.end() + int(length[1])] if length else name
 
 
+@functools.cache
 def intrinsic_stem(name: str) -> str:
     """A name without its types: `oword.ld`, `llvm.masked.gather`, `__spirv_ocl_sin`. Empty for others."""
     if name.startswith("llvm."):
         return _OVERLOADS.sub("", name).removeprefix("llvm.genx.")
-    is_builtin = name.startswith("_Z") and "__spirv_" in name
-    return _RESULT_SUFFIX.sub("", base_name(name)) if is_builtin else ""
+    return _RESULT_SUFFIX.sub("", base_name(name)) if base_name(name).startswith("__spirv_") else ""
+
+
+def mangled(name: str, parameters: str) -> str:
+    """An unscoped function's symbol, given the codes of its parameters."""
+    return f"_Z{len(name)}{name}{parameters}"
 
 
 def template_arguments(name: str) -> list[str]:

@@ -10,6 +10,8 @@ from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.metadata import Metadata
 from esimd_lower._ir.names import readable
+from esimd_lower._ir.syntax import split
+from esimd_lower._ir.values import Value
 
 _LIBRARY_PATH = re.compile(r"(^|/)(include/(sycl|CL|std|c\+\+)|libdevice)/")
 
@@ -50,6 +52,14 @@ def user_frame(chain: list[Frame]) -> Frame | None:
     """The innermost frame outside the headers, else the innermost."""
     known = [frame for frame in chain if frame.line]
     return next((frame for frame in known if not frame.in_library), known[0] if known else None)
+
+
+def debug_record(instruction: Instruction) -> tuple[Value, str] | None:
+    """If it says how a variable of the source follows from a value: that value, and the DWARF expression."""
+    if instruction.opcode != "#dbg_value":
+        return None
+    value, _, expression, *_ = split(instruction.text.partition("(")[2][:-1])
+    return None if value.startswith("!") else (Value.parse(value), expression)
 
 
 def error_at(

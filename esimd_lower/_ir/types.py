@@ -9,6 +9,12 @@ from esimd_lower._ir.syntax import split
 PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC = range(5)
 """SPIR's address spaces."""
 
+VOID, POINTER = "void", "ptr"
+I1, I8, I16, I32, I64 = "i1", "i8", "i16", "i32", "i64"
+F16, F32, F64 = "half", "float", "double"
+NUMBERS = (I8, I16, I32, I64, F16, F32, F64)
+
+_NO_STRUCTS: Mapping[str, str] = {}
 _SEQUENCE = re.compile(r"[<\[](\d+) x (.*)[>\]]")
 _POINTER = re.compile(r"ptr(?: addrspace\((\d+)\))?")
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
@@ -42,6 +48,29 @@ def vector(count: int, of: str) -> str:
     return f"<{count} x {of}>"
 
 
+def array(count: int, of: str) -> str:
+    return f"[{count} x {of}]"
+
+
+def integer(bits: int) -> str:
+    return f"i{bits}"
+
+
+def floating(bits: int) -> str:
+    return {16: F16, 32: F32, 64: F64}[bits]
+
+
+def target(name: str, *parameters: object) -> str:
+    """An opaque type, such as one of SPIR-V's images."""
+    return "target(" + ", ".join([f'"{name}"', *map(str, parameters)]) + ")"
+
+
+def target_parts(type: str) -> list[str]:
+    """The name and then the parameters of such a type; none for any other."""
+    is_opaque = type.startswith("target(")
+    return [item.strip('"') for item in split(type.removeprefix("target(")[:-1])] if is_opaque else []
+
+
 def with_element(type: str, new: str) -> str:
     """The same shape, scalar or vector, with another element."""
     return vector(lanes(type), new) if is_vector(type) else new
@@ -57,6 +86,11 @@ def address_space(type: str) -> int | None:
     return int(match[1] or 0) if match else None
 
 
+def is_numeric(type: str) -> bool:
+    """Whether it is one of `NUMBERS`, or a vector of them."""
+    return not type.startswith("[") and element(type) in NUMBERS
+
+
 def is_float(type: str) -> bool:
     """Also true for vectors of floats."""
     return element(type) in _FLOAT_BITS
@@ -67,6 +101,7 @@ def is_integer(type: str) -> bool:
     return element(type).startswith("i")
 
 
+@functools.cache
 def element_bits(type: str) -> int:
     scalar = element(type)
     if scalar.startswith("ptr"):
@@ -74,27 +109,27 @@ def element_bits(type: str) -> int:
     return _FLOAT_BITS.get(scalar) or int(scalar.removeprefix("i"))
 
 
-def members(type: str, named: Mapping[str, str]) -> list[str] | None:
+def members(type: str, named: Mapping[str, str] = _NO_STRUCTS) -> list[str] | None:
     """The members of a struct, else None. `named` holds the module's `%name = type ...` lines."""
     body = named.get(type, type)
     return split(body.removeprefix("<").removesuffix(">")[1:-1]) if body.startswith(("{", "<{")) else None
 
 
-def store_size(type: str, named: Mapping[str, str]) -> int:
+def store_size(type: str, named: Mapping[str, str] = _NO_STRUCTS) -> int:
     """The bytes that a load or store of `type` touches."""
     if type.startswith("["):
         return lanes(type) * allocation_size(element(type), named)
     fields = members(type, named)
     if fields is None:
         return (lanes(type) * element_bits(type) + 7) // 8
-    return _round_up(member_offsets(type, named)[-1], alignment(type, named))
+    return round_up(member_offsets(type, named)[-1], alignment(type, named))
 
 
 def member_offsets(struct: str, named: Mapping[str, str]) -> list[int]:
     """Where each member starts, and last where the last one ends."""
     packed, offsets = named.get(struct, struct).startswith("<"), [0]
     for field in members(struct, named) or []:
-        offsets[-1] = _round_up(offsets[-1], 1 if packed else alignment(field, named))
+        offsets[-1] = round_up(offsets[-1], 1 if packed else alignment(field, named))
         offsets.append(offsets[-1] + allocation_size(field, named))
     return offsets
 
@@ -115,9 +150,9 @@ def pointer_offsets(type: str, named: Mapping[str, str]) -> list[int]:
     ]
 
 
-def allocation_size(type: str, named: Mapping[str, str]) -> int:
+def allocation_size(type: str, named: Mapping[str, str] = _NO_STRUCTS) -> int:
     """The distance between neighbours in an array of `type`."""
-    return _round_up(store_size(type, named), alignment(type, named))
+    return round_up(store_size(type, named), alignment(type, named))
 
 
 def alignment(type: str, named: Mapping[str, str]) -> int:
@@ -131,7 +166,7 @@ def alignment(type: str, named: Mapping[str, str]) -> int:
     return 1 if packed else max((alignment(field, named) for field in fields), default=1)
 
 
-def _round_up(size: int, multiple: int) -> int:
+def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
 
 
@@ -139,10 +174,7 @@ def suffix(type: str) -> str:
     """How `type` is spelled in the name of an overloaded intrinsic: `v16f32`, `p4`."""
     if is_vector(type):
         return f"v{lanes(type)}{suffix(element(type))}"
-    if type.startswith("target("):
-        name, *parameters = split(type.removeprefix("target(")[:-1])
-        return "_".join(
-            ["t", name.strip('"'), *("isVoid" if item == "void" else item for item in parameters)]
-        )
+    if parts := target_parts(type):
+        return "_".join(["t", *("isVoid" if item == VOID else item for item in parts)])
     space = address_space(type)
     return _FLOAT_SUFFIXES.get(type, type) if space is None else f"p{space}"

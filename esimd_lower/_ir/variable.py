@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from esimd_lower._ir import types
 from esimd_lower._ir.syntax import NAME, split, symbol, symbols_in, unquote, words
+from esimd_lower._ir.values import Value, address_of
 
 _NAME = re.compile(rf"@({NAME}) = ")
 _KINDS = ("global", "constant", "alias", "ifunc")
@@ -43,8 +44,30 @@ class Variable:
         return types.address_space("ptr " + next(stated, "addrspace(0)")) or 0
 
     @property
+    def address(self) -> Value:
+        return address_of(self.name, self.address_space)
+
+    @property
+    def alignment(self) -> int | None:
+        return next((int(option.split()[1]) for option in self.options if option.startswith("align ")), None)
+
+    @property
+    def initial_value(self) -> Value:
+        return Value(self.type, self.initializer)
+
+    @property
     def is_constant(self) -> bool:
         return self.qualifiers[-1] == "constant"
+
+    def attachment(self, key: str) -> str | None:
+        """The `!N` that is attached as `!key`."""
+        return next((option.split()[1] for option in self.options if option.startswith(f"!{key} ")), None)
+
+    def set_attachment(self, key: str, node: str) -> None:
+        self.options = [
+            *(option for option in self.options if not option.startswith(f"!{key} ")),
+            f"!{key} {node}",
+        ]
 
     @property
     def is_alias(self) -> bool:
@@ -52,14 +75,18 @@ class Variable:
 
     def attribute(self, key: str) -> str | None:
         """The value of the string attribute `"key"`: empty if it has none, None if it is absent."""
-        return string_attribute(self.attributes, key)
+        return attribute_value(self.attributes, key)
 
     def references(self) -> list[str]:
         """The functions and globals that its value names."""
         return symbols_in(" ".join([self.initializer, *self.options]))
 
 
-def string_attribute(attributes: list[str], key: str) -> str | None:
+def string_attribute(key: str, value: object = None) -> str:
+    return f'"{key}"' if value is None else f'"{key}"="{value}"'
+
+
+def attribute_value(attributes: list[str], key: str) -> str | None:
     quoted = f'"{key}"'
     for word in attributes:
         if word.startswith(quoted):

@@ -13,6 +13,7 @@ from pathlib import Path
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools.files import encode_text, write_atomically
 
+_PACKAGE = Path(__file__).parent.parent
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _DEFAULT_LIMIT_MIB = 1024
 _BLOCK_BYTES = 4096  # the least that an entry takes on disk
@@ -45,15 +46,19 @@ def key(*parts: str | bytes) -> str:
 
 
 @functools.cache
-def source_identity() -> str:
-    """Changes with any file of this package, so that an upgrade or an edit outdates old entries."""
-    stamps = []
-    for parent, folders, names in os.walk(Path(__file__).parent.parent):
-        folders[:] = [name for name in folders if name != "__pycache__"]
-        for name in names:
-            status = os.stat(os.path.join(parent, name))
-            stamps.append(f"{name}:{status.st_size}:{status.st_mtime_ns}")
-    return key(*sorted(stamps))
+def source_identity(*left_out: str) -> str:
+    """Changes with the content of this package, so that an upgrade or an edit outdates old entries.
+
+    Folders with a name in `left_out` do not count.
+    """
+    parts: list[str | bytes] = []
+    for parent, folders, names in os.walk(_PACKAGE):
+        folders[:] = sorted(set(folders) - {"__pycache__", *left_out})
+        for name in sorted(names):
+            # An editor's lock file can be a link to nothing.
+            with contextlib.suppress(FileNotFoundError), open(os.path.join(parent, name), "rb") as file:
+                parts += name, file.read()
+    return key(*parts)
 
 
 def cached(kind: str, entry: str, build: Callable[[], bytes]) -> bytes:

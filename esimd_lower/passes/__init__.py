@@ -1,68 +1,6 @@
-"""The passes, one to a file, and the order in which they run. This package is private.
+"""The lowering: its passes, one to a file, and in `order.py` their order. This package is private.
 
 A pass takes valid IR that holds the ESIMD side of a module alone, and leaves valid IR.
-Its name on the command line is its function's, with dashes.
 """
 
-from collections.abc import Callable
-
-from esimd_lower._ir import Module
-from esimd_lower._options import Options
-from esimd_lower.passes import (
-    adapt_for_spirv,
-    check_device,
-    clean_up,
-    describe_kernels,
-    drop_hints,
-    fold_sub_group_builtins,
-    inline_functions,
-    keep_register_globals,
-    lay_out_slm,
-    lower_intrinsics,
-    merge_repeated_values,
-    number_named_barriers,
-    record_format,
-    retype_globals,
-    split_fmuladd,
-    widen_float_casts,
-    widen_messages,
-    widen_region_updates,
-)
-
 __all__: list[str] = []
-
-Pass = Callable[[Module, Options], None]
-
-# The passes between the two clean-ups edit text, and share one print and one parse.
-LOWERING: tuple[Pass, ...] = (
-    retype_globals.retype_globals,
-    inline_functions.inline_functions,
-    drop_hints.drop_hints,
-    lower_intrinsics.lower_intrinsics,
-    keep_register_globals.keep_register_globals,
-    merge_repeated_values.merge_repeated_values,
-    clean_up.clean_up,
-    describe_kernels.describe_kernels,
-    lay_out_slm.lay_out_slm,
-    number_named_barriers.number_named_barriers,
-    fold_sub_group_builtins.fold_sub_group_builtins,
-    split_fmuladd.split_fmuladd,
-    widen_float_casts.widen_float_casts,
-    widen_region_updates.widen_region_updates,
-    widen_messages.widen_messages,
-    record_format.record_format,
-    clean_up.clean_up,
-    check_device.check_device,
-)
-
-ALREADY_LOWERED: tuple[Pass, ...] = (describe_kernels.describe_kernels, check_device.check_device)
-"""For GenX IR. These change nothing, but hold it to the stated memory mode and device."""
-
-ON_REQUEST: tuple[Pass, ...] = (adapt_for_spirv.adapt_for_spirv,)
-
-
-def name_of(step: Callable[..., object]) -> str:
-    return str(getattr(step, "__name__", type(step).__name__)).replace("_", "-")
-
-
-BY_NAME = {name_of(step): step for step in (*LOWERING, *ON_REQUEST)}

@@ -1,10 +1,13 @@
 """The back end ignores `!genx.kernels`. It reads `VC*` attributes and the types of the parameters."""
 
-from esimd_lower._ir import Function, Listing, Module, Parameter, types
-from esimd_lower._options import Options
-from esimd_lower._sides import Sides
+from esimd_lower._genx.intrinsics import GENX, SURFACE_TYPE
+from esimd_lower._ir import Emitter, Function, Listing, Module, Parameter, types
+from esimd_lower._ir.names import intrinsic_stem
+from esimd_lower._ir.variable import string_attribute
 from esimd_lower.metadata import Argument, Kernel, read_kernels
+from esimd_lower.passes.analysis.sides import Sides
 from esimd_lower.passes.builtin_loads import load_builtins_whole
+from esimd_lower.passes.options import Options
 
 _READ_ONLY, _WRITE_ONLY, _READ_WRITE = range(3)
 _RENAMED_ATTRIBUTES = {
@@ -28,7 +31,8 @@ def adapt_for_spirv(module: Module, options: Options) -> None:
     listing.metadata.set_list("!genx.kernels", [])
     for function in listing.functions.values():
         is_llvm_intrinsic = function.name.startswith("llvm.") and not function.name.startswith("llvm.genx.")
-        if function.name in sides.esimd and function.name not in sides.ordinary and not is_llvm_intrinsic:
+        is_esimd = function.name in sides.esimd or intrinsic_stem(function.name) == "address.convert"
+        if is_esimd and function.name not in sides.ordinary and not is_llvm_intrinsic:
             _add_marks(function.header.attributes, "VCFunction")
     for variable in listing.variables.values():
         if variable.name in sides.esimd and not variable.is_alias and not variable.name.startswith("llvm."):
@@ -48,12 +52,12 @@ def _add_marks(attributes: list[str], mark: str) -> None:
 def _adapt_kernel(listing: Listing, function: Function, kernel: Kernel) -> None:
     function.set_attribute("VCSLMSize", kernel.slm_bytes)
     function.set_attribute("VCNamedBarrierCount", kernel.named_barriers)
-    function.header.attachments["intel_reqd_sub_group_size"] = listing.metadata.add("!{i32 1}")
+    function.header.attachments["intel_reqd_sub_group_size"] = listing.metadata.add(1)
     for parameter, argument in zip(function.parameters, kernel.arguments, strict=True):
         bound_type = _bound_type(parameter, argument)
         if bound_type != parameter.type:
-            _retype(listing, function, parameter, bound_type)
-        parameter.attributes.append('"VCArgumentIOKind"="0"')
+            _retype(function, parameter, bound_type)
+        parameter.attributes.append(string_attribute("VCArgumentIOKind", 0))
 
 
 def _bound_type(parameter: Parameter, argument: Argument) -> str:
@@ -71,25 +75,20 @@ def _bound_type(parameter: Parameter, argument: Argument) -> str:
     )
     for dimensions in (1, 2, 3):
         if f"image{dimensions}d_t" in descriptor:
-            return f'target("spirv.Image", void, {dimensions - 1}, 0, 0, 0, 0, 0, {access})'
-    return f'target("spirv.BufferSurfaceINTEL", {access})'
+            return types.target("spirv.Image", types.VOID, dimensions - 1, 0, 0, 0, 0, 0, access)
+    return types.target(SURFACE_TYPE, access)
 
 
-def _retype(listing: Listing, function: Function, parameter: Parameter, bound_type: str) -> None:
+def _retype(function: Function, parameter: Parameter, bound_type: str) -> None:
     """The body, debug records included, goes on using a value of the old type."""
-    old_type, converted = parameter.type, function.fresh("argument")
-    function.replace_uses({parameter.name: converted})
+    old, emit = parameter.value, Emitter.at_start(function)
     parameter.type = bound_type
     parameter.attributes = [word for word in parameter.attributes if word == "noundef"]
-    if bound_type.startswith("target"):
-        name = f"llvm.genx.address.convert.{types.suffix(old_type)}.{types.suffix(bound_type)}"
-        listing.declare(name, old_type, [bound_type], 'nounwind willreturn memory(none) "VCFunction"')
-        function.prepend(f"{converted} = call {old_type} @{name}({parameter.value})")
-    elif types.address_space(old_type) == types.GENERIC:
-        function.prepend(f"{converted} = addrspacecast {parameter.value} to {old_type}")
+    space = types.address_space(old.type) or 0
+    if types.target_parts(bound_type):
+        converted = GENX["address.convert"].call(emit, old.type, parameter.value)
     else:
-        address = function.fresh("address")
-        function.prepend(
-            f"{address} = ptrtoint {parameter.value} to i64",
-            f"{converted} = inttoptr i64 {address} to {old_type}",
+        converted = emit.as_pointer(
+            parameter.value if space == types.GENERIC else emit.resize(parameter.value, 64), space
         )
+    function.replace_uses({old: converted}, keep=emit.emitted)

@@ -1,30 +1,11 @@
 from collections.abc import Iterator
 
-from esimd_lower._devices import DEVICES, Device, Feature
-from esimd_lower._intrinsics import genx
+from esimd_lower._genx import intrinsics as genx
+from esimd_lower._genx.devices import DEVICES, Device, Feature
 from esimd_lower._ir import Function, Instruction, Listing, Module, types
 from esimd_lower._ir.source import error_at
-from esimd_lower._options import Options
 from esimd_lower.metadata import read_kernels
-
-# The first prefix that matches a stem decides.
-_STEM_FEATURES = {
-    (
-        "lsc.load2d",
-        "lsc.store2d",
-        "lsc.prefetch2d",
-        "lsc.load.2d",
-        "lsc.store.2d",
-        "lsc.prefetch.2d",
-    ): Feature.BLOCK_2D,
-    ("lsc.",): Feature.LSC,
-    ("dpasw",): Feature.DPASW,
-    ("dpas",): Feature.DPAS,
-    ("nbarrier",): Feature.NAMED_BARRIERS,
-    ("dword.atomic.fadd", "dword.atomic.fsub"): Feature.LEGACY_FLOAT_ADD,
-    ("tf32.cvt",): Feature.TF32,
-    ("srnd",): Feature.STOCHASTIC_ROUNDING,
-}
+from esimd_lower.passes.options import Options
 
 
 def check_device(module: Module, options: Options) -> None:
@@ -49,11 +30,8 @@ def check_features(module: Module, device_name: str) -> None:
 def _features(instruction: Instruction) -> Iterator[tuple[Feature, str]]:
     intrinsic = genx.identify(instruction.callee or "")
     if intrinsic:
-        matching = (
-            feature for prefixes, feature in _STEM_FEATURES.items() if intrinsic.stem.startswith(prefixes)
-        )
-        if feature := next(matching, None):
-            yield feature, f"'{intrinsic.stem}'"
+        if intrinsic.needs:
+            yield intrinsic.needs, f"'{intrinsic.stem}'"
         if intrinsic.stem in ("rol", "ror") and types.element(instruction.type) == "i64":
             yield Feature.ROTATE_64, f"'{intrinsic.stem}'"
     if "double" in instruction.text:

@@ -1,5 +1,5 @@
 from esimd_lower._ir import Module
-from esimd_lower._options import Options
+from esimd_lower.passes.options import Options
 
 
 def clean_up(module: Module, options: Options) -> None:

@@ -1,8 +1,8 @@
-from esimd_lower._accessor_mode import uses_surfaces
 from esimd_lower._ir import Module
-from esimd_lower._options import Options
-from esimd_lower._sides import is_exported, is_marked
 from esimd_lower.metadata import describe_kernel, read_kernels, write_kernels
+from esimd_lower.passes.analysis.accessor_mode import uses_surfaces
+from esimd_lower.passes.analysis.sides import is_exported, is_marked
+from esimd_lower.passes.options import Options
 
 
 def describe_kernels(module: Module, options: Options) -> None:
@@ -17,6 +17,6 @@ def describe_kernels(module: Module, options: Options) -> None:
         kernel.set_attribute("oclrt", 1)
     for function in listing.definitions():  # inlining may have removed the call that made it ESIMD code
         if not is_marked(function) and is_exported(function):
-            function.header.attachments["sycl_explicit_simd"] = listing.metadata.add("!{}")
+            function.header.attachments["sycl_explicit_simd"] = listing.metadata.add()
     if new:
         write_kernels(listing, described)

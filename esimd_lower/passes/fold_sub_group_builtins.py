@@ -1,6 +1,7 @@
-from esimd_lower._intrinsics.builtins import SUB_GROUP_VALUES
 from esimd_lower._ir import Module, flow, types
-from esimd_lower._options import Options
+from esimd_lower._ir.values import constant
+from esimd_lower.passes.options import Options
+from esimd_lower.passes.rules.builtins import SUB_GROUP_VALUES
 
 _VALUES = {f"__spirv_BuiltIn{name}": value for name, value in SUB_GROUP_VALUES.items()}
 
@@ -15,4 +16,4 @@ def fold_sub_group_builtins(module: Module, options: Options) -> None:
             if load.opcode == "load" and types.is_integer(load.type) and not types.is_vector(load.type):
                 builtin = flow.without_casts(load.operands[0], definitions).symbol
                 if builtin in _VALUES:
-                    load.replace_with(str(_VALUES[builtin]))
+                    load.replace_with(constant(load.type, _VALUES[builtin]))

@@ -1,7 +1,7 @@
-from esimd_lower._intrinsics import RESERVATIONS, intrinsic_name
 from esimd_lower._ir import Function, Listing, Module, flow
-from esimd_lower._options import Options
-from esimd_lower._sides import is_exported
+from esimd_lower.passes.analysis.sides import is_exported
+from esimd_lower.passes.options import Options
+from esimd_lower.passes.rules import RESERVATIONS, intrinsic_name
 
 LANE_FUNCTION = "sycl_esimd_vectorize"
 _BLOCKERS = ("noinline", "optnone")
@@ -13,9 +13,6 @@ _KEPT_AS_CALLS = ("__assert_fail", "__devicelib_assert_fail")
 
 def inline_functions(module: Module, options: Options) -> None:
     """Inline every function but stack calls and recursive ones, and drop what is then unused."""
-    if not _needs_edits(module.outline):
-        _inline(module, [function for function in module.outline.definitions() if not function.is_kernel])
-        return
     listing = module.listing
     reservations = {name for name in listing.functions if intrinsic_name(name) in RESERVATIONS}
     reserving = flow.callers(listing, reservations)
@@ -33,19 +30,7 @@ def inline_functions(module: Module, options: Options) -> None:
             function.header.attributes.append("noinline")
     for function in kept:  # the back end rejects a stack call that is also `alwaysinline`
         function.remove_attributes(lambda key: key == "alwaysinline")
-    _inline(module, [function for function in helpers if function not in kept])
-
-
-def _needs_edits(outline: Listing) -> bool:
-    """Most optimised code needs none, and so is not printed while it is at its largest."""
-    helpers = (function for function in outline.definitions() if not function.is_kernel)
-    return outline.has_attribute(*_BLOCKERS, *_CALLED) or any(
-        is_exported(f) or f.name in _KEPT_AS_CALLS or f.attachment(LANE_FUNCTION) for f in helpers
-    )
-
-
-def _inline(module: Module, functions: list[Function]) -> None:
-    module.inline(function.name for function in functions)
+    module.inline([function.name for function in helpers if function not in kept])
     module.run("global_dead_code_eliminate")
 
 

@@ -1,6 +1,6 @@
-from esimd_lower._intrinsics.genx import GENX
-from esimd_lower._ir import Instruction, Listing, Module, Value, flow
-from esimd_lower._options import Options
+from esimd_lower._genx.intrinsics import GENX
+from esimd_lower._ir import Emitter, Module, flow
+from esimd_lower.passes.options import Options
 
 _MARK = "genx_volatile"
 
@@ -21,13 +21,5 @@ def keep_register_globals(module: Module, options: Options) -> None:
             if access.opcode in ("load", "store"):
                 base = flow.without_casts(access.operands[-1], definitions)
                 if base.symbol in registers and registers[base.symbol].type == access.stated_type:
-                    _rewrite(listing, access, base)
-
-
-def _rewrite(listing: Listing, access: Instruction, register: Value) -> None:
-    intrinsic = GENX[f"v{access.opcode}"]
-    arguments = [*access.operands[:-1], register]
-    parameters = [argument.type for argument in arguments]
-    name = intrinsic.name(access.type, parameters)
-    listing.declare(name, access.type, parameters, " ".join(intrinsic.effect.value))
-    access.replace_call(name, arguments, convention="")
+                    intrinsic, operands = GENX[f"v{access.opcode}"], [*access.operands[:-1], base]
+                    access.replace_with(intrinsic.call(Emitter(before=access), access.type, *operands))

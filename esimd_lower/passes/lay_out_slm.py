@@ -4,13 +4,13 @@ import dataclasses
 import graphlib
 from collections.abc import Iterator
 
-from esimd_lower._devices import DEVICES
-from esimd_lower._intrinsics.genx import GENX, PREFIX
-from esimd_lower._ir import Function, Instruction, Listing, Module, flow, types
+from esimd_lower._genx.devices import DEVICES
+from esimd_lower._genx.intrinsics import GENX
+from esimd_lower._ir import Emitter, Function, Instruction, Listing, Module, flow, types
 from esimd_lower._ir.source import error_at
-from esimd_lower._options import Options
-from esimd_lower._reservations import Reservation, find_reservations
 from esimd_lower.metadata import read_kernels, size_problem, write_kernels
+from esimd_lower.passes.analysis.reservations import Reservation, find_reservations
+from esimd_lower.passes.options import Options
 
 _Scopes = dict[Instruction, int]
 """The open scopes, oldest first: where each ends, counted from the function's first free byte."""
@@ -35,7 +35,10 @@ def lay_out_slm(module: Module, options: Options) -> None:
     write_kernels(listing, kernels)
     for item in found:
         if item.name == "slm_init" and item.call.operands[0].integer is None:
-            _initialize_at_run_time(item)
+            # A specialization constant has its value only when the back end runs.
+            item.call.replace_with(
+                GENX["slm.init"].call(Emitter(before=item.call), types.VOID, *item.call.operands)
+            )
         elif item.name != "slm_alloc":
             item.call.erase()
 
@@ -103,7 +106,7 @@ def _place_scopes(
                 )
             elif item.name == "slm_alloc":
                 ends[call] = start + used + _size(item)
-                call.replace_with(str(start + used)) if call.result else call.erase()
+                item.give(start + used)
     return ends
 
 
@@ -146,10 +149,3 @@ def _walk(
         for label in block.successors:
             other_scopes, other_allocated = entering.get(label, ({}, False))
             entering[label] = (other_scopes | scopes, other_allocated or has_allocated)
-
-
-def _initialize_at_run_time(item: Reservation) -> None:
-    """A specialization constant has its value only when the back end runs."""
-    name, size = f"{PREFIX}slm.init", item.call.operands[0]
-    item.listing.declare(name, "void", [size.type], " ".join(GENX["slm.init"].effect.value))
-    item.call.replace_call(name, [size], convention="")

@@ -1,5 +1,5 @@
 from esimd_lower._ir import Module
-from esimd_lower._options import Options
+from esimd_lower.passes.options import Options
 
 
 def merge_repeated_values(module: Module, options: Options) -> None:

@@ -1,9 +1,9 @@
 import dataclasses
 
 from esimd_lower._ir import Module
-from esimd_lower._options import Options
-from esimd_lower._reservations import find_reservations
 from esimd_lower.metadata import read_kernels, write_kernels
+from esimd_lower.passes.analysis.reservations import find_reservations
+from esimd_lower.passes.options import Options
 
 _ID_LIMIT = 256  # an id is one byte
 
@@ -26,10 +26,7 @@ def number_named_barriers(module: Module, options: Options) -> None:
             raise item.error(f"{first + amount} named barriers are needed, but ids end at {_ID_LIMIT - 1}")
         for kernel in item.kernels:
             counts[kernel.name] = max(counts.get(kernel.name, 0), first + amount)
-        if item.call.result:
-            item.call.replace_with(str(first))
-        else:
-            item.call.erase()
+        item.give(first)
     write_kernels(
         listing, {name: dataclasses.replace(k, named_barriers=counts[name]) for name, k in kernels.items()}
     )

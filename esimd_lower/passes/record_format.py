@@ -1,6 +1,6 @@
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import Listing, Module
-from esimd_lower._options import Options
+from esimd_lower.passes.options import Options
 
 FORMAT_VERSION = 1
 _LIST = "!esimd_lower.format"
@@ -9,7 +9,7 @@ _LIST = "!esimd_lower.format"
 def record_format(module: Module, options: Options) -> None:
     """Mark the module as GenX IR, with the version of its format."""
     metadata = module.listing.metadata
-    metadata.set_list(_LIST, [metadata.add(f"!{{i32 {FORMAT_VERSION}}}")])
+    metadata.set_list(_LIST, [metadata.add(FORMAT_VERSION)])
 
 
 def has_format_mark(listing: Listing) -> bool:

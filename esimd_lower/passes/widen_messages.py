@@ -6,16 +6,13 @@ that only adds up ids and small numbers. That assumes that this sum fits in 32 b
 that does not.
 """
 
-from esimd_lower._devices import DEVICES, Feature
-from esimd_lower._intrinsics.genx import PREFIX
+from esimd_lower._genx.devices import DEVICES, Feature
 from esimd_lower._ir import Instruction, Module
 from esimd_lower._ir.affine import Offsets
-from esimd_lower._options import Options
-from esimd_lower._widening.emit import Rewriter
-from esimd_lower._widening.plan import plan
-from esimd_lower._widening.runs import POINTER_STEMS, SCALED_STEMS, Access, runs_in
-
-_CANDIDATES = tuple(f"@{PREFIX}{stem}.v" for stem in (*SCALED_STEMS, *POINTER_STEMS))
+from esimd_lower.passes.options import Options
+from esimd_lower.passes.widening.emit import Rewriter
+from esimd_lower.passes.widening.plan import plan
+from esimd_lower.passes.widening.runs import CANDIDATES, Access, runs_in
 
 
 def widen_messages(module: Module, options: Options) -> None:
@@ -25,7 +22,7 @@ def widen_messages(module: Module, options: Options) -> None:
     listing = module.listing
     has_lsc = options.device is not None and Feature.LSC in DEVICES[options.device].features
     for function in listing.definitions():
-        if not function.mentions(*_CANDIDATES):
+        if not function.mentions(*CANDIDATES):
             continue
         offsets = Offsets(function)
         runs = [run for block in function.blocks for run in runs_in(block, listing, offsets)]
@@ -35,12 +32,12 @@ def widen_messages(module: Module, options: Options) -> None:
         plans = [plan(run, offsets, has_lsc, _frees_offsets(users, run, messages)) for run in runs]
         for run, pieces in zip(runs, plans, strict=True):
             if pieces:
-                Rewriter(listing, function, run).rewrite(pieces)
+                Rewriter(run).rewrite(pieces)
 
 
 def _frees_offsets(
     users: dict[str, list[Instruction]], run: list[Access], messages: set[Instruction]
 ) -> bool:
     """Whether nothing else needs the lanes' offsets, so that a block spares computing them."""
-    lanes = (access.arguments.get("offsets") or access.arguments["address"] for access in run)
+    lanes = (access.message.place for access in run)
     return all(messages.issuperset(users[value.text]) for value in lanes if value.is_local)

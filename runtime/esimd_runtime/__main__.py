@@ -6,9 +6,8 @@ import json
 import sys
 from pathlib import Path
 
-from esimd_lower._commands.entry import run_command
-from esimd_lower._driver.properties import Properties
-from esimd_lower._errors import LoweringError
+from esimd_lower import LoweringError
+from esimd_lower._host import Properties, run_command
 from esimd_runtime._binder import bind
 from esimd_runtime._header import KernelInfo, read_header
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from esimd_lower._errors import LoweringError
+from esimd_lower import LoweringError
 from esimd_runtime._header import KernelInfo, Parameter
 
 _BUFFER_TARGETS = (2014, 2015)  # device, constant_buffer

@@ -1,14 +1,19 @@
 """Checking one Python value against what the kernel declares, and turning it into kernel arguments."""
 
+from __future__ import annotations
+
 import contextlib
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from esimd_runtime._binder import Argument
-from esimd_runtime._values import Accessor, ArgumentError, CppType, Local, as_tuple
+from esimd_runtime._values import Accessor, ArgumentError, Local, as_tuple
+
+if TYPE_CHECKING:
+    from esimd_lower._host import CppType
 
 
 class Slot(NamedTuple):

@@ -9,9 +9,8 @@ from typing import Any, Literal
 import numpy as np
 import pyopencl as cl
 
-from esimd_lower._cpu.launch import CpuProgram, cpu_device, for_cpu_runtime
-from esimd_lower._errors import LoweringError
-from esimd_runtime._compiling import Image
+from esimd_lower import LoweringError
+from esimd_lower._host import CpuProgram, Image, cpu_device, for_cpu_runtime
 from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
 from esimd_runtime._values import ArgumentError
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from esimd_lower._errors import LoweringError
+from esimd_lower import LoweringError
 from esimd_runtime._binder import Argument, bind
 from esimd_runtime._header import KernelInfo, parse_header
 from esimd_runtime._signature import Signature
@@ -17,7 +17,7 @@ from esimd_runtime._values import ArgumentError, NdRange, Shape, launch_sizes
 if TYPE_CHECKING:
     import pyopencl
 
-    from esimd_runtime._compiling import Compiled, Image
+    from esimd_lower._host import Compiled, Image
     from esimd_runtime._opencl import Launcher
 
 _FREE_FUNCTION_PREFIX = "__sycl_kernel_"
@@ -35,7 +35,7 @@ def build(
     The default `device` is an Intel GPU if there is one, else the CPU. With `check`, ESIMD kernels run on the
     CPU under the checks of `esimd-run --check` or `--check=races`, and findings raise `KernelError`.
     """
-    from esimd_runtime._compiling import compile_source
+    from esimd_lower._host import compile_source
     from esimd_runtime._opencl import Launcher
 
     if isinstance(flags, str):
@@ -96,7 +96,7 @@ class Kernel:
     """One kernel of a `Program`."""
 
     def __init__(self, info: KernelInfo, compiled: Compiled, image: Image, launcher: Launcher) -> None:
-        from esimd_lower._ir.names import readable
+        from esimd_lower._host import readable
 
         self.name: str = readable(info.name)
         """As in C++."""

@@ -1,12 +1,12 @@
 """What a launch takes besides arrays and numbers."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from esimd_lower._errors import LoweringError
+from esimd_lower import LoweringError
 
 Shape = int | tuple[int, ...]
 """In SYCL's and NumPy's order: the last dimension varies fastest."""
@@ -39,14 +39,6 @@ class NdRange:
 
     global_size: Shape
     local_size: Shape
-
-
-class CppType(NamedTuple):
-    name: str
-    size: int
-    """In bytes; 0 for `void` and for a type that is only declared."""
-    dtype: str | None
-    """NumPy's code for it, if it is a number."""
 
 
 def as_tuple(shape: object, what: str) -> tuple[int, ...]:

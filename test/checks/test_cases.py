@@ -4,6 +4,8 @@ import pytest
 
 from checks.programs import BUILDS, CASES, OPTIMISED_STATEFUL, run_cases
 
+pytestmark = pytest.mark.slow
+
 
 def _places(finding):
     sites = [finding, *([finding["other"]] if "other" in finding else [])]

@@ -3,6 +3,8 @@ import pytest
 from checks.programs import run_checked
 from support.building import CORPUS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", sorted(set(CORPUS) - {"invoke_simd_scan"}))
 def test_no_finding(name):

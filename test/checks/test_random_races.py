@@ -8,7 +8,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from esimd_lower._cpu.findings import KernelError
+from esimd_lower._checks.findings import KernelError
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
 
 NOTHING, READ, WRITE, UPDATE, READ_SLM, WRITE_SLM, BARRIER, RAISE, POLL, MEET, READ_BLOCK, WRITE_BLOCK = (

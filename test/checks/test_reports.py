@@ -7,6 +7,8 @@ import pytest
 from checks.programs import CASES, FOLDER, OPTIMISED, WITHOUT_LINES, run_cases
 from support.building import command, run
 
+pytestmark = pytest.mark.slow
+
 
 def _only(case):
     [finding] = run_cases(OPTIMISED, "faulty").by_case[case]

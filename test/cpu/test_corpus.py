@@ -5,6 +5,8 @@ import pytest
 from cpu.running import esimd_run
 from support.building import CORPUS
 
+pytestmark = pytest.mark.slow
+
 REFUSED = "invoke_simd_scan"
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from cpu.running import ONE_IMAGE, Cases, esimd_run
 
+pytestmark = pytest.mark.slow
+
 CRASHES = Cases("crashes", ("-O2", "-fsycl-device-code-split=per_kernel"))
 
 
@@ -14,6 +16,7 @@ CRASHES = Cases("crashes", ("-O2", "-fsycl-device-code-split=per_kernel"))
     [
         ("wild_store", "Wild", "SIGSEGV"),
         ("beyond_a_file", "Wild", "SIGBUS"),
+        ("stack_overflow", "Deep", "SIGSEGV"),
         ("ordinary", "Ordinary", "SIGSEGV"),
         ("in_a_library", "Copying", "SIGSEGV"),
         ("in_a_graph", "Wild", "SIGSEGV"),

@@ -6,6 +6,8 @@ import pytest
 
 from cpu.running import FEATURES, ONE_IMAGE, SURFACES, esimd_run
 
+pytestmark = pytest.mark.slow
+
 PRINTING = ("device", "print")
 
 

@@ -8,7 +8,7 @@ import pyopencl as cl
 import pytest
 
 from esimd_lower import LoweringError
-from esimd_lower._cpu.findings import KernelError
+from esimd_lower._checks.findings import KernelError
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
 from support.building import run
 
@@ -18,7 +18,6 @@ target triple = "spir64-unknown-unknown"
 @file = internal addrspace(1) constant [8 x i8] c"a \22.cpp\00"
 declare spir_func i64 @_Z32__spirv_BuiltInLocalInvocationIdi(i32)
 declare spir_func void @__assert_fail(ptr addrspace(1), ptr addrspace(1), i32, ptr)
-declare spir_func void @_Z22__spirv_ControlBarrieriii(i32, i32, i32)
 declare void @llvm.genx.barrier()
 declare void @llvm.genx.nbarrier(i8, i8, i8)
 declare void @llvm.genx.slm.init(i32)
@@ -58,10 +57,6 @@ define spir_kernel void @unknown() #0 {
 }
 define spir_kernel void @variable_slm(i32 %size) #0 {
   call void @llvm.genx.slm.init(i32 %size)
-  ret void
-}
-define spir_kernel void @root_barrier() #0 {
-  call spir_func void @_Z22__spirv_ControlBarrieriii(i32 1, i32 1, i32 0)
   ret void
 }
 declare spir_func i32 @_Z15get_image_width14ocl_image2d_ro(target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0))
@@ -129,8 +124,7 @@ def test_stuck_named_barrier_is_raised(queue, program, barrier, threads, kind):
     ("kernel", "arguments", "message"),
     [
         ("unknown", [], "in kernel 'unknown': the CPU cannot run the unknown intrinsic llvm.genx.yield"),
-        ("variable_slm", [np.int32(4)], "slm_init with a size that is known only at run time"),
-        ("root_barrier", [], "a barrier between work-groups"),
+        ("variable_slm", [np.int32(1 << 30)], "1073741824 bytes of SLM are asked for"),
         ("absent", [], "INVALID_KERNEL_NAME"),
         ("named", [np.uint8(1)], "INVALID_KERNEL_ARGS"),
         ("named", [np.uint8(1), np.uint32(1)], "cannot set argument 1"),
@@ -140,6 +134,19 @@ def test_stuck_named_barrier_is_raised(queue, program, barrier, threads, kind):
 def test_bad_launch(queue, program, kernel, arguments, message):
     with pytest.raises(LoweringError, match=message):
         program.launch(queue, kernel, (1,), None, arguments)
+
+
+@pytest.mark.parametrize(
+    ("size", "group", "reason"),
+    [
+        ((5,), (2,), "WORK_GROUP_SIZE"),
+        ((256, 256), (256, 256), "WORK_GROUP_SIZE"),
+        ((1,) * 4, None, "WORK_DIMENSION"),
+    ],
+)
+def test_bad_range(queue, program, size, group, reason):
+    with pytest.raises(LoweringError, match=f"OpenCL says INVALID_{reason}"):
+        program.launch(queue, "named", size, group, [np.uint8(1), np.uint8(2)])
 
 
 @pytest.mark.parametrize("image", [b"\x03\x02\x23\x07 cut off", b"BC\xc0\xde cut off", b"int main() {}"])

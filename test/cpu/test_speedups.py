@@ -5,9 +5,11 @@ import pyopencl as cl
 import pytest
 
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
-from esimd_lower._cpu.pipeline import translate
-from esimd_lower._cpu.request import Request
-from esimd_lower._ir import Module
+from esimd_lower._cpu.options import Options
+from esimd_lower._cpu.passes.interleave_work_items import TOGETHER
+from esimd_lower._cpu.pipeline import BY_NAME
+from esimd_lower._cpu.translation import Translation
+from esimd_lower._ir import Module, parts
 
 KERNELS = b"""
 target triple = "spir64-unknown-unknown"
@@ -137,18 +139,22 @@ def launch():
     return launch_on
 
 
-def test_rewrites_apply_only_where_their_arguments_hold():
-    description = translate(Request((KERNELS,)))
-    functions = Module.parse(description.bitcode).listing.functions
-    merged = {name for name, kernel in description.kernels.items() if kernel.may_merge_groups}
-    assert merged == {"iterate", "diverge", "reload", "count", "ids"}
-    products = {
-        name: sum(
-            item.opcode == "mul" and item.type == "<8 x i32>" for item in functions[name].instructions()
-        )
-        for name in ("iterate", "reload", "diverge")
-    }
-    assert products == {"iterate": 1 + 4, "reload": 1 + 4, "diverge": 1}
+@pytest.mark.parametrize(
+    ("kernel", "products"), [("iterate", 4), ("reload", 4), ("diverge", 0), ("count", 0), ("ids_and_slm", 0)]
+)
+def test_interleaving_applies_only_where_its_argument_holds(kernel, products):
+    translation = Translation(
+        parts.extract(Module.parse(KERNELS.decode()).listing, kernel), kernel, Options()
+    )
+    names = list(BY_NAME)
+    for name in names[: names.index("interleave-work-items") + 1]:
+        BY_NAME[name](translation)
+    together = translation.listing.functions.get(TOGETHER)
+    assert (
+        sum(item.type == "<8 x i32>" for item in together.having("mul")) == products
+        if together
+        else not products
+    )
 
 
 @pytest.mark.parametrize(("size", "group"), [(1, None), (16, (8,)), (21, (7,)), (9, (3,)), (1031, None)])
@@ -175,7 +181,7 @@ def test_interleaved_work_items_read_their_own_stores(launch):
     np.testing.assert_array_equal(launch(data, "reload", (10,), (10,), np.int32(5)), expected)
 
 
-def test_an_id_that_cannot_be_converted_keeps_groups_apart(launch):
+def test_an_id_of_a_variable_dimension_follows_the_merged_groups(launch):
     found = launch(np.zeros(8192, np.int64), "any_dimension", (8192,), (2,), np.int32(0))
     np.testing.assert_array_equal(found, np.arange(8192) // 2)
 
@@ -184,7 +190,7 @@ def test_each_work_item_of_a_merged_group_runs(launch):
     assert launch(np.zeros(1, np.int32), "count", (8192, 6), (2, 3), np.int32(1))[0] == 8192 * 6
 
 
-@pytest.mark.parametrize("kernel", ["ids", "ids_and_barrier"])
+@pytest.mark.parametrize("kernel", ["ids", "ids_and_barrier", "ids_and_slm"])
 @pytest.mark.parametrize(
     ("size", "group"),
     [

@@ -9,6 +9,8 @@ import pytest
 from cpu.running import FEATURES, esimd_run
 from esimd_lower._tools import cache
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def environment(tmp_path):
@@ -36,12 +38,19 @@ def test_second_run_starts_no_python(environment):
     assert run_without_python(environment).stdout == "PASS\n"
 
 
-def test_second_run_compiles_nothing(environment, tmp_path):
+def test_second_run_compiles_no_stub(environment, tmp_path):
     environment["CL_CONFIG_DUMP_ASM"] = "True"  # the runtime then writes a file for whatever it compiles
     for run, compiled in (("first", 1), ("second", 0)):
         (tmp_path / run).mkdir()
         assert esimd_run(FEATURES.executable(), "ids", env=environment, cwd=tmp_path / run).stdout == "PASS\n"
         assert len(list((tmp_path / run).glob("*.s"))) == compiled
+
+
+def test_watching_the_passes_bypasses_it(environment):
+    for _ in range(2):
+        options = "--time-passes", "--print-after=lower-memory"
+        report = esimd_run(*options, FEATURES.executable(), "ids", env=environment).stderr
+        assert "*** IR Dump After lower-memory ***" in report and "%  generate-code" in report
 
 
 def test_damaged_entries_are_rebuilt(environment):

@@ -4,6 +4,8 @@ import pytest
 
 from cpu.running import CORNERS, MIXED, esimd_run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("level", "driver"), [("-O2", "esimd-c++"), ("-O0", "icpx")])
 @pytest.mark.parametrize("case", CORNERS["-O2"].names())

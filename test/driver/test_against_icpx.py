@@ -11,6 +11,8 @@ from support.backend import compare, compile_images
 from support.building import CORPUS, command, compile_object, link, run
 from support.images import embedded_images, listing_of
 
+pytestmark = pytest.mark.slow
+
 DRIVERS = ("esimd-c++", "icpx")
 
 

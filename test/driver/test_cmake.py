@@ -1,7 +1,11 @@
 """The CMake example builds with esimd-c++ as its compiler, and runs its test under the checks."""
 
+import pytest
+
 from support.building import ROOT, command, run
 from support.images import vector_kernels
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_cmake_example(tmp_path):

@@ -26,6 +26,7 @@ def pieces(*fragments):
 
 @seeded
 @given(st.lists(st.tuples(paths, paths, paths)))
+@pytest.mark.slow
 def test_a_table_gives_back_its_paths(rows):
     text = "[Code|Properties|Symbols]\n" + "".join("|".join(row) + "\n" for row in rows)
     assert parse_table(text, "t") == [ImageFiles(*map(Path, row)) for row in rows]

@@ -11,6 +11,8 @@ from esimd_lower._tools import toolchain
 from support.building import compile_object, run
 from support.images import embedded_images, embedded_kernels, vector_kernels
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = INPUTS / "first.cpp", INPUTS / "second.cpp"
 BOTH = [*SLIM, "-DWITH_SECOND", FIRST, SECOND]
 TWICE, COPY, PLAIN = "_ZTS5Twice", "_ZTS4Copy", "_ZTS5Plain"

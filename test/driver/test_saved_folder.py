@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from esimd_lower._driver.saved import Kernel, save_kernels, update_folder
 from esimd_lower._errors import LoweringError, LoweringWarning
-from esimd_lower._saved import Kernel, save_kernels, update_folder
 
 BLUR = Kernel("_ZTS4Blur", "Blur", "define void @blur() {\n  ret void ; naïve\n}\n")
 SCAN = Kernel("_ZTS4Scan", "Scan", "define void @scan() {\n  ret void\n}\n")

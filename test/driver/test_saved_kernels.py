@@ -10,6 +10,8 @@ from driver.helpers import INPUTS, SLIM, cxx, steps
 from support.building import command, run
 from support.images import embedded_images, embedded_kernels
 
+pytestmark = pytest.mark.slow
+
 SOURCE = INPUTS / "twenty.cpp"
 FOLDER = "Zoë's kernels"
 

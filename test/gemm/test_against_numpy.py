@@ -9,6 +9,8 @@ import pytest
 import esimd_runtime
 from support.building import ROOT
 
+pytestmark = pytest.mark.slow
+
 TILES = [(2, 8, 2), (1, 3, 3)]
 PADDING = -12345
 

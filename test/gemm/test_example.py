@@ -2,9 +2,11 @@
 
 import pytest
 
-from esimd_lower._devices import DEVICES
+from esimd_lower._genx.devices import DEVICES
 from support.backend import compile_images
 from support.building import ROOT, command, compile_object, link, run
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

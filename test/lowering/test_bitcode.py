@@ -20,6 +20,7 @@ def test_lines_are_kept():
     assert "!DILocation(line: 7" in read_by_dpcpp(bitcode)
 
 
+@pytest.mark.slow
 def test_a_program_with_debug_info():
     lowered = lower(device_ir(ROOT / "examples/scale.cpp", "-g", "-O2"))
     assert "!DIBasicType" in read_by_dpcpp(lowered.bitcode())

@@ -39,6 +39,7 @@ def loading(type, offset, variable=SIZE):
         ("i8", 1, 1, SUB_GROUP),
     ],
 )
+@pytest.mark.slow
 def test_any_part_can_be_loaded(type, size, offset, variable):
     lowered = loading(type, offset, variable)
     (out,) = launch(load(lowered), "_ZTS4Blur", ITEMS, 1, np.full(size, 0xFF, np.uint8), np.int64(0))

@@ -87,6 +87,7 @@ def test_merging_names_the_input_that_clashes(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["bitonic_sort", "prefix_sum_mixed"])
+@pytest.mark.slow
 def test_split_files_stand_alone_and_are_not_rewritten(name, tmp_path):
     source = CORPUS[name].device_ir()
     esimd_lower(source, "--split", "-o", tmp_path)
@@ -98,6 +99,7 @@ def test_split_files_stand_alone_and_are_not_rewritten(name, tmp_path):
     assert stamps == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*.*")}
 
 
+@pytest.mark.slow
 def test_report():
     source = CORPUS["histogram"].device_ir()
     (entry,) = json.loads(esimd_lower(source, "--report=json", "--device=dg2").stdout)["kernels"]

@@ -6,12 +6,15 @@ from statistics import geometric_mean
 import pytest
 
 from esimd_lower import LoweringWarning, lower
+from esimd_lower._gpu import ocloc
 from esimd_lower._ir.source import frames, user_frame
-from esimd_lower._tools import ocloc, toolchain
+from esimd_lower._tools import toolchain
 from lowering.snippets import esimd_lower, function_text
 from support.backend import compare, compile_images, compile_spirv
 from support.building import CORPUS, run
 from support.images import listing_of
+
+pytestmark = pytest.mark.slow
 
 # Its ESIMD code is a function, not a kernel; the driver's tests compare that image.
 PROGRAMS = [name for name in CORPUS if name != "invoke_simd_scan"]

@@ -3,8 +3,8 @@
 import pytest
 
 from esimd_lower import LoweringError, lower
-from esimd_lower._devices import DEVICES
-from esimd_lower._tools import ocloc
+from esimd_lower._genx.devices import DEVICES
+from esimd_lower._gpu import ocloc
 from lowering.snippets import kernel, mangle, with_line
 from support.building import CORPUS
 
@@ -44,6 +44,7 @@ FEATURES = {
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("feature", FEATURES)
+@pytest.mark.slow
 def test_features(feature, device):
     source, having = FEATURES[feature]
     if device in having:
@@ -65,6 +66,7 @@ def test_features(feature, device):
         ("named_barriers", "dg2", "named barriers|double"),
     ],
 )
+@pytest.mark.slow
 def test_real_programs(program, device, feature):
     with pytest.raises(LoweringError, match=rf"in kernel .* needs .*({feature})"):
         lower(CORPUS[program].device_ir()).binary(device)

@@ -12,6 +12,8 @@ from lowering.snippets import descriptors, kernel, mangle
 from support.backend import compile_spirv, interface
 from support.building import device_ir
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parent / "front_ends"
 SAMPLES = ["2020.ll", "2022.0.bc", "2022.2.bc", "2024.2.bc", "2025.1.bc", "2025.2.bc", "sample.cpp"]
 

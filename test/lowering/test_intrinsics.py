@@ -5,12 +5,12 @@ import re
 import pytest
 
 from esimd_lower import LoweringError, lower
-from esimd_lower._intrinsics import REFUSED, RESERVATIONS, RULES, older
-from esimd_lower._intrinsics.genx import GENX
-from esimd_lower._intrinsics.memory import ATOMIC_OPERATIONS
+from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._ir import Module
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._tools import spirv, toolchain
+from esimd_lower.passes.rules import REFUSED, RESERVATIONS, RULES, older
+from esimd_lower.passes.rules.memory import ATOMIC_OPERATIONS
 from lowering.snippets import HEADER, kernel, mangle
 from support.building import run
 
@@ -97,7 +97,7 @@ def caller(name, symbol, result, types):
 def cases(rules):
     for rule in rules:
         for stem in rule.stems or [None]:
-            lanes = FLOATS if stem in ("rdregionf", "wrregionf", "absf") else INTS
+            lanes = FLOATS if stem in ("rdregionf", "wrregionf", "absf", "sat") else INTS
             if (rule.name, stem) != ("slm_block_read", "oword.ld.unaligned"):  # see the sample of 2020
                 yield f"{rule.name}.{stem or 'plain'}", (stem, sample(rule, stem, lanes))
 

@@ -5,6 +5,8 @@ import pytest
 from esimd_lower import LoweringError, lower
 from lowering.snippets import kernel, mangle
 
+pytestmark = pytest.mark.slow
+
 INIT, ALLOCATE = mangle("slm_init"), mangle("slm_alloc")
 DECLARATIONS = f"declare spir_func void @{INIT}(i32)\ndeclare spir_func i32 @{ALLOCATE}(i32)"
 

@@ -9,6 +9,7 @@ import os
 import re
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -16,6 +17,8 @@ from esimd_lower import LoweringError, lower
 from esimd_lower._ir import Module, names, syntax
 from lowering.snippets import esimd_lower, mangle
 from support.building import CORPUS, ROOT
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("ESIMD_FUZZ_EXAMPLES", "200"))
 seeded = functools.partial(

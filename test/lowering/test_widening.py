@@ -13,6 +13,8 @@ from lowering.snippets import HEADER, function_text, mangle
 from support.backend import compile_spirv
 from support.building import ROOT, device_ir
 
+pytestmark = pytest.mark.slow
+
 CONVERT = "_Z21__spirv_ConvertPtrToUIPU3AS1fjEjT_"
 SLM_BYTES, GLOBAL = 512, "ptr addrspace(1)"
 

@@ -33,6 +33,7 @@ def command(*arguments, **options):
     return run(sys.executable, "-m", "esimd_runtime", *arguments, **options)
 
 
+@pytest.mark.slow
 def test_the_command_lists_every_argument(header):
     kernels = json.loads(command(header).stdout)
     assert {tuple(kernel) for kernel in kernels} == {("name", "is_esimd", "arguments")}
@@ -44,6 +45,7 @@ def test_the_command_lists_every_argument(header):
     assert listed[kernels[0]["name"]] == (False, ["pointer", "local"])
 
 
+@pytest.mark.slow
 def test_the_binder_agrees_with_the_front_end(header):
     listing = Module.parse(header.with_name("device.bc").read_bytes()).listing
     kernels = read_header(header)
@@ -55,6 +57,7 @@ def test_the_binder_agrees_with_the_front_end(header):
         assert sum(argument.index is not None for argument in bind(kernel, dead)) == len(compiled.parameters)
 
 
+@pytest.mark.slow
 def test_the_command_marks_dead_arguments(header, tmp_path):
     (tmp_path / "image.prop").write_text("[SYCL/kernel param opt]\n_ZTS15VectorAccessors=2|DAAAAAAAAAgA\n")
     kernels = json.loads(command(header, "--properties", tmp_path / "image.prop").stdout)
@@ -64,12 +67,14 @@ def test_the_command_marks_dead_arguments(header, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "latin-1"])
 @pytest.mark.parametrize("line_end", ["\r\n", " \t\n", "\r"])
+@pytest.mark.slow
 def test_a_header_reads_the_same_after_an_editor(header, tmp_path, encoding, line_end):
     text = '/* é "kernel_names[] = {" */ // it\'s isESIMD() { return 1; }\n' + header.read_text()
     (tmp_path / "saved.h").write_bytes(text.rstrip().replace("\n", line_end).encode(encoding))
     assert read_header(tmp_path / "saved.h") == read_header(header)
 
 
+@pytest.mark.slow
 def test_a_source_without_kernels_gives_an_empty_list(tmp_path):
     (tmp_path / "empty.cpp").write_text("int unused;")
     flags = ["-fsycl", "-fsycl-device-only", "-Xclang", "-fsycl-int-header=empty.h"]
@@ -117,6 +122,7 @@ def test_any_kernels_are_read_back(kernels, space):
 
 @seeded
 @given(st.data())
+@pytest.mark.slow
 def test_a_cut_off_header_is_refused_or_loses_nothing(header, data):
     text = header.read_text()
     try:
@@ -127,6 +133,7 @@ def test_a_cut_off_header_is_refused_or_loses_nothing(header, data):
 
 @seeded
 @given(st.data())
+@pytest.mark.slow
 def test_a_damaged_header_is_bound_or_refused(header, data):
     text = header.read_text()
     start = data.draw(st.integers(0, len(text)))

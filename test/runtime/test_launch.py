@@ -14,6 +14,8 @@ from esimd_runtime import Accessor, ArgumentError, KernelError, Local, LoweringE
 from support.building import ROOT, run
 from support.images import listing_of
 
+pytestmark = pytest.mark.slow
+
 SOURCE = Path(__file__).parent / "Inputs/kernels.cpp"
 SLIM = ["-isystem", str(ROOT / "include"), "-I", str(ROOT / "test/CodeGenSYCL/Inputs")]
 AFFINE = np.array((2, 3), "f4,i4")

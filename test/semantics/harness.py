@@ -1,7 +1,7 @@
-"""Runs single GenX intrinsics on the CPU runtime and compares them with a model.
+"""Runs single GenX intrinsics on the CPU and compares them with a model.
 
 A `Case` draws operands from a seeded generator and says what must come out. The cases of a test module
-become the kernels of one program, so the runtime's compiler starts once.
+become the kernels of one program.
 """
 
 import mmap
@@ -159,7 +159,7 @@ define spir_kernel void @{name}({parameters}) "VCFunction" "VCSLMSize"="{WINDOW}
 class Program:
     """Pieces of GenX IR, built for the CPU."""
 
-    def __init__(self, *parts):
+    def __init__(self, *parts, skipped=()):
         head = [
             f'target datalayout = "{_LAYOUT}"',
             'target triple = "spir64-unknown-unknown"',
@@ -167,7 +167,7 @@ class Program:
         ]
         self._context = cl.Context([cpu_device()])
         self._queue = cl.CommandQueue(self._context)
-        self._program = CpuProgram(self._context, "\n".join([*head, *parts]).encode())
+        self._program = CpuProgram(self._context, "\n".join([*head, *parts]).encode(), skipped=skipped)
 
     def launch(self, kernel, *arrays, global_size=(1,), local_size=(1,)):
         """The kernel works on the arrays themselves, so each must start a page."""

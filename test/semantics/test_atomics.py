@@ -8,6 +8,8 @@ import pytest
 from semantics import harness, lanes, values
 from semantics.harness import ARENA, Case, runner_for
 
+pytestmark = pytest.mark.slow
+
 WIDTHS = itertools.cycle([1, 7, 8, 16])
 
 

@@ -8,6 +8,8 @@ import pytest
 from semantics import values
 from semantics.harness import Case, runner_for
 
+pytestmark = pytest.mark.slow
+
 CODES = {"u2": 3, "s2": 4, "u4": 5, "s4": 6, "u8": 7, "s8": 8, "bf16": 9, "fp16": 10, "tf32": 12}
 BITS = {name: 32 if name == "tf32" else 16 if name.endswith("16") else int(name[1]) for name in CODES}
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from esimd_lower._cpu.semantics import Memory, apply_semantics
 from esimd_lower._ir import Module
+from esimd_lower._semantics.homes import give_homes
 from semantics import harness
 
 VECTOR, PAIR, ROUNDS, SEEDS = "<128 x i32>", "<2 x i32>", 9, range(40)
@@ -84,9 +84,10 @@ end:
 }}"""
 
 
-@pytest.fixture(scope="module")
-def program():
-    return harness.Program(DECLARATIONS, *(RandomKernel(seed).text(f"k{seed}") for seed in SEEDS))
+@pytest.fixture(scope="module", params=[(), ("keep-vectors-in-memory",)], ids=["homes", "copies"])
+def program(request):
+    kernels = (RandomKernel(seed).text(f"k{seed}") for seed in SEEDS)
+    return harness.Program(DECLARATIONS, *kernels, skipped=request.param)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -115,7 +116,9 @@ loop:
 done:
   ret {VECTOR} %new
 }}""")
-    apply_semantics(module, Memory())
+    give_homes(module.listing.functions["fill"])
+    module.inline()
+    module.run("aggressive_dce")
     entry, loop, _ = module.listing.functions["fill"].blocks
     stored = [
         [item.stated_type for item in block.instructions if item.opcode == "store"] for block in (entry, loop)

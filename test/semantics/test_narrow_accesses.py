@@ -8,6 +8,8 @@ import pytest
 
 from support.building import build_program, command, run
 
+pytestmark = pytest.mark.slow
+
 SPACES = ("surface", "pointer", "slm")
 WAYS = ("scatter", "masked-scatter", "copy")
 BYTES, FROM, TO = 512, 3, 131

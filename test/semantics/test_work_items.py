@@ -8,6 +8,9 @@ from semantics import harness
 STEMS = {"local.id", "local.size", "group.count", "group.id.x", "group.id.y", "group.id.z"}
 STEMS |= {"lane.id", "dummy.mov", "__spirv_ReadClockKHR"}
 STEMS |= {"__spirv_BuiltInGlobalHWThreadIDINTEL", "__spirv_BuiltInSubDeviceIDINTEL"}
+DERIVED = ("LocalInvocationIndex", "SubgroupId", "NumSubgroups", "NumEnqueuedSubgroups", "GlobalLinearId")
+DERIVED += ("SubgroupLocalInvocationId", "SubgroupSize", "SubgroupMaxSize")
+STEMS |= {f"__spirv_BuiltIn{name}" for name in DERIVED}
 
 KERNELS = """
 define spir_kernel void @ids(ptr addrspace(1) %out) "VCFunction" {
@@ -82,9 +85,20 @@ declare spir_func i64 @_Z27__spirv_ReadClockKHR_Rulongi(i32)
 """
 
 
+def derived_kernel():
+    """Each work-item writes a row, at its global linear id."""
+    callees = [f"spir_func i64 @_Z{len(name) + 15}__spirv_BuiltIn{name}v()" for name in DERIVED]
+    lines = [f"%v{n} = call {callee}" for n, callee in enumerate(callees)]
+    for n in range(len(DERIVED)):
+        lines.append(f"%p{n} = getelementptr [8 x i64], ptr addrspace(1) %out, i64 %v4, i64 {n}")
+        lines.append(f"store i64 %v{n}, ptr addrspace(1) %p{n}")
+    head = 'define spir_kernel void @derived(ptr addrspace(1) %out) "VCFunction" {'
+    return "\n".join([*(f"declare {callee}" for callee in callees), head, *lines, "ret void", "}"])
+
+
 @pytest.fixture(scope="module")
 def launch():
-    program = harness.Program(KERNELS)
+    program = harness.Program(KERNELS, derived_kernel())
 
     def run(kernel, **sizes):
         out = harness.pages(16384)
@@ -99,6 +113,13 @@ def test_each_work_item_sees_its_own_ids(launch):
     out = launch("ids", global_size=tuple(np.multiply(size, count).tolist()), local_size=size).view("u4")
     rows = out[12:][: 12 * out[0]].reshape(-1, 12).tolist()
     assert sorted(rows) == [[*ids, *size, *count] for ids in np.ndindex(*count, *size)]
+
+
+def test_each_work_item_is_a_sub_group_of_its_own(launch):
+    rows = launch("derived", global_size=(4, 6, 2), local_size=(2, 3, 2)).view("u8").reshape(-1, 8)[:48]
+    for number, (z, y, x) in enumerate(np.ndindex(2, 6, 4)):
+        local = (z * 3 + y % 3) * 2 + x % 2
+        assert rows[number].tolist() == [local, local, 12, 12, number, 0, 1, 1]
 
 
 def test_a_simt_function_runs_once_for_each_lane(launch):

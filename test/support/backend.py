@@ -1,6 +1,7 @@
 """Our lowering beside Intel's, through the same back end."""
 
-from esimd_lower._tools import ocloc, toolchain
+from esimd_lower._gpu import ocloc
+from esimd_lower._tools import toolchain
 from support.building import stored
 
 _BOUND_BY = ("arg_type", "arg_index", "addrmode", "addrspace")

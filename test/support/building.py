@@ -16,7 +16,16 @@ ROOT = Path(__file__).parents[2]
 CORPUS_FOLDER = ROOT / "test/corpus"
 # Read at import, so that a test which moves XDG_CACHE_HOME still finds what was compiled.
 _STORE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "esimd-lower-tests"
+# The layers in pyproject.toml keep the driver and the lowering from importing these.
+_CPU_ONLY = ("_cpu", "_checks", "_semantics", "_native")
 _INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
+
+may_compile = True
+"""conftest.py clears this while a test without the `slow` marker runs."""
+
+
+def require_slow_marker():
+    assert may_compile, "this test compiles C++, so mark it with @pytest.mark.slow"
 
 
 def command(name):
@@ -54,9 +63,10 @@ def _own_text(source):
 
 
 def _compile(source, suffix, flags):
+    require_slow_marker()  # even if the result is cached: on a fresh machine it is not
     source = Path(source).absolute()
     flags = [*map(str, flags), f"-I{ROOT / 'include'}"]
-    # Debug info records the source's path.
+    # Debug info records the source's path, and tests expect that path in findings.
     key = [suffix, str(source) if "-g" in flags else source.name, _own_text(source), *flags[:-1]]
     return stored(
         source.stem + suffix,
@@ -92,7 +102,7 @@ class Linked:
 
 
 def link(object_file, *flags, driver="icpx"):
-    """Link with `icpx` or `esimd-c++`. What the latter links is outdated by any change to the package."""
+    """Link with `icpx` or `esimd-c++`. What the latter links is outdated by an edit to the lowering."""
     compiler = [toolchain.icpx(), "-fsycl"] if driver == "icpx" else [command(driver)]
 
     def build(folder):
@@ -102,7 +112,7 @@ def link(object_file, *flags, driver="icpx"):
         path = os.pathsep.join([os.environ["PATH"], str(toolchain.ocloc().parent)])
         run(*compiler, *flags, object_file, *outputs, env=os.environ | {"PATH": path})
 
-    version = "" if driver == "icpx" else cache.source_identity()
+    version = "" if driver == "icpx" else cache.source_identity(*_CPU_ONLY)
     folder = stored("linked", [str(object_file), version, *map(str, flags)], build)
     return Linked(folder / object_file.stem, sorted(folder.glob("*.spv")))
 

@@ -93,3 +93,18 @@ def test_clearing_removes_the_entries_and_nothing_else(tmp_path):
     assert entries() == []
     assert cache.clear() == 0
     assert (tmp_path / "other-program").read_text() == "kept"
+
+
+def test_the_packages_identity_follows_its_content_and_not_its_time_stamps(tmp_path, monkeypatch):
+    identity = cache.source_identity.__wrapped__
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
+    module = tmp_path / "part/module.py"
+    module.parent.mkdir()
+    module.write_text("a = 1")
+    whole, without_part = identity(), identity("part")
+    os.utime(module, (1, 1))
+    assert identity() == whole
+    module.write_text("a = 2")
+    os.utime(module, (1, 1))
+    assert identity() != whole
+    assert identity("part") == without_part

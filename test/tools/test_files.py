@@ -11,7 +11,7 @@ from support.building import run
 
 SAVE = """
 import pathlib, sys
-from esimd_lower._saved import Kernel, save_kernels
+from esimd_lower._driver.saved import Kernel, save_kernels
 save_kernels(pathlib.Path(), [Kernel("k", "k", "; padding\\n" * int(sys.argv[1]))], complete=True)
 """
 

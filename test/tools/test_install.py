@@ -18,6 +18,8 @@ from esimd_lower._tools.install import install_toolchain
 from esimd_lower._tools.survey import toolchain_report
 from support.building import run
 
+pytestmark = pytest.mark.slow
+
 PLACEHOLDER = "/opt/placeholder-for-the-prefix"
 
 

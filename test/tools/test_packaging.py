@@ -10,6 +10,8 @@ import pytest
 
 from support.building import CORPUS, ROOT, run
 
+pytestmark = pytest.mark.slow
+
 SOURCES = ("pyproject.toml", "README.md", ".gitignore", "esimd_lower", "runtime", "include")
 KERNEL = """
 #include <sycl/slim.hpp>

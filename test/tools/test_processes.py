@@ -13,6 +13,8 @@ from cpu.running import ONE_IMAGE, esimd_run
 from lowering.snippets import kernel
 from support.building import ROOT, command, compile_object, run
 
+pytestmark = pytest.mark.slow
+
 LOWER, CXX, RUN = map(command, ("esimd-lower", "esimd-c++", "esimd-run"))
 RUNTIME = (sys.executable, "-m", "esimd_runtime")
 ENDINGS = [signal.SIGTERM, signal.SIGINT, signal.SIGHUP]

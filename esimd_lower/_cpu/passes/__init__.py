@@ -1,1 +1,1 @@
-"""The steps from GenX IR to IR for the CPU runtime. `pipeline.py` puts them in order."""
+"""The steps from one kernel in GenX IR to IR for this CPU. `pipeline.py` puts them in order."""

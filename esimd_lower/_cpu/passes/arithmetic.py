@@ -3,52 +3,27 @@
 Each rule follows the vISA documents and the instructions that the back end emits.
 """
 
-from collections.abc import Iterator
-
-from esimd_lower._cpu.abi import declared_call
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir import Function, Instruction, Value, types
-from esimd_lower._ir.names import intrinsic_stem
+from esimd_lower._genx.intrinsics import GENX
+from esimd_lower._ir import types
+from esimd_lower._semantics.integers import shift_operands
 
-_AS_UNSIGNED = {"sext": "zext", "sitofp": "uitofp"}
-_SATURATE_AS_UNSIGNED = {"sstrunc.sat": "sutrunc.sat", "ustrunc.sat": "uutrunc.sat"}
-
-
-def _having(translation: Translation, *opcodes: str) -> Iterator[tuple[Function, Instruction]]:
-    for function in translation.functions():
-        yield from ((function, item) for item in function.instructions() if item.opcode in opcodes)
-
-
-def _add(function: Function, before: Instruction, type: str, text: str) -> Value:
-    result = Value(type, function.fresh("gpu"))
-    before.insert_before(f"{result.text} = {text}")
-    return result
-
-
-def _genx(translation: Translation, item: Instruction, stem: str, *operands: Value) -> None:
-    suffixes = ".".join(types.suffix(value.type) for value in (item.value, *operands))
-    item.replace(declared_call(translation.listing, f"llvm.genx.{stem}.{suffixes}", operands, item.value))
+_WIDTHS = (8, 16, 32, 64)
+_AS_UNSIGNED = {
+    "sext": "zext",
+    "sitofp": "uitofp",
+    "sstrunc.sat": "sutrunc.sat",
+    "ustrunc.sat": "uutrunc.sat",
+}
 
 
 def wrap_shift_counts(translation: Translation) -> None:
     """A shift works on at least 32 bits, and uses the low 5 bits of its count, or 6 for 64-bit lanes."""
-    for function, shift in _having(translation, "shl", "lshr", "ashr"):
-        bits, (value, count) = types.element_bits(shift.type), shift.operands
-        if bits in (8, 16, 32, 64) and count.integers is None:
-            wide = types.with_element(shift.type, f"i{max(bits, 32)}")
-            if bits < 32:
-                extend = "sext" if shift.opcode == "ashr" else "zext"
-                value, count = (
-                    _add(function, shift, wide, f"{extend} {v} to {wide}") for v in (value, count)
-                )
-            low = (
-                f"splat (i{max(bits, 32)} {max(bits, 32) - 1})"
-                if types.is_vector(wide)
-                else max(bits, 32) - 1
-            )
-            count = _add(function, shift, wide, f"and {count}, {low}")
-            shifted = _add(function, shift, wide, f"{shift.opcode} {value}, {count.text}")
-            shift.replace(f"{shift.result} = {'trunc' if bits < 32 else 'bitcast'} {shifted} to {shift.type}")
+    for emit, shift in translation.having("shl", "lshr", "ashr"):
+        value, count = shift.operands
+        if value.bits in _WIDTHS and count.integers is None:
+            operands = shift_operands(emit, shift.type, value, count, signed=shift.opcode == "ashr")
+            shift.replace_with(emit.resize(emit.binary(shift.opcode, *operands), value.bits))
 
 
 def convert_like_gpu(translation: Translation) -> None:
@@ -56,51 +31,60 @@ def convert_like_gpu(translation: Translation) -> None:
 
     No instruction converts a double to a byte or a half, so these go by way of a word or a float.
     """
-    for function, cast in _having(translation, "fptosi", "fptoui", "fptrunc"):
-        (source,), target = cast.operands, types.element(cast.type)
-        between = (
-            {"i8": "i16", "half": "float"}.get(target) if types.element(source.type) == "double" else None
-        )
-        if between:
-            type = types.with_element(cast.type, between)
-            first, second = ("fptosi", "trunc") if target == "i8" else ("fptrunc", "fptrunc")
-            middle = Value(type, function.fresh("between"))
-            cast.replace(
-                f"{middle.text} = {first} {source} to {type}",
-                f"{cast.result} = {second} {middle} to {cast.type}",
+    for emit, cast in translation.having("fptosi", "fptoui", "fptrunc"):
+        (source,), target = cast.operands, cast.value
+        if (source.element, target.element) == (types.F64, types.F16):
+            # The fence keeps LLVM from joining the two roundings.
+            cast.replace_with(
+                emit.resize_float(emit.intrinsic("arithmetic.fence", emit.resize_float(source, 32)), 16)
             )
-    for _, cast in _having(translation, "fptosi", "fptoui"):
-        if types.element_bits(cast.type) in (8, 16, 32, 64):
-            _genx(translation, cast, f"{cast.opcode}.sat", *cast.operands)
+        elif (source.element, target.element) == (types.F64, types.I8):
+            words = GENX["fptosi.sat"].call(emit, types.with_element(cast.type, types.I16), source)
+            cast.replace_with(emit.resize(words, 8))
+        elif cast.opcode != "fptrunc" and target.bits in _WIDTHS:
+            cast.replace_with(GENX[f"{cast.opcode}.sat"].call(emit, cast.type, source))
 
 
 def widen_absolute_values(translation: Translation) -> None:
     """`abs` is a modifier of the conversion that reads it, which has room for the most negative number."""
-    for function in translation.functions():
-        absolute = {
-            item.value
-            for item in function.instructions()
-            if intrinsic_stem(item.callee or "") in ("absi", "llvm.abs")
-        }
-        for item in function.instructions() if absolute else ():
-            stem = intrinsic_stem(item.callee or "")
-            if item.opcode in _AS_UNSIGNED and item.operands[0] in absolute:
-                item.replace(f"{item.result} = {_AS_UNSIGNED[item.opcode]} {item.operands[0]} to {item.type}")
-            elif stem in _SATURATE_AS_UNSIGNED and item.operands[0] in absolute:
-                _genx(translation, item, _SATURATE_AS_UNSIGNED[stem], *item.operands)
+    absolute = {(item.function, item.value) for _, item in translation.having("absi", "llvm.abs")}
+    for emit, item in translation.having(*_AS_UNSIGNED) if absolute else ():
+        (source,), unsigned = item.operands, _AS_UNSIGNED[item.operation]
+        if (item.function, source) in absolute:
+            is_cast = item.opcode != "call"
+            item.replace_with(
+                emit.cast(unsigned, source, item.value.element)
+                if is_cast
+                else GENX[unsigned].call(emit, item.type, source)
+            )
 
 
 def fuse_multiply_adds(translation: Translation) -> None:
     """The back end fuses a sum with a product, the left one first, whatever `-fp-model` says."""
-    for function in translation.functions():
-        products = {item.value: item.operands for item in function.instructions() if item.opcode == "fmul"}
-        for item in function.instructions() if products else ():
-            if item.opcode not in ("fadd", "fsub") or not products.keys() & set(item.operands):
-                continue
-            left, right = item.operands
-            operands = [*products[left], right] if left in products else [*products[right], left]
+    products = {(item.function, item.value): item.operands for _, item in translation.having("fmul")}
+    for emit, item in translation.having("fadd", "fsub") if products else ():
+        left, right = item.operands
+        on_left, on_right = products.get((item.function, left)), products.get((item.function, right))
+        if on_left or on_right:
+            operands = [*on_left, right] if on_left else [*(on_right or ()), left]
             if item.opcode == "fsub":
-                negated = 2 if left in products else 1
-                operands[negated] = _add(function, item, item.type, f"fneg {operands[negated]}")
-            name = f"llvm.fma.{types.suffix(item.type)}"
-            item.replace(declared_call(translation.listing, name, operands, item.value))
+                negated = 2 if on_left else 1
+                operands[negated] = emit.fneg(operands[negated])
+            item.replace_with(emit.intrinsic("fma", *operands))
+
+
+def divide_without_traps(translation: Translation) -> None:
+    """A division by zero, or one that overflows, gives some number, where x86 would end the process."""
+    for emit, item in translation.having("udiv", "sdiv", "urem", "srem"):
+        dividend, divisor = item.operands
+        if {0, -1} & set(divisor.integers or [0]):
+            # Lanes that nobody uses may be undefined, and must not trap either.
+            divisor = emit.freeze(divisor)
+            is_sound = emit.compare(divisor, "!=", 0)
+            if item.opcode in ("sdiv", "srem"):
+                fits = emit.or_(
+                    emit.compare(divisor, "!=", -1),
+                    emit.compare(emit.freeze(dividend), "!=", 1 << divisor.bits - 1),
+                )
+                is_sound = emit.and_(is_sound, fits)
+            item.replace_with(emit.binary(item.opcode, dividend, emit.select(is_sound, divisor, 1)))

@@ -23,6 +23,14 @@ CASE(wild_store) {
   q.single_task<class Waiting>(first, [=] { out[0] = 1; }).wait();
 }
 
+CASE(stack_overflow) {
+  q.single_task<class Deep>([=]() SYCL_ESIMD_KERNEL {
+     volatile int huge[1 << 26];
+     huge[out[0]] = 1;
+     out[1] = huge[out[2]];
+   }).wait();
+}
+
 CASE(beyond_a_file) { store(q, page(PROT_WRITE, MAP_SHARED, memfd_create("empty", 0))).wait(); }
 
 CASE(ordinary) {

@@ -1,0 +1,55 @@
+"""What a check is: an object that is told of each event in a kernel, and may emit code there."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from esimd_lower._checks.extents import Extent
+from esimd_lower._checks.subject import Step, Subject
+from esimd_lower._genx.operations import Fence, MemoryOp, Region
+from esimd_lower._ir import Value
+from esimd_lower._native.abi import Trait
+from esimd_lower._native.declarations import HostFunction
+from esimd_lower._semantics.access import Access
+
+
+class Lanes(NamedTuple):
+    """An access at run time."""
+
+    op: MemoryOp
+    access: Access
+    addresses: Value
+    """An i64 for each lane, to be compared with the extent."""
+    extent: Extent
+
+
+class Doubt(NamedTuple):
+    arises: Value
+    facts: Value | None = None
+    """A vector of i64, for the judge."""
+
+
+class Question(NamedTuple):
+    """`doubt(emit, lanes, *arguments)` is the kernel's quick test. Only if it fails is `judge` called."""
+
+    doubt: Callable[..., Doubt]
+    judge: HostFunction
+    arguments: tuple[object, ...] = ()
+
+
+class Instrument:
+    """One is made for each kernel. `subjects` are the kernel and the functions that it still calls."""
+
+    traits = Trait(0)
+
+    def __init__(self, subjects: Sequence[Subject]) -> None:
+        pass
+
+    def before_access(self, step: Step, op: MemoryOp) -> Question | None:
+        """For all but prefetches, and fixed places inside a variable."""
+        return None
+
+    def before_fence(self, step: Step, fence: Fence) -> None:
+        pass
+
+    def before_region(self, step: Step, region: Region) -> None:
+        pass

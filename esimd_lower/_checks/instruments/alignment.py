@@ -1,0 +1,67 @@
+from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
+from esimd_lower._checks.subject import Step, Subject
+from esimd_lower._genx.operations import OWORD, MemoryOp, Space
+from esimd_lower._ir import Emitter, Value, types
+from esimd_lower._ir.values import i32, i64
+from esimd_lower._native import abi
+
+_OWORD_BITS = 4
+_ROUNDING_EXPRESSIONS = ("DW_OP_and", "DW_OP_shl", "DW_OP_mul")
+
+
+class Alignment(Instrument):
+    """An address must be as aligned as its message needs, and as the source claimed."""
+
+    def before_access(self, step: Step, op: MemoryOp) -> Question | None:
+        alignment = max(op.needed_alignment, 1 if _is_claim_invented(step, op) else op.claimed_alignment)
+        dropped = _dropped_bits(step, op.place) if op.scale == OWORD else i32(0)
+        return (
+            Question(_may_be_misaligned, abi.JUDGE_ALIGNMENT, (alignment, dropped)) if alignment > 1 else None
+        )
+
+
+def _may_be_misaligned(emit: Emitter, lanes: Lanes, alignment: int, dropped: Value) -> Doubt:
+    dropped = emit.resize(dropped, 64)
+    excess = emit.and_(emit.or_(lanes.addresses, emit.splat(dropped, lanes.addresses.lanes)), alignment - 1)
+    facts = emit.join([emit.as_vector(i64(alignment)), emit.as_vector(dropped)])
+    return Doubt(emit.any(emit.and_(lanes.access.mask, emit.compare(excess, "!=", 0))), facts)
+
+
+def _is_claim_invented(step: Step, op: MemoryOp) -> bool:
+    """`copy_from` and `copy_to` on a local accessor claim 16 bytes, whatever their caller declared. Without
+    debug information they cannot be told from `block_load` and `block_store`."""
+    if (op.claimed_alignment, op.space) != (OWORD, Space.SLM) or None in step.subject.origins.of(op.place):
+        return False
+    names = [frame.function for frame in step.subject.frames(step.instruction) if frame.in_library]
+    return not step.instruction.debug or any(name.startswith(("copy_from", "copy_to")) for name in names)
+
+
+def _dropped_bits(step: Step, owords: Value) -> Value:
+    """The misalignment that the headers hide when they pass `byte_offset >> 4` to a block message.
+
+    It is zero if the source may have rounded the offset down itself. The optimiser removes such rounding in
+    front of the shift. It leaves traces where the rounded offset has another use, or in the debug record of
+    its variable. So without debug information nothing can be said.
+    """
+    origins = step.subject.origins
+    shift = origins.definition(owords)
+    if not (
+        shift
+        and shift.opcode == "lshr"
+        and shift.operands[1].integer == _OWORD_BITS
+        and step.instruction.debug
+    ):
+        return i32(0)
+    offset = shift.operands[0]
+    sum = origins.definition(offset)
+    terms = [offset, *(sum.operands if sum and sum.opcode == "add" else ())]
+    is_rounded = any(_is_rounded(step.subject, term) for term in terms if term.is_local)
+    return i32(0) if is_rounded or offset.type != types.I32 else step.emit.and_(offset, OWORD - 1)
+
+
+def _is_rounded(subject: Subject, value: Value) -> bool:
+    masks = (user.operands[1].integer for user in subject.origins.users[value.text] if user.opcode == "and")
+    expressions = subject.origins.debug_expressions.get(value, "")
+    return any(mask and not mask % OWORD for mask in masks) or any(
+        w in expressions for w in _ROUNDING_EXPRESSIONS
+    )

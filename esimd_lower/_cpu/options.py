@@ -1,0 +1,31 @@
+"""How to translate. The C passes this on as text, and it is part of each key in the cache."""
+
+import json
+from typing import NamedTuple
+
+from esimd_lower._native.abi import Check
+
+SPEED_UPS = ("keep-vectors-in-memory", "interleave-work-items")
+"""The passes that can be skipped."""
+
+
+class Options(NamedTuple):
+    check: Check = Check.NOTHING
+    device: str | None = None
+    """Kernels that need what this GPU lacks are refused."""
+    skipped: tuple[str, ...] = ()
+    printed: tuple[str, ...] = ()
+    is_timed: bool = False
+
+    @property
+    def is_watched(self) -> bool:
+        """Then the cache is bypassed."""
+        return bool(self.printed or self.is_timed)
+
+    def encode(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def decode(cls, text: bytes) -> "Options":
+        check, device, skipped, printed, is_timed = json.loads(text)
+        return cls(Check(check), device, tuple(skipped), tuple(printed), is_timed)

@@ -1,0 +1,37 @@
+from esimd_lower._checks.instrumentation import instrument
+from esimd_lower._checks.instruments import INSTRUMENTS
+from esimd_lower._cpu.translation import Translation
+from esimd_lower._native.abi import Trait
+from esimd_lower._semantics import apply, homes
+
+
+def lower_memory(translation: Translation) -> None:
+    """Put the checks that were asked for in front of each access, and carry out the messages."""
+    functions = translation.functions()
+    admitted: apply.Admitted = {}
+    if kinds := [kind for kind, check in INSTRUMENTS.items() if check & translation.options.check]:
+        admitted, translation.roots, traits = instrument(
+            translation.kernel, functions, kinds, translation.sites
+        )
+        translation.traits |= traits
+    for function in functions:
+        apply.lower_memory(function, admitted)
+
+
+def keep_vectors_in_memory(translation: Translation) -> None:
+    """A speed-up: a vector that is indexed by a variable stays in one place in memory."""
+    for function in translation.functions():
+        homes.give_homes(function)
+
+
+def lower_regions(translation: Translation) -> None:
+    """Turn the remaining regions into shuffles, or into accesses to a copy of their vector."""
+    for function in translation.functions():
+        apply.lower_regions(function)
+
+
+def lower_arithmetic(translation: Translation) -> None:
+    """Replace the intrinsics and built-in functions that only compute."""
+    for function in translation.functions():
+        apply.lower_arithmetic(function)
+    translation.traits |= Trait.PRINTS * ("printf" in translation.listing.functions)

@@ -1,0 +1,82 @@
+"""Where a work-item needs the scheduler: at barriers, in loops that poll, and when it gives up."""
+
+from esimd_lower._cpu.image import ASSERTION_FAILURES
+from esimd_lower._cpu.translation import Translation
+from esimd_lower._genx.decode import decode, decode_as
+from esimd_lower._genx.operations import Barrier, Effect, Fence, MemoryOp
+from esimd_lower._ir import Block, Emitter, Instruction, Value, editing, flow, types
+from esimd_lower._ir.values import zero
+from esimd_lower._native import abi
+from esimd_lower._semantics import state
+
+
+def pause_spin_loops(translation: Translation) -> None:
+    """Let others run while a work-item polls. Hardware threads run side by side, but ours take turns."""
+    for function in translation.functions():
+        loops = flow.loops(function)
+        users = function.users() if loops else {}
+        for header, blocks in loops.items():
+            if _polls(blocks, users):
+                first = next(item for item in header.instructions if item.opcode != "phi")
+                Emitter(before=first).call_helper(state.call_host, abi.SPIN)
+                translation.traits |= abi.Trait.WAITS
+
+
+def _polls(blocks: set[Block], users: dict[str, list[Instruction]]) -> bool:
+    """Whether a branch of the loop depends on a read that is meant to see what others write meanwhile."""
+    inside, reads, has_fence = [item for block in blocks for item in block.instructions], {}, False
+    for item in inside:
+        for op in decode(item):
+            has_fence |= isinstance(op, Fence)
+            if isinstance(op, MemoryOp) and op.effect in (Effect.READ, Effect.ATOMIC):
+                reads[item] = op
+    made, labels = {item.result for item in inside}, {block.label for block in blocks}
+    sure = [item for item, op in reads.items() if op.atomic or "volatile" in item.flags]
+    likely = [
+        item for item, op in reads.items() if has_fence or (op.is_message and op.place.text not in made)
+    ]
+    branches = {item for item in inside if item.opcode in ("br", "switch")}
+    exits = {item for item in branches if not labels.issuperset(item.labels)}
+    return bool(branches & flow.dependents(sure, users) or exits & flow.dependents(likely, users))
+
+
+def lower_synchronization(translation: Translation) -> None:
+    """Barriers become calls of the scheduler, and fences the CPU's own."""
+    for function in translation.functions():
+        for item in function.instructions():
+            operations = decode(item)
+            if not operations or not all(isinstance(op, Barrier | Fence) for op in operations):
+                continue
+            emit, barriers = Emitter(before=item), decode_as(Barrier, item)
+            for fence in decode_as(Fence, item):
+                # One thread runs a whole group, so a fence within it has only the compiler to hold back.
+                emit.fence("acq_rel" if fence.is_within_group else "seq_cst")
+            if barriers:
+                emit.call_helper(_pass_barriers, tuple(barriers), translation.sites.add(item))
+                translation.traits |= abi.Trait.WAITS
+            item.erase()
+
+
+def _pass_barriers(emit: Emitter, barriers: tuple[Barrier, ...], site: Value) -> None:
+    for barrier in barriers:
+        if barrier.spans_groups:
+            state.call_host(emit, abi.WAIT_FOR_ALL if barrier.is_wait else abi.SIGNAL_ALL, site)
+        elif barrier.is_wait:
+            state.call_host(emit, abi.WAIT, site, barrier.id or 0)
+        elif barrier.id:
+            state.call_host(emit, abi.SIGNAL_NAMED, site, barrier.id, *barrier.counts)
+        else:
+            state.call_host(emit, abi.SIGNAL_GROUP, site)
+
+
+def report_assertions(translation: Translation) -> None:
+    """A failed `assert` is a finding, and its function returns."""
+    for function in translation.functions():
+        result = function.header.return_type
+        for call, (block, _) in editing.split_after(function, function.calls(ASSERTION_FAILURES)).items():
+            condition, file, line, _ = call.operands
+            state.call_host(
+                Emitter(before=call), abi.ASSERTION_FAILED, translation.sites.add(call), condition, file, line
+            )
+            call.erase()
+            Emitter(at_end=block).ret(None if result == types.VOID else zero(result))

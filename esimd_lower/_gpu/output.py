@@ -1,0 +1,125 @@
+"""From GenX IR on to what DPC++'s tools and the back end take."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+from esimd_lower._errors import LoweringError, LoweringWarning
+from esimd_lower._gpu import ocloc
+from esimd_lower._ir import Module
+from esimd_lower._ir.downgrade import llvm21_text
+from esimd_lower._ir.names import base_name, readable
+from esimd_lower._ir.source import error_at_call
+from esimd_lower._tools import spirv, toolchain
+from esimd_lower._tools.process import run
+from esimd_lower.passes.adapt_for_spirv import adapt_for_spirv
+from esimd_lower.passes.analysis.sides import esimd_kernels
+from esimd_lower.passes.options import Options
+from esimd_lower.passes.order import LOWERING
+from esimd_lower.passes.pipeline import run_pipeline, unlowered_names
+
+_NEEDS_POST_LINK = ("SpecConstantValue", "__builtin_invoke_simd")
+_KNOWN_TO_BACK_END = ("llvm.", "__spirv_")
+# The libraries that `icpx -fsycl` links into device code, in its order.
+_MATH_LIBRARIES = ("complex", "complex-fp64", "cmath", "cmath-fp64", "imf", "imf-fp64", "imf-bf16")
+_LIBRARIES = (
+    *("crt", *_MATH_LIBRARIES),
+    *(f"fallback-{name}" for name in ("cassert", "cstring", *_MATH_LIBRARIES)),
+    *("itt-user-wrappers", "itt-compiler-wrappers", "itt-stubs"),
+)
+
+
+def to_bitcode(module: Module) -> bytes:
+    """An LLVM reads older bitcode but not newer, so DPC++'s writes it if it can."""
+    if toolchain.found(toolchain.icpx):
+        try:
+            return spirv.assemble(llvm21_text(module))
+        except LoweringError as error:
+            message = f"the bitcode is LLVM 22's, which this DPC++ may not read: {error.message}"
+            warnings.warn(message, LoweringWarning, stacklevel=3)
+    return module.bitcode()
+
+
+def backend_bitcode(module: Module) -> bytes:
+    """Adapted bitcode that DPC++'s `llvm-spirv` can read."""
+    adapted = module.copy()
+    _check_lowered(adapted)
+    adapt_for_spirv(adapted, Options())
+    adapted.verify()
+    return spirv.assemble(llvm21_text(adapted))
+
+
+def to_spirv(module: Module, options: Options) -> bytes:
+    """Also does what the driver would do between linking and translating."""
+    _check_lowered(module)
+    return spirv.translate(backend_bitcode(_completed(module, options)))
+
+
+def to_binary(module: Module, options: Options, device: str) -> bytes:
+    options = options._replace(device=device)
+    _check_lowered(module)
+    completed = _completed(module, options)
+    run_pipeline(completed, options)
+    listing = completed.listing
+    for function in listing.functions.values():
+        if _is_undefined(function.name, function.is_definition) and function.attribute("VCStackCall") is None:
+            message = f"'{readable(function.name)}' is used but not defined"
+            raise error_at_call(
+                listing, function.name, message, "give the file that defines it as another input"
+            )
+    vector_kernels = len(esimd_kernels(listing))
+    if vector_kernels and (left_out := len(listing.kernels()) - vector_kernels):
+        message = (
+            f"the binary lacks {left_out} ordinary kernel(s): ocloc builds them apart from ESIMD kernels"
+        )
+        warnings.warn(message, LoweringWarning, stacklevel=3)
+    return ocloc.build(spirv.translate(backend_bitcode(completed)), device, bool(vector_kernels))
+
+
+def _is_undefined(name: str, is_definition: bool = False) -> bool:
+    is_provided = base_name(name).startswith(_KNOWN_TO_BACK_END) or "__builtin_" in name or name == "printf"
+    return not is_definition and not is_provided
+
+
+def _check_lowered(module: Module) -> None:
+    """The back end builds unlowered code without complaint, and leaves the kernels out."""
+    if raw := unlowered_names(module.listing):
+        raise LoweringError(
+            f"'{readable(base_name(raw[0]))}' has not been lowered", note="run all the passes first"
+        )
+
+
+def _completed(module: Module, options: Options) -> Module:
+    """Link device libraries, resolve specialization constants and `invoke_simd`, and drop spare exports."""
+    listing = module.listing
+    declared = [name for name, function in listing.functions.items() if not function.is_definition]
+    needs_post_link = any(word in name for name in declared for word in _NEEDS_POST_LINK)
+    has_exports = bool(listing.kernels()) and len(listing.definitions()) > len(listing.kernels())
+    if not (needs_post_link or has_exports or any(map(_is_undefined, declared))):
+        return module
+    libraries = [toolchain.dpcpp_root() / f"lib/libsycl-{name}.bc" for name in _LIBRARIES]
+    link = [
+        toolchain.dpcpp_tool("llvm-link"),
+        "--suppress-warnings",
+        "-only-needed",
+        "-",
+        *libraries,
+        "-o",
+        "-",
+    ]
+    bitcode = run(list(map(str, link)), stdin=spirv.assemble(llvm21_text(module)))
+    completed = Module.parse(_post_link(bitcode) if needs_post_link else bitcode)
+    run_pipeline(completed, options._replace(kernels_only=bool(listing.kernels())), LOWERING)
+    return completed
+
+
+def _post_link(bitcode: bytes) -> bytes:
+    """Without `-lower-esimd`. As no split is asked for, it writes one image."""
+    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
+        Path(folder, "in.bc").write_bytes(bitcode)
+        run(
+            [toolchain.dpcpp_tool("sycl-post-link"), "-spec-const=native", "-o", "out.table", "in.bc"],
+            cwd=folder,
+        )
+        (image,) = Path(folder).glob("out*.bc")
+        return image.read_bytes()

@@ -1,0 +1,35 @@
+"""What `esimd_runtime` needs besides the public API. It may import no other private module."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from esimd_lower._checks.findings import KernelError as KernelError
+from esimd_lower._commands.entry import run_command as run_command
+from esimd_lower._driver.properties import Properties as Properties
+from esimd_lower._tools.files import decode_text as decode_text
+from esimd_lower._tools.files import read_bytes as read_bytes
+
+# These load LLVM or OpenCL, which reading an integration header does not need, so they load on first use.
+_ON_FIRST_USE = {
+    "_cpu.launch": ("CpuProgram", "cpu_device", "for_cpu_runtime"),
+    "_driver.device_only": ("Compiled", "Image", "compile_source"),
+    "_ir.names": ("readable",),
+}
+
+if TYPE_CHECKING:
+    from esimd_lower._cpu.launch import CpuProgram as CpuProgram
+    from esimd_lower._cpu.launch import cpu_device as cpu_device
+    from esimd_lower._cpu.launch import for_cpu_runtime as for_cpu_runtime
+    from esimd_lower._driver.declarations import CppType as CppType
+    from esimd_lower._driver.declarations import Declaration as Declaration
+    from esimd_lower._driver.device_only import Compiled as Compiled
+    from esimd_lower._driver.device_only import Image as Image
+    from esimd_lower._driver.device_only import compile_source as compile_source
+    from esimd_lower._ir.names import readable as readable
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _ON_FIRST_USE.items():
+            if name in names:
+                return getattr(importlib.import_module(f"esimd_lower.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

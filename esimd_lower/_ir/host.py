@@ -1,0 +1,68 @@
+"""From device IR to machine code for this CPU, by LLVM's own optimiser and back end."""
+
+import functools
+import re
+from typing import Any
+
+from llvmlite import binding
+
+from esimd_lower._ir import llvm
+from esimd_lower._ir.function import Function
+from esimd_lower._ir.module import Module
+
+_FAST_MATH = re.compile(r"(?: (?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc))+(?= )")
+_LOOP_HINTS = re.compile(r", !llvm\.loop !\d+")
+_STRING = r'(?<!target\()"[^"\n]*"'
+_DEVICE_ONLY = re.compile(rf'({_STRING})|\bspir_(?:func|kernel) |(target\("[^)]*\))')
+_ALIGNED_ACCESS = re.compile(r"^(  (?:\S+ = load|store) (?!atomic).*), align \d+", re.MULTILINE)
+_ALIGNED_COPY = re.compile(r"^  .*call void @llvm\.mem.*", re.MULTILINE)
+
+
+def drop_hints(function: Function) -> None:
+    """Fast-math flags would let LLVM change results, and hints to unroll make it slow."""
+    for item in function.instructions():
+        if _FAST_MATH.search(item.text) and not item.is_inline_assembly:
+            item.set_text(_FAST_MATH.sub("", item.text, count=1))
+        elif item.opcode == "br" and "!llvm.loop" in item.text:
+            item.set_text(_LOOP_HINTS.sub("", item.text))
+
+
+@functools.cache
+def _machine() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding.Target.from_default_triple().create_target_machine(
+        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), 2, "pic", "small"
+    )
+
+
+def vector_bytes() -> int:
+    """Of the registers in which functions take vectors."""
+    return 32 if binding.get_host_cpu_features().get("avx") else 16
+
+
+def retarget(module: Module) -> None:
+    """Address spaces stay: to x86 they are all one. Opaque types become pointers.
+
+    Accesses promise no alignment any more. x86 faults on a false promise where a GPU does not, and LLVM finds
+    the true alignment of variables again.
+    """
+    text = _DEVICE_ONLY.sub(lambda found: found[1] or ("ptr" if found[2] else ""), str(module.listing))
+    text = _ALIGNED_ACCESS.sub(r"\1, align 1", text)
+    text = _ALIGNED_COPY.sub(lambda call: re.sub(r" align \d+", "", call[0]), text)
+    module.become(Module.parse(text))
+    module.handle.triple, module.handle.data_layout = _machine().triple, str(_machine().target_data)
+
+
+def optimize(module: Module) -> None:
+    """ESIMD code has said by its types what is to be a vector, so the vectorizers are left out."""
+    tuning = binding.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
+    builder = binding.create_pass_builder(_machine(), tuning)
+    builder.getModulePassManager().run(module.handle, builder)
+
+
+def object_code(module: Module) -> bytes:
+    llvm.verify(module.handle)
+    code: bytes = _machine().emit_object(module.handle)
+    return code

@@ -1,0 +1,57 @@
+"""The pass runner of both pipelines: the lowering, and the translation for the CPU.
+
+A pass is a function. Its name on the command line is the function's with dashes, and the first line of its
+docstring says what it does.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Container, Iterable
+from typing import ParamSpec
+
+from esimd_lower._ir.module import Module
+
+_Arguments = ParamSpec("_Arguments")
+
+
+def name_of(step: Callable[..., object]) -> str:
+    return str(getattr(step, "__name__", type(step).__name__)).replace("_", "-")
+
+
+def summaries(steps: Iterable[Callable[..., object]]) -> str:
+    """A line for each pass."""
+    lines = {name_of(step): (step.__doc__ or "").splitlines()[0] for step in steps}
+    width = max(map(len, lines))
+    return "".join(f"{name:{width}}  {summary}\n" for name, summary in lines.items())
+
+
+class Runner:
+    """Times passes, and prints the IR after those in `printed`: on standard error, as LLVM's tools do."""
+
+    def __init__(self, printed: Container[str] = ()) -> None:
+        self._printed = printed
+        self._start = time.perf_counter()
+        self._seconds: list[tuple[str, float]] = []
+
+    def run(
+        self,
+        module: Module,
+        steps: Iterable[Callable[_Arguments, None]],
+        *arguments: _Arguments.args,
+        **keywords: _Arguments.kwargs,
+    ) -> None:
+        """Call each step with the arguments, through which it reaches `module`."""
+        for step in steps:
+            start, name = time.perf_counter(), name_of(step)
+            step(*arguments, **keywords)
+            self._seconds.append((name, time.perf_counter() - start))
+            if name in self._printed:
+                print(f"; *** IR Dump After {name} ***\n{module}", file=sys.stderr, flush=True)
+
+    def print_times(self) -> None:
+        total = time.perf_counter() - self._start
+        rest = total - sum(seconds for _, seconds in self._seconds)
+        lines = ["   seconds   share  pass"]
+        for name, seconds in (*self._seconds, ("(reading, verifying, writing)", rest), ("total", total)):
+            lines.append(f"{seconds:10.4f}  {seconds / total:6.1%}  {name}")
+        print("\n".join(lines), file=sys.stderr, flush=True)

@@ -1,0 +1,242 @@
+"""All that the C shares with kernels and with Python. `header()` writes it as `abi.h`."""
+
+import enum
+
+from esimd_lower._native.declarations import (
+    BOOL,
+    STRING,
+    U32,
+    U64,
+    HostFunction,
+    Struct,
+    Type,
+    c_enum,
+    c_table,
+    pointer,
+)
+
+SLM_WINDOW = 1 << 24
+"""The bytes that an offset into SLM can reach."""
+SURFACES = 256
+FEW_BUFFERS = 12
+"""What the smaller of the two stubs takes. The other takes `SURFACES`."""
+UNKNOWN_EXTENT, SLM_EXTENT, FIRST_ARGUMENT_EXTENT = range(3)
+"""Places in `launch.extents`. After the arguments come the pointers inside them."""
+ENTRY = "esimd_run"
+"""What a kernel's library exports: `void esimd_run(uint64_t count, struct item *)` runs `count` work-items,
+which follow each other in dimension 0."""
+
+
+class Check(enum.IntFlag):
+    NOTHING = 0
+    MEMORY = 1
+    RACES = 2
+
+    @classmethod
+    def named(cls, name: str | None) -> "Check":
+        return cls.MEMORY | cls[name.upper()] if name else cls.NOTHING
+
+
+class ArgumentKind(enum.IntEnum):
+    VALUE = 0
+    SURFACE = 1
+    POINTER = 2
+    """USM, or a buffer in pointer mode."""
+    LOCAL = 3
+    IMAGE = 4
+
+
+class Trait(enum.IntFlag):
+    """What a kernel may do."""
+
+    WAITS = 1
+    USES_SLM = 2
+    PRINTS = 4
+    SIZES_SLM = 32
+    """By an `slm_init` whose size is known only at run time."""
+    WRITES_ANYWHERE = 8
+    """Through a pointer that is not among its arguments."""
+    ORDERS_PAIRS = 16
+    """It orders some work-items but not others: by named barriers, or through flags."""
+
+
+class AccessKind(enum.IntEnum):
+    READ = 0
+    WRITE = 1
+    ATOMIC_READ = 2
+    ATOMIC_WRITE = 3
+
+
+class ExtentKind(enum.IntEnum):
+    UNKNOWN = 0
+    """The address was not traced to a pointer."""
+    PRIVATE = 1
+    VARIABLE = 2
+    NOT_USM = 3
+    """It was traced to a pointer that is in no allocation."""
+    USM = 4
+    BUFFER = 5
+    SLM = 6
+    LOCAL_ACCESSOR = 7
+
+
+class Reach(enum.IntEnum):
+    """Of a fence."""
+
+    SLM = 0
+    ALL = 1
+
+
+class Quantity(enum.IntEnum):
+    """Of a 2D block. All but the height are in bytes."""
+
+    BASE = 0
+    WIDTH = 1
+    HEIGHT = 2
+    PITCH = 3
+    X = 4
+
+
+class Relation(enum.IntEnum):
+    AT_LEAST = 0
+    AT_MOST = 1
+    MULTIPLE_OF = 2
+
+
+_IDS = U64.times(3)  # in OpenCL's order, which is the reverse of SYCL's
+
+SURFACE = Struct("surface", start=U64, size=U64)
+ARGUMENT = Struct(
+    "argument",
+    address=U64,  # of a buffer, of USM or of a value's bytes; a local accessor's offset in SLM
+    size=U64,
+    memory=pointer("void"),  # OpenCL's handle of a buffer or image
+    kind=U32,
+    pixel_bytes=U32,  # this and the rest are an image's
+    row_bytes=U32,
+    rows=U32,
+    pitch=U64,
+)
+# The memory that a pointer may reach. For surfaces and SLM, an "address" is an offset.
+EXTENT = Struct(
+    "extent",
+    start=U64,
+    limit=U64,  # `size`, or zero if every access has to be looked at
+    size=U64,
+    base=U64,  # of a surface: the real address of offset zero
+    usm_kind=STRING,
+    kind=U32,
+    argument=U32,
+    freed=BOOL,
+    may_race=BOOL,
+)
+# One run of a kernel.
+LAUNCH = Struct(
+    "launch",
+    host_functions=pointer("void *const"),
+    arguments=ARGUMENT.pointer,
+    variables=pointer("void *const"),  # the addresses of those that kernels share
+    extents=EXTENT.pointer,
+    command=pointer("const struct command"),
+    checks=pointer("struct checks"),
+    global_offset=_IDS,
+    global_size=_IDS,
+    local_size=_IDS,
+    group_count=_IDS,
+    slm_size=U64,
+    surfaces=SURFACE.type.times(SURFACES),  # by the position of their argument
+)
+ITEM = Struct(
+    "item",
+    launch=LAUNCH.pointer,
+    group=pointer("struct group"),
+    slm=pointer("char"),  # a multiple of 4 GiB
+    private_variables=pointer("void *"),
+    slot=U64,  # its group's number among those that run at the same time
+    global_id=_IDS,
+    local_id=_IDS,
+    group_id=_IDS,
+)
+# An access that a check has doubts about.
+MESSAGE = Struct(
+    "message",
+    extent=pointer("const struct extent"),
+    variables=pointer("const struct extent"),  # up to an unknown one; null where the callers' are not known
+    addresses=pointer("const uint64_t"),
+    enabled=pointer("uint8_t"),  # a check switches off the lanes that must not go ahead
+    bytes=U64,  # of each lane
+    site=U32,
+    kind=U32,
+    lanes=U32,
+    element_bytes=U32,
+    acquires=BOOL,  # an atomic whose result the kernel looks at
+)
+
+BYTES = Struct("bytes", data=Type("char *", STRING.ctype), size=U64)
+# How to translate.
+TARGET = Struct("target", python=STRING, options=STRING, cache_prefix=STRING, folder=STRING, check=U32)
+EMBEDDED_PROGRAM = Struct("embedded_program", image=pointer("struct image"), error=STRING)
+EMBEDDED_LAUNCH = Struct(
+    "embedded_launch",
+    queue=pointer("void"),
+    symbol=STRING,
+    findings_folder=STRING,
+    offset=pointer("const size_t"),
+    global_size=pointer("const size_t"),
+    local_size=pointer("const size_t"),
+    arguments=BYTES.pointer,
+    argument_count=U32,
+    dimensions=U32,
+    arguments_set=U32,  # from here on, the answer
+    refusal=STRING,
+    fault=STRING,
+)
+
+HOST_FUNCTIONS: list[HostFunction] = []
+"""In the order of `launch.host_functions`."""
+
+
+def _host(name: str, *parameters: Type, result: Type | None = None) -> HostFunction:
+    HOST_FUNCTIONS.append(HostFunction(name, parameters, result))
+    return HOST_FUNCTIONS[-1]
+
+
+_SITE = U32
+
+SIGNAL_GROUP = _host("signal_group", _SITE)
+SIGNAL_NAMED = _host("signal_named", _SITE, U32, U32, U32, U32)  # id, role, producers, consumers
+WAIT = _host("wait_at_barrier", _SITE, U32)
+SIGNAL_ALL, WAIT_FOR_ALL = _host("signal_all_groups", _SITE), _host("wait_for_all_groups", _SITE)
+SPIN = _host("spin")
+RESERVE_SLM = _host("reserve_slm", _SITE, U32)
+ASSERTION_FAILED = _host("assertion_failed", _SITE, STRING, STRING, U32)  # condition, file, line
+
+FIND_EXTENT = _host("find_extent", U64, MESSAGE.members["variables"], result=MESSAGE.members["extent"])
+NOTE_FENCE = _host("note_fence", U32)
+NOTE_ACQUIRE = _host("note_acquire")
+# Kind, lanes, bytes of an element, the vector's length, each lane's index, whether it is outside.
+REPORT_REGION = _host(
+    "report_region", _SITE, U32, U32, U32, U32, pointer("const int32_t"), pointer("const uint8_t")
+)
+JUDGE_2D_SURFACE, JUDGE_WRAPPING, JUDGE_BOUNDS, JUDGE_ALIGNMENT, JUDGE_RACES = (
+    _host(f"judge_{name}", MESSAGE.pointer, pointer("const int64_t"))  # the check's own facts
+    for name in ("2d_surface", "wrapping", "bounds", "alignment", "races")
+)
+
+
+def header() -> str:
+    declared = globals().items()
+    enums = (item for _, item in declared if isinstance(item, enum.EnumType))
+    return "\n".join(
+        [
+            "/* Generated from abi.py, which has the comments. */\n#pragma once",
+            "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>",
+            *(f"enum {{ {name} = {item} }};" for name, item in declared if type(item) is int),
+            f'#define ENTRY "{ENTRY}"',
+            *map(c_enum, enums),
+            *(str(item) for _, item in declared if isinstance(item, Struct)),
+            *map(str, HOST_FUNCTIONS),
+            c_table("HOST_FUNCTIONS", HOST_FUNCTIONS),
+            "",
+        ]
+    )

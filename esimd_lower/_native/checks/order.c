@@ -1,0 +1,127 @@
+/* What orders work-items: barriers, and a fence followed by an atomic that another work-item reads. */
+#include <stdatomic.h>
+
+#include "races.h"
+
+enum { FLAG_BYTES = 2 }; /* the narrowest atomic */
+
+static struct member *member_of(struct group_races *group, const struct item *item) {
+  if (!group->members) group->members = allocate(group_size(item), sizeof *group->members);
+  return &group->members[local_number(item)];
+}
+
+/* The member's later accesses are not part of it. */
+static struct snapshot take_snapshot(struct member *member) {
+  return (struct snapshot){++member->time, member->passed, member->known, NULL};
+}
+
+static struct knowledge *content_of(struct snapshot *snapshot, struct group_races *group,
+                                    const struct item *item) {
+  if (snapshot->whole) return snapshot->whole;
+  struct arena *arena = &group->arena;
+  struct knowledge *own = fact(arena, actor_of(group, item), snapshot->time);
+  if (snapshot->passed) own = join(arena, own, fact(arena, group->actor, snapshot->passed));
+  return snapshot->whole = join(arena, snapshot->known, own);
+}
+
+static struct phase *phase_of(struct group_races *group, uint32_t id, uint32_t number) {
+  __auto_type barrier = &group->barriers[id];
+  if (number >= barrier->capacity)
+    barrier->phases = reallocate(barrier->phases, barrier->capacity = 2 * number, sizeof *barrier->phases);
+  while (barrier->count <= number) barrier->phases[barrier->count++] = (struct phase){0};
+  return &barrier->phases[number];
+}
+
+void races_arrive(struct item *item, uint32_t id, uint32_t number, bool is_whole_group) {
+  struct group_races *group = group_of(item);
+  struct member *member = member_of(group, item);
+  struct phase *phase = phase_of(group, id, number);
+  if (is_whole_group) { /* one number then stands for the accesses of all */
+    phase->whole_group = member->time = member->time - member->time % PHASE + PHASE;
+    phase->known = join(&group->arena, phase->known, member->signalled = member->known);
+  } else {
+    struct snapshot snapshot = take_snapshot(member);
+    phase->known = join(&group->arena, phase->known, content_of(&snapshot, group, item));
+  }
+}
+
+void races_pass(struct item *item, uint32_t id, uint32_t number) {
+  struct group_races *group = group_of(item);
+  struct member *member = member_of(group, item);
+  const struct phase *phase = phase_of(group, id, number);
+  bool has_told_all = phase->whole_group && member->known == member->signalled;
+  member->known = has_told_all ? phase->known : join(&group->arena, member->known, phase->known);
+  if (phase->whole_group) member->passed = phase->whole_group;
+  /* After a fence and a barrier, one work-item may raise the flag for all. */
+  for (enum reach reach = REACH_SLM; reach <= REACH_ALL; reach++)
+    if (member->fenced[reach].time) {
+      member->fenced[reach].passed = member->passed;
+      member->fenced[reach].known = member->known;
+      member->fenced[reach].whole = NULL;
+    }
+}
+
+void note_fence(struct item *item, uint32_t reach) {
+  struct member *member = member_of(group_of(item), item);
+  member->fenced[REACH_SLM] = member->fenced[reach] = take_snapshot(member);
+}
+
+static flag *flag_of(struct group_races *group, const struct access *access) {
+  const struct launch *launch = access->item->launch;
+  const struct extent *extent = access->extent;
+  if (is_slm(extent)) {
+    if (!group->slm_flags) group->slm_flags = allocate(group->slm_size / FLAG_BYTES + 1, sizeof(flag));
+    return &group->slm_flags[access->address / FLAG_BYTES];
+  }
+  uint64_t address = (extent->base + access->address) / FLAG_BYTES * FLAG_BYTES;
+  return shadow_of(launch->checks->races->flags, address, extent);
+}
+
+static void add_to(flag *place, struct group_races *group, struct knowledge *released) {
+  struct knowledge *old = *place;
+  while (!atomic_compare_exchange_weak(place, &old, join(&group->arena, old, released))) continue;
+}
+
+/* Two places are enough: nobody signals a phase before all have passed the one two before it. */
+void races_signal_all(struct item *item, uint32_t phase) {
+  struct group_races *group = group_of(item);
+  struct snapshot snapshot = take_snapshot(member_of(group, item));
+  add_to(&item->launch->checks->races->of_all[phase % 2], group, content_of(&snapshot, group, item));
+  group->shares_knowledge = true;
+}
+
+void races_pass_all(struct item *item, uint32_t phase) {
+  struct group_races *group = group_of(item);
+  struct member *member = member_of(group, item);
+  member->known = join(&group->arena, member->known, item->launch->checks->races->of_all[phase % 2]);
+}
+
+static void release(struct group_races *group, const struct access *access) {
+  if (!group->members) return;
+  enum reach reach = is_slm(access->extent) ? REACH_SLM : REACH_ALL;
+  struct snapshot *snapshot = &member_of(group, access->item)->fenced[reach];
+  if (!snapshot->time) return;
+  add_to(flag_of(group, access), group, content_of(snapshot, group, access->item));
+  group->shares_knowledge |= reach == REACH_ALL;
+}
+
+/* Called before the atomic itself. So a release is in place before anyone can see the new value. */
+void pass_through_flag(struct group_races *group, const struct access *access) {
+  if (access->kind == ACCESS_ATOMIC_WRITE) release(group, access);
+  if (!access->acquires) return;
+  if (group->acquired_count == group->acquired_capacity) {
+    group->acquired_capacity = 2 * group->acquired_capacity + 32;
+    group->acquired = reallocate(group->acquired, group->acquired_capacity, sizeof *group->acquired);
+  }
+  group->acquired[group->acquired_count++] = flag_of(group, access);
+  group->shares_knowledge |= !is_slm(access->extent); /* questions to it build tries in our arena */
+}
+
+/* Called after an atomic whose result is used. */
+void note_acquire(struct item *item) {
+  struct group_races *group = group_of(item);
+  struct member *member = member_of(group, item);
+  for (uint32_t i = 0; i < group->acquired_count; i++)
+    member->known = join(&group->arena, member->known, *group->acquired[i]);
+  group->acquired_count = 0;
+}

@@ -1,0 +1,245 @@
+/* Compares each access with the history of its bytes. Two accesses race if they conflict and neither is known
+   to come before the other, so it does not matter which of them ran first. */
+#include "races.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1 };
+
+static const bool CONFLICTS[ACCESS_KINDS][ACCESS_KINDS] = {
+    [ACCESS_READ] = {[ACCESS_WRITE] = true, [ACCESS_ATOMIC_WRITE] = true},
+    [ACCESS_WRITE] = {true, true, true, true},
+    [ACCESS_ATOMIC_READ] = {[ACCESS_WRITE] = true},
+    [ACCESS_ATOMIC_WRITE] = {[ACCESS_READ] = true, [ACCESS_WRITE] = true},
+};
+
+/* One access under way. */
+struct visit {
+  const struct access *access;
+  struct group_races *group;
+  struct recorder *recorder;
+  const struct member *member;
+  uint64_t actor;
+  bool orders_pairs;
+  uint32_t reported_site; /* so that the bytes of one access count once */
+};
+
+static const struct history *at(const struct visit *visit, uint32_t number) {
+  return history_of(visit->recorder->histories, number);
+}
+
+static uint32_t newest_of_kind(const struct visit *visit, uint32_t number, enum access_kind kind) {
+  return !number || at(visit, number)->kind == kind ? number : at(visit, number)->earlier[kind];
+}
+
+static bool is_in_group(const struct visit *visit, const struct history *other) {
+  return other->actor >> LOCAL_BITS == visit->actor >> LOCAL_BITS;
+}
+
+static bool is_plainly_before(const struct visit *visit, const struct history *other) {
+  return other->actor == visit->actor || (is_in_group(visit, other) && other->time < visit->member->passed);
+}
+
+static bool is_before(const struct visit *visit, const struct history *other) {
+  if (is_plainly_before(visit, other)) return true;
+  struct arena *arena = &visit->group->arena;
+  uint64_t its_group = other->actor >> LOCAL_BITS << LOCAL_BITS;
+  return other->time < known_time(arena, visit->member->known, other->actor) ||
+         other->time < known_time(arena, visit->member->known, its_group);
+}
+
+static void compare_with_list(struct visit *visit, uint32_t number, uint64_t address) {
+  for (const struct history *other; number; number = other->earlier[other->kind]) {
+    other = at(visit, number);
+    if (is_before(visit, other)) continue;
+    if (other->site != visit->reported_site)
+      report_race(visit->access, address,
+                  &(struct earlier_access){other->site, other->kind, other->bytes, other->actor >> LOCAL_BITS,
+                                           other->actor % (1 << LOCAL_BITS) - 1});
+    visit->reported_site = other->site;
+    if (visit->access->kind != ACCESS_WRITE)
+      return; /* only a write, which ends the list, can afford all of it */
+  }
+}
+
+static bool is_own_and_current(const struct visit *visit, uint32_t number) {
+  return number && at(visit, number)->actor == visit->actor && at(visit, number)->time == visit->member->time;
+}
+
+/* Whether whatever races with this access would race with one in the list too. If only whole groups are ever
+   ordered, two groups are enough for that, or two members of this group since its last barrier. */
+static bool is_saturated(const struct visit *visit, uint32_t number) {
+  if (!number || visit->orders_pairs) return false;
+  const struct history *first = at(visit, number);
+  if (first->spans_groups) return true;
+  if (!is_in_group(visit, first) || !first->earlier[first->kind]) return false;
+  const struct history *second = at(visit, first->earlier[first->kind]);
+  return first->actor != second->actor && first->time == visit->member->time && second->time == first->time;
+}
+
+/* Reports the races with the history `old`, and returns the byte's next one. */
+static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
+  const struct access *access = visit->access;
+  struct history next = {.actor = visit->actor,
+                         .time = visit->member->time,
+                         .site = access->site,
+                         .bytes = access->bytes < MOST_BYTES ? access->bytes : MOST_BYTES,
+                         .kind = access->kind};
+  if (!old) return record(visit->recorder, &next);
+  for (enum access_kind kind = ACCESS_READ; kind < ACCESS_KINDS; kind++) {
+    uint32_t newest = newest_of_kind(visit, old, kind);
+    if (CONFLICTS[access->kind][kind]) compare_with_list(visit, newest, address);
+    if (access->kind != ACCESS_WRITE) next.earlier[kind] = newest;
+  }
+  uint32_t *alike = &next.earlier[access->kind];
+  if (is_own_and_current(visit, next.earlier[ACCESS_WRITE]) || is_own_and_current(visit, *alike) ||
+      is_saturated(visit, *alike))
+    return old;
+  /* This access stands in for those of its kind that come before it. */
+  while (*alike && is_plainly_before(visit, at(visit, *alike)))
+    *alike = at(visit, *alike)->earlier[next.kind];
+  next.spans_groups = *alike && !is_in_group(visit, at(visit, *alike));
+  return record(visit->recorder, &next);
+}
+
+static bool all_are(const uint32_t *cells, size_t count, uint32_t number) {
+  uint32_t differences = 0;
+  for (size_t i = 0; i < count; i++) differences |= cells[i] ^ number;
+  return !differences;
+}
+
+static void fill(uint32_t *cells, size_t count, uint32_t number) {
+  for (size_t i = 0; i < count; i++) cells[i] = number;
+}
+
+/* SLM has no lock, as it has one thread. */
+static void take(atomic_flag *lock) {
+  while (lock && atomic_flag_test_and_set_explicit(lock, memory_order_acquire)) sched_yield();
+}
+
+static void give_back(atomic_flag *lock) {
+  if (lock) atomic_flag_clear_explicit(lock, memory_order_release);
+}
+
+/* Advances the first of `count` cells, with those after it that have the same history. Returns their number,
+   or zero if another thread got in between. */
+static size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, uint32_t old, uint64_t address,
+                          atomic_flag *lock) {
+  size_t run = 1;
+  while (run < count && cells[run] == old) run++;
+  uint32_t new = advance(visit, old, address);
+  if (new == old) return run;
+  take(lock);
+  bool is_unchanged = !lock || all_are(cells, run, old);
+  if (is_unchanged) fill(cells, run, new);
+  give_back(lock);
+  return is_unchanged ? run : 0;
+}
+
+static uint32_t read_cell(const uint32_t *cell) { return __atomic_load_n(cell, __ATOMIC_ACQUIRE); }
+
+static void visit_bytes(struct visit *visit, uint32_t *cells, size_t count, uint64_t address,
+                        atomic_flag *lock) {
+  for (size_t done = 0; done < count;)
+    done += advance_run(visit, cells + done, count - done, read_cell(cells + done), address + done, lock);
+}
+
+/* Most accesses cover whole granules, whose bytes then share one cell. The first that does not splits it. */
+static void split(uint32_t *granule, uint32_t *bytes, atomic_flag *lock) {
+  take(lock);
+  if (*granule != SPLIT) {
+    fill(bytes, GRANULE_BYTES, *granule);
+    __atomic_store_n(granule, SPLIT, __ATOMIC_RELEASE);
+  }
+  give_back(lock);
+}
+
+static atomic_flag *lock_of(uint64_t piece) {
+  static struct {
+    _Alignas(CACHE_LINE) atomic_flag is_held;
+  } locks[1 << LOCK_BITS];
+  /* Hashed, since threads tend to work a power of two apart. */
+  return &locks[piece * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LOCK_BITS)].is_held;
+}
+
+static void visit_global_memory(struct visit *visit, struct races *races) {
+  const struct extent *extent = visit->access->extent;
+  uint64_t address = extent->base + visit->access->address, end = address + visit->access->bytes;
+  while (address < end) {
+    uint64_t piece = address / PIECE_BYTES, inside = address % GRANULE_BYTES;
+    uint64_t count = (end / PIECE_BYTES == piece ? end : (piece + 1) * PIECE_BYTES) - address;
+    uint32_t *granules = shadow_of(races->granules, address / GRANULE_BYTES, extent);
+    uint32_t old = read_cell(granules);
+    if (old != SPLIT && !inside && count >= GRANULE_BYTES) {
+      address += GRANULE_BYTES * advance_run(visit, granules, count / GRANULE_BYTES, old,
+                                             address - extent->base, lock_of(piece));
+      continue;
+    }
+    uint32_t *bytes = shadow_of(races->bytes, address, extent);
+    if (old != SPLIT) split(granules, bytes - inside, lock_of(piece));
+    uint64_t reach = GRANULE_BYTES - inside;
+    while (reach < count && read_cell(++granules) == SPLIT) reach += GRANULE_BYTES;
+    if (reach < count) count = reach;
+    visit_bytes(visit, bytes, count, address - extent->base, lock_of(piece));
+    address += count;
+  }
+}
+
+/* Most reads are of data that two groups have read already and none has written, and so change nothing. */
+static bool is_settled_read(const struct access *access, const struct checks *checks) {
+  const struct extent *extent = access->extent;
+  if (access->kind != ACCESS_READ || is_slm(extent) || checks->traits & TRAIT_ORDERS_PAIRS) return false;
+  uint64_t first = extent->base + access->address, last = first + access->bytes - 1;
+  if (first / PIECE_BYTES != last / PIECE_BYTES) return false;
+  const uint32_t *cells = shadow_of(checks->races->granules, first / GRANULE_BYTES, extent);
+  uint32_t number = read_cell(cells);
+  if (!number || number == SPLIT || !all_are(cells, last / GRANULE_BYTES - first / GRANULE_BYTES + 1, number))
+    return false;
+  const struct history *history = history_of(&checks->races->histories, number);
+  return history->kind == ACCESS_READ && history->spans_groups && !history->earlier[ACCESS_WRITE] &&
+         !history->earlier[ACCESS_ATOMIC_WRITE];
+}
+
+static void visit_access(const struct access *access) {
+  static const struct member never_synchronised;
+  const struct item *item = access->item;
+  const struct checks *checks = item->launch->checks;
+  if (is_settled_read(access, checks)) return;
+  struct group_races *group = group_of(item);
+  uint64_t actor = actor_of(group, item);
+  struct visit visit = {
+      .access = access,
+      .group = group,
+      .recorder = is_slm(access->extent) ? &group->slm : &group->global,
+      .member = group->members ? &group->members[actor - group->actor - 1] : &never_synchronised,
+      .actor = actor,
+      .orders_pairs = checks->traits & TRAIT_ORDERS_PAIRS,
+      .reported_site = UINT32_MAX,
+  };
+  if (is_slm(access->extent))
+    visit_bytes(&visit, group->slm_cells + access->address, access->bytes, access->address, NULL);
+  else visit_global_memory(&visit, checks->races);
+  if (access->kind >= ACCESS_ATOMIC_READ && visit.orders_pairs) pass_through_flag(group, access);
+}
+
+static bool continues(const struct access *run, const struct access *access) {
+  return access->kind <= ACCESS_WRITE && access->extent == run->extent &&
+         access->address == run->address + run->bytes &&
+         (access->lane - run->lane) * access->bytes == run->bytes;
+}
+
+void judge_races(struct item *item, struct message *message, const int64_t *facts) {
+  (void)facts;
+  struct access run = {0}; /* consecutive lanes are tracked at once */
+  FOR_EACH_LANE(access) {
+    if (!access.extent->may_race || !access.extent->limit) continue;
+    if (continues(&run, &access)) {
+      run.bytes += access.bytes;
+      continue;
+    }
+    if (run.bytes) visit_access(&run);
+    run = access;
+  }
+  if (run.bytes) visit_access(&run);
+}

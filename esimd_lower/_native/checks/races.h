@@ -1,0 +1,118 @@
+/* What the race detector's files share: order.c knows what happened before what, shadow.c keeps a history for
+   each byte, and races.c compares an access with it. */
+#pragma once
+
+#include "checked.h"
+#include "knowledge.h"
+
+/* An actor is a group's linear id, shifted, plus 1 + a work-item's local id, or plus 0 for the whole group.
+ */
+enum { LOCAL_BITS = 16 };
+
+/* A work-item's time counts its whole-group barriers in the high half, and its other signals in the low. */
+static const uint64_t PHASE = UINT64_C(1) << 32;
+
+/* An access, and through it the accesses to the same byte that still matter. Never changed, so that all the
+   bytes of a block share one. */
+struct history {
+  uint64_t actor, time;
+  uint32_t site;
+  uint32_t bytes : 29;
+  uint32_t kind : 2;
+  uint32_t spans_groups : 1;      /* whether the list of its kind holds accesses of two groups */
+  uint32_t earlier[ACCESS_KINDS]; /* the newest before it, of each kind */
+};
+
+enum { CHUNK_BITS = 16, REUSED_HISTORIES = 64 };
+
+/* Histories by number; 0 is none. */
+struct histories {
+  _Atomic uint32_t chunk_count;
+  struct history *chunks[1 << (32 - CHUNK_BITS)];
+};
+
+/* One thread's way to add histories. */
+struct recorder {
+  struct histories *histories;
+  uint32_t next;
+  uint32_t recent[REUSED_HISTORIES]; /* by site */
+};
+
+/* Four bytes for each byte of the address space, mapped when they are first asked for. */
+struct shadow;
+
+enum { GRANULE_BYTES = 16 };
+static const uint32_t SPLIT = UINT32_MAX;
+
+struct races {
+  struct histories histories;
+  struct shadow *granules; /* the number of each granule's history, or SPLIT */
+  struct shadow *bytes;    /* that of each byte in a split granule */
+  struct shadow *flags;    /* for each two bytes, a pointer to the knowledge that atomics left there */
+  struct knowledge
+      *_Atomic of_all[2]; /* what barriers between all groups have gathered, in odd and even phases */
+};
+
+/* What a fence lets a work-item hand over. */
+struct snapshot {
+  uint64_t time, passed;
+  struct knowledge *known;
+  struct knowledge *whole; /* of the three above; made when it is first needed */
+};
+
+struct member {
+  uint64_t time;
+  uint64_t passed; /* the whole group's accesses before this time have happened */
+  struct knowledge *known;
+  struct knowledge *signalled; /* `known` at its last whole-group barrier */
+  struct snapshot fenced[2];   /* by reach; the time is zero before the first fence */
+};
+
+struct phase {
+  struct knowledge *known;
+  uint64_t whole_group; /* for a barrier of all members: the time that it puts behind them */
+};
+
+typedef struct knowledge *_Atomic flag;
+
+/* The state of the work-group that a thread is running. */
+struct group_races {
+  uint64_t actor;
+  struct member *members; /* null in a launch that has not synchronised yet */
+  struct {
+    struct phase *phases;
+    uint32_t count, capacity;
+  } barriers[BARRIER_COUNT];
+
+  struct arena arena, arena_at_start;
+  bool shares_knowledge; /* with other groups, so that it must outlive this one */
+  flag **acquired;       /* what the atomic under way reads */
+  uint32_t acquired_count, acquired_capacity;
+
+  struct recorder global, slm;
+  uint32_t slm_size, *slm_cells;
+  flag *slm_flags;
+};
+
+static inline uint64_t actor_of(const struct group_races *group, const struct item *item) {
+  return group->actor + 1 + local_number(item);
+}
+
+static inline const struct history *history_of(const struct histories *histories, uint32_t number) {
+  return &histories->chunks[number >> CHUNK_BITS][number % (1 << CHUNK_BITS)];
+}
+
+/* groups.c */
+struct group_races *group_of(const struct item *item);
+
+/* order.c */
+void pass_through_flag(struct group_races *group, const struct access *access);
+
+/* shadow.c */
+enum { PIECE_BYTES = 512 }; /* the shadow of an aligned piece is contiguous, and has one lock */
+
+struct shadow *create_shadow(void);
+void destroy_shadow(struct shadow *shadow);
+void *shadow_of(struct shadow *shadow, uint64_t address, const struct extent *extent);
+uint32_t record(struct recorder *recorder, const struct history *history);
+void free_histories(struct histories *histories);

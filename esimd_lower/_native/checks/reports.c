@@ -1,0 +1,149 @@
+/* Words each finding about an access, and gives the same facts as JSON. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "checked.h"
+
+static const char *const ACCESS_NAMES[] = {"read", "write", "atomic read", "atomic write"};
+
+static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+static const char *kind_name(const struct extent *extent) {
+  static const char *const NAMES[] = {[EXTENT_PRIVATE] = "private variable",
+                                      [EXTENT_VARIABLE] = "global variable",
+                                      [EXTENT_USM] = "USM allocation",
+                                      [EXTENT_BUFFER] = "buffer",
+                                      [EXTENT_LOCAL_ACCESSOR] = "local accessor",
+                                      [EXTENT_SLM] = "SLM"};
+  return NAMES[extent->kind];
+}
+
+static char *extent_words(const struct extent *extent) {
+  uint64_t size = extent->size;
+  if (extent->kind == EXTENT_SLM) return format("SLM of %" PRIu64 " byte%s", size, plural(size));
+  if (extent->kind == EXTENT_USM)
+    return format("a %s USM allocation of %" PRIu64 " byte%s at %#" PRIx64, extent->usm_kind, size,
+                  plural(size), extent->start);
+  char *words = format("a %s of %" PRIu64 " byte%s", kind_name(extent), size, plural(size));
+  if (extent->kind != EXTENT_BUFFER && extent->kind != EXTENT_LOCAL_ACCESSOR) return words;
+  char *whole = format("%s (argument %u)", words, extent->argument);
+  free(words);
+  return whole;
+}
+
+static char *extent_json(const struct extent *extent) {
+  char *own = extent->kind == EXTENT_USM
+                  ? format(", \"usm\": \"%s\", \"address\": %" PRIu64, extent->usm_kind, extent->start)
+              : extent->kind == EXTENT_BUFFER || extent->kind == EXTENT_LOCAL_ACCESSOR
+                  ? format(", \"argument\": %u", extent->argument)
+                  : format("%s", "");
+  char *json = format("{\"kind\": \"%s\", \"size\": %" PRIu64 "%s}", kind_name(extent), extent->size, own);
+  free(own);
+  return json;
+}
+
+/* `problem` goes on from "read of 4 bytes at ...", and `details` from a JSON member. Both are freed. */
+static void report_access(const struct access *access, uint32_t other_site, const char *kind,
+                          uint64_t first_bad_byte, char *problem, char *details) {
+  const struct extent *extent = access->extent;
+  char *place, *place_json;
+  if (extent->kind == EXTENT_UNKNOWN || extent->kind == EXTENT_NOT_USM) {
+    place = format("address 0x%" PRIx64, access->address);
+    place_json = format("\"address\": %" PRIu64, access->address);
+  } else {
+    char *words = extent_words(extent), *json = extent_json(extent);
+    int64_t offset = access->address - extent->start;
+    place = format("offset %" PRId64 " of %s", offset, words);
+    place_json = format("\"offset\": %" PRId64 ", \"allocation\": %s", offset, json);
+    free(words);
+    free(json);
+  }
+  const char *name = ACCESS_NAMES[access->kind];
+  uint64_t lane = access->lane + (first_bad_byte - access->address) / access->bytes_of_lane;
+  char *message =
+      format("%s of %" PRIu64 " byte%s at %s%s", name, access->bytes, plural(access->bytes), place, problem);
+  char *json = format("\"access\": \"%s\", \"size\": %" PRIu64 ", \"lane\": %" PRIu64 ", %s%s", name,
+                      access->bytes, lane, place_json, details ? details : "");
+  report_pair(access->item, access->site, other_site, kind, message, json);
+  char *texts[] = {place, place_json, problem, details};
+  for (size_t i = 0; i < LENGTH(texts); i++) free(texts[i]);
+}
+
+static bool is_repeat(const struct access *access, const char *kind) {
+  return count_repeat(access->item, access->site, kind);
+}
+
+static void report_at_start(const struct access *access, const char *kind, char *problem, char *details) {
+  report_access(access, access->site, kind, access->address, problem, details);
+}
+
+void report_outside(const struct access *access) {
+  const char *kind = "out-of-bounds";
+  if (is_repeat(access, kind)) return;
+  int64_t offset = access->address - access->extent->start;
+  uint64_t size = access->extent->size, distance = offset < 0 ? -offset : offset + access->bytes - size;
+  char *problem = format(offset < 0 ? ": it starts %" PRIu64 " byte%s before the start"
+                                    : ": it ends %" PRIu64 " byte%s past the end",
+                         distance, plural(distance));
+  char *details =
+      format(", \"%s\": %" PRIu64, offset < 0 ? "bytes_before_start" : "bytes_past_end", distance);
+  uint64_t first_bad_byte = (uint64_t)offset < size ? access->extent->start + size : access->address;
+  report_access(access, access->site, kind, first_bad_byte, problem, details);
+}
+
+void report_freed(const struct access *access) {
+  const char *kind = "use-after-free";
+  if (!is_repeat(access, kind)) report_at_start(access, kind, format(", which has been freed"), NULL);
+}
+
+void report_not_usm(const struct access *access) {
+  const char *kind = "not-usm";
+  if (is_repeat(access, kind)) return;
+  const char *what = access->address < NEIGHBOURHOOD
+                         ? "a null pointer, outside all USM allocations and buffers"
+                         : "host memory that is not USM, so a GPU cannot reach it";
+  report_at_start(access, kind, format(": %s", what), NULL);
+}
+
+void report_misaligned(const struct access *access, uint32_t alignment) {
+  const char *kind = "misaligned";
+  if (is_repeat(access, kind)) return;
+  uint64_t excess = access->address % alignment;
+  report_at_start(access, kind,
+                  format(": it needs %u-byte alignment, and is %" PRIu64 " byte%s past that", alignment,
+                         excess, plural(excess)),
+                  format(", \"alignment\": %u, \"bytes_past_alignment\": %" PRIu64, alignment, excess));
+}
+
+void report_wrapped(const struct access *access, int64_t true_offset) {
+  const char *kind = "wrapped-offset";
+  if (is_repeat(access, kind)) return;
+  report_at_start(access, kind,
+                  format(": its 32-bit offset wrapped, and in 64 bits would be %" PRId64, true_offset),
+                  format(", \"true_offset\": %" PRId64, true_offset));
+}
+
+static char *other_item_json(const struct item *item, const struct earlier_access *earlier) {
+  uint64_t group[3], local[3], global[3], groups = earlier->group, locals = earlier->local;
+  for (int d = 0; d < 3; d++) {
+    group[d] = groups % item->launch->group_count[d], groups /= item->launch->group_count[d];
+    local[d] = locals % item->launch->local_size[d], locals /= item->launch->local_size[d];
+    global[d] = item->global_id[d] + (group[d] - item->group_id[d]) * item->launch->local_size[d] + local[d] -
+                item->local_id[d];
+  }
+  return ids_json(global, local, group);
+}
+
+void report_race(const struct access *access, uint64_t address, const struct earlier_access *earlier) {
+  const char *kind = "data-race";
+  const struct item *item = access->item;
+  if (count_repeated_pair(item, access->site, earlier->site, kind)) return;
+  const char *name = ACCESS_NAMES[earlier->kind];
+  char *ids = other_item_json(item, earlier);
+  char *details =
+      format(", \"other\": {\"access\": \"%s\", \"size\": %u, \"site\": %s, \"site_number\": %u, %s}", name,
+             earlier->bytes, site_json(item->launch, earlier->site), earlier->site, ids);
+  report_access(access, earlier->site, kind, address,
+                format(": nothing orders it with another work-item's %s", name), details);
+  free(ids);
+}

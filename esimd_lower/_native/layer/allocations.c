@@ -1,0 +1,116 @@
+/* Every USM allocation, sorted by address. A freed one stays until its memory is handed out again. */
+#include <pthread.h>
+#include <string.h>
+
+#include "opencl.h"
+
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static struct allocation *allocations;
+static size_t count;
+
+static size_t first_ending_after(uint64_t address) {
+  size_t low = 0, high = count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (allocations[middle].start + allocations[middle].size > address) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+bool find_allocation(uint64_t address, struct allocation *found) {
+  pthread_rwlock_rdlock(&lock);
+  size_t index = first_ending_after(address);
+  bool any = count > 0;
+  if (any) {
+    const struct allocation *above = index < count ? &allocations[index] : NULL;
+    const struct allocation *below = index > 0 ? &allocations[index - 1] : NULL;
+    bool take_above = above && (!below || above->start <= address ||
+                                above->start - address < address - (below->start + below->size));
+    *found = take_above ? *above : *below;
+  }
+  pthread_rwlock_unlock(&lock);
+  return any;
+}
+
+static void *remember(void *pointer, size_t size, const char *kind) {
+  if (!pointer || !settings.target.check) return pointer;
+  uint64_t start = (uintptr_t)pointer;
+  pthread_rwlock_wrlock(&lock);
+  size_t first = first_ending_after(start), end = first;
+  while (end < count && allocations[end].start < start + size) end++;
+  allocations = reallocate(allocations, count + 1, sizeof *allocations);
+  memmove(allocations + first + 1, allocations + end, (count - end) * sizeof *allocations);
+  count = count + 1 - (end - first);
+  allocations[first] = (struct allocation){start, size, kind, false};
+  pthread_rwlock_unlock(&lock);
+  return pointer;
+}
+
+/* Returns the allocation as it was before; its size is zero if `pointer` starts none. */
+static struct allocation mark_freed(void *pointer) {
+  struct allocation before = {0};
+  pthread_rwlock_wrlock(&lock);
+  size_t index = first_ending_after((uintptr_t)pointer);
+  if (index < count && allocations[index].start == (uintptr_t)pointer) {
+    before = allocations[index];
+    allocations[index].freed = true;
+  }
+  pthread_rwlock_unlock(&lock);
+  return before;
+}
+
+static clHostMemAllocINTEL_fn real_allocate_host;
+static clDeviceMemAllocINTEL_fn real_allocate_device, real_allocate_shared;
+static clMemFreeINTEL_fn real_free, real_blocking_free;
+
+/* Programs count on a GPU's allocator, which never returns less than a cache line's alignment. */
+static cl_uint at_least_gpu(cl_uint alignment) {
+  bool is_valid = (alignment & (alignment - 1)) == 0;
+  return is_valid && alignment < ALLOCATION_ALIGNMENT ? ALLOCATION_ALIGNMENT : alignment;
+}
+
+static void *allocate_host(cl_context context, const cl_mem_properties_intel *properties, size_t size,
+                           cl_uint alignment, cl_int *error) {
+  return remember(real_allocate_host(context, properties, size, at_least_gpu(alignment), error), size,
+                  "host");
+}
+
+static void *allocate_device(cl_context context, cl_device_id device,
+                             const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
+                             cl_int *error) {
+  return remember(real_allocate_device(context, device, properties, size, at_least_gpu(alignment), error),
+                  size, "device");
+}
+
+static void *allocate_shared(cl_context context, cl_device_id device,
+                             const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
+                             cl_int *error) {
+  return remember(real_allocate_shared(context, device, properties, size, at_least_gpu(alignment), error),
+                  size, "shared");
+}
+
+static void release(void *context, void *pointer) { (real_blocking_free ?: real_free)(context, pointer); }
+
+static cl_int free_with(clMemFreeINTEL_fn real, cl_context context, void *pointer) {
+  struct allocation before = mark_freed(pointer);
+  if (!before.size) return real(context, pointer);
+  if (before.freed) return CL_INVALID_VALUE;
+  checks_quarantine(context, pointer, before.size, release);
+  return CL_SUCCESS;
+}
+
+static cl_int free_now(cl_context context, void *pointer) { return free_with(real_free, context, pointer); }
+
+static cl_int free_blocking(cl_context context, void *pointer) {
+  return free_with(real_blocking_free, context, pointer);
+}
+
+const struct extension allocation_extensions[] = {
+    {"clHostMemAllocINTEL", allocate_host, &real_allocate_host},
+    {"clDeviceMemAllocINTEL", allocate_device, &real_allocate_device},
+    {"clSharedMemAllocINTEL", allocate_shared, &real_allocate_shared},
+    {"clMemFreeINTEL", free_now, &real_free},
+    {"clMemBlockingFreeINTEL", free_blocking, &real_blocking_free},
+    {0},
+};

@@ -1,0 +1,73 @@
+/* Loads a translated kernel, which is a shared library. pipeline.py writes what is read here. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "opencl.h"
+
+static void *load_library(const char *folder, struct bytes library) {
+  char *path = format("%s/kernel-XXXXXX.so", folder);
+  int file = above_standard_streams(mkostemps(path, strlen(".so"), O_CLOEXEC));
+  bool is_written = file >= 0 && write(file, library.data, library.size) == (ssize_t)library.size;
+  char *problem = is_written ? NULL : format("cannot write a kernel's code to %s (%m)", path);
+  if (file >= 0) close(file);
+  void *handle = is_written ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+  unlink(path);
+  free(path);
+  if (!handle) die(problem ?: format("cannot load a kernel's code: %s", dlerror()));
+  return handle;
+}
+
+static void *find_variable(const struct image *image, const char *name) {
+  cl_platform_id platform;
+  next.clGetDeviceInfo(image->device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+  cl_int (*locate)(cl_device_id, cl_program, const char *, size_t *, void **) =
+      next.clGetExtensionFunctionAddressForPlatform(platform, "clGetDeviceGlobalVariablePointerINTEL");
+  void *address = NULL;
+  if (!locate || locate(image->device, image->remainder, name, NULL, &address))
+    die(format("the CPU runtime has no variable %s", name));
+  return address;
+}
+
+static void read_code(const struct image *image, struct outline *kernel, struct bytes rest) {
+  static _Atomic uint64_t serials;
+  struct code *code = &kernel->code;
+  code->serial = ++serials;
+  code->traits = read_number(&rest);
+  code->slm_size = read_number(&rest);
+  code->sites = allocate(code->site_count = read_number(&rest), sizeof *code->sites);
+  for (uint32_t i = 0; i < code->site_count; i++) code->sites[i] = read_string(&rest).data;
+  code->roots = allocate(code->root_count = read_number(&rest), sizeof *code->roots);
+  for (struct root *root = code->roots; root < code->roots + code->root_count; root++)
+    root->argument = read_number(&rest), root->offset = read_number(&rest),
+    root->is_written = read_number(&rest);
+  uint32_t count = read_number(&rest);
+  code->variables = allocate(count, sizeof *code->variables);
+  for (uint32_t i = 0; i < count; i++) code->variables[i] = find_variable(image, read_string(&rest).data);
+  kernel->library = load_library(image->target.folder, read_string(&rest));
+  code->run = dlsym(kernel->library, ENTRY);
+}
+
+const struct code *code_of(struct image *image, struct outline *kernel) {
+  take_lock(&kernel->lock);
+  if (!kernel->answer.data) {
+    char *key = format("%s %s %s", image->digest.data, image->target.options, kernel->symbol);
+    kernel->answer =
+        translate(&image->target, kernel->symbol, image->inputs, (struct bytes){key, strlen(key)});
+    free(key);
+  }
+  struct bytes rest = kernel->answer, error = read_string(&rest);
+  if (!error.size && !kernel->library) read_code(image, kernel, rest);
+  drop_lock();
+  if (error.size) refuse(error.data);
+  return error.size ? NULL : &kernel->code;
+}
+
+void forget_code(struct outline *kernel) {
+  if (kernel->library) dlclose(kernel->library);
+  free(kernel->code.sites);
+  free(kernel->code.roots);
+  free(kernel->code.variables);
+  free(kernel->answer.data);
+}

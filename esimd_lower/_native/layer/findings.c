@@ -1,0 +1,191 @@
+/* Findings go to a file that findings.py reads. Each is a line: a count of fixed width, then JSON. The count
+   is kept through a mapping of the file, so that it is right even if the process then crashes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "opencl.h"
+
+enum { FILE_LIMIT = 64 << 20, COUNT_DIGITS = 19 };
+
+struct findings {
+  pthread_mutex_t lock;
+  char *path; /* a pattern until the first finding */
+  int file;
+  char *mapping;
+  size_t size;
+  void *tallies;
+};
+
+struct tally {
+  uint64_t code;
+  uint64_t sites; /* the lower number in the high half */
+  const char *kind;
+  char *count; /* its digits, in the mapping */
+};
+
+struct findings *open_findings(const char *folder) {
+  struct findings *findings = allocate(1, sizeof *findings);
+  pthread_mutex_init(&findings->lock, NULL);
+  findings->path = format("%s/XXXXXX", folder);
+  return findings;
+}
+
+void close_findings(struct findings *findings) {
+  if (findings->mapping) munmap(findings->mapping, FILE_LIMIT);
+  if (findings->file > 0) close(findings->file);
+  tdestroy(findings->tallies, free);
+  pthread_mutex_destroy(&findings->lock);
+  free(findings->path);
+  free(findings);
+}
+
+static bool create_file(struct findings *findings) {
+  if (findings->file) return false; /* another thread has just failed to */
+  if ((findings->file = above_standard_streams(mkostemp(findings->path, O_CLOEXEC))) < 0) return false;
+  char *mapping = mmap(NULL, FILE_LIMIT, PROT_READ | PROT_WRITE, MAP_SHARED, findings->file, 0);
+  return mapping != MAP_FAILED && (findings->mapping = mapping);
+}
+
+/* Returns where the line's count is. A finding that cannot be stored must not pass for a clean run. */
+static char *append_line(struct findings *findings, const char *json) {
+  char *line = format("%0*d %s\n", COUNT_DIGITS, 1, json);
+  size_t start = findings->size, size = strlen(line);
+  errno = ENOSPC; /* for a line that fits only in part */
+  if (!(findings->mapping || create_file(findings)) || start + size > FILE_LIMIT ||
+      pwrite(findings->file, line, size, start) != (ssize_t)size)
+    die(format("cannot store this finding in %s (%m): %s", findings->path, json));
+  findings->size += size;
+  free(line);
+  return findings->mapping + start;
+}
+
+static int compare(const void *left, const void *right) {
+  const struct tally *a = left, *b = right;
+  if (a->code != b->code) return a->code < b->code ? -1 : 1;
+  if (a->sites != b->sites) return a->sites < b->sites ? -1 : 1;
+  return strcmp(a->kind, b->kind);
+}
+
+static bool count_known(struct findings *findings, const struct tally *key) {
+  struct tally **found = tfind(key, &findings->tallies, compare);
+  if (!found) return false;
+  char *digit = (*found)->count + COUNT_DIGITS - 1;
+  while (*digit == '9') *digit-- = '0';
+  ++*digit;
+  return true;
+}
+
+static struct tally tally_of(const struct item *item, uint64_t site, uint64_t other, const char *kind) {
+  uint64_t sites = site < other ? site << 32 | other : other << 32 | site;
+  return (struct tally){item->launch->command->code->serial, sites, kind, NULL};
+}
+
+bool count_repeated_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind) {
+  struct findings *findings = item->launch->command->findings;
+  struct tally tally = tally_of(item, site, other, kind);
+  pthread_mutex_lock(&findings->lock);
+  bool known = count_known(findings, &tally);
+  pthread_mutex_unlock(&findings->lock);
+  return known;
+}
+
+bool count_repeat(const struct item *item, uint32_t site, const char *kind) {
+  return count_repeated_pair(item, site, site, kind);
+}
+
+/* A function pointer may lead into another kernel's code, whose sites have numbers of their own. */
+const char *site_json(const struct launch *launch, uint32_t site) {
+  const struct code *code = launch->command->code;
+  return site < code->site_count ? code->sites[site]
+                                 : "{\"location\": null, \"callers\": [], \"inlined\": []}";
+}
+
+static char *json_string(const char *text) {
+  char *quoted = allocate(strlen(text) + 1, sizeof "\\u0000"), *end = quoted;
+  *end++ = '"';
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+    end += sprintf(end, *at < ' ' || *at == '"' || *at == '\\' ? "\\u%04x" : "%c", *at);
+  *end = '"';
+  return quoted;
+}
+
+#define ID_PATTERN "[%" PRIu64 ", %" PRIu64 ", %" PRIu64 "]"
+#define ID(id) (id)[0], (id)[1], (id)[2]
+
+char *ids_json(const uint64_t global[3], const uint64_t local[3], const uint64_t group[3]) {
+  return format("\"global_id\": " ID_PATTERN ", \"local_id\": " ID_PATTERN ", \"group_id\": " ID_PATTERN,
+                ID(global), ID(local), ID(group));
+}
+
+static char *finding_json(const struct item *item, uint32_t site, const char *kind, const char *message,
+                          const char *details) {
+  char *kernel = json_string(item->launch->command->name), *text = json_string(message);
+  char *ids = ids_json(item->global_id, item->local_id, item->group_id);
+  char *json =
+      format("{\"kind\": \"%s\", \"message\": %s, \"kernel\": %s, \"site\": %s, \"site_number\": %u, "
+             "\"details\": {%s}, %s, \"dimensions\": %u}",
+             kind, text, kernel, site_json(item->launch, site), site, details ? details : "", ids,
+             item->launch->command->dimensions);
+  free(kernel);
+  free(text);
+  free(ids);
+  return json;
+}
+
+void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind, char *message,
+                 char *details) {
+  struct findings *findings = item->launch->command->findings;
+  struct tally tally = tally_of(item, site, other, kind);
+  take_lock(&findings->lock);
+  if (!count_known(findings, &tally)) {
+    char *json = finding_json(item, site, kind, message, details);
+    tally.count = append_line(findings, json);
+    if (!tsearch(duplicate(&tally, sizeof tally), &findings->tallies, compare)) die("out of memory");
+    free(json);
+  }
+  drop_lock();
+  free(message);
+  free(details);
+}
+
+void report(const struct item *item, uint32_t site, const char *kind, char *message, char *details) {
+  report_pair(item, site, site, kind, message, details);
+}
+
+void end_failed_process(const struct launch *launch) {
+  if (is_in_python) return;
+  pthread_mutex_lock(&launch->command->findings->lock); /* so that no line is left half written */
+  fflush(stdout);
+  _exit(1);
+}
+
+static _Thread_local char *refusal;
+
+const char *last_refusal(void) { return refusal; }
+
+void refuse(const char *message) {
+  free(refusal);
+  refusal = format("%s", message);
+  if (is_in_python) return;
+  fprintf(stderr, "esimd-run: %s\n", message);
+  pthread_mutex_lock(&settings.findings->lock);
+  append_line(settings.findings, "{\"kind\": \"refusal\"}");
+  pthread_mutex_unlock(&settings.findings->lock);
+}
+
+void assertion_failed(struct item *item, uint32_t site, const char *condition, const char *file,
+                      uint32_t line) {
+  char *path = json_string(file);
+  report(item, site, "assertion", format("assertion `%s` failed", condition),
+         format("\"file\": %s, \"line\": %u", path, line));
+  free(path);
+  end_failed_process(item->launch);
+}

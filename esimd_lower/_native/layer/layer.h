@@ -1,0 +1,107 @@
+/* What the scheduler and the checks see of the layer. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "abi.h"
+#include "faults.h"
+
+#define ESIMD_EXPORT __attribute__((visibility("default")))
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+enum { BARRIER_COUNT = 32 }; /* named barriers; number 0 is the work-group's own */
+
+/* A translated kernel. */
+struct code {
+  void (*run)(uint64_t count, struct item *first);
+  uint64_t serial; /* unique in this process */
+  uint32_t traits, slm_size, site_count, root_count;
+  const char **sites;
+  struct root {
+    uint32_t argument, offset, is_written; /* each argument, and then the pointers inside them */
+  } *roots;
+  void **variables;
+};
+
+/* One call of clEnqueueNDRangeKernel. In a graph it is launched many times, one after another. */
+struct command {
+  const struct code *code;
+  const char *symbol, *name; /* the second as its author would write it */
+  struct findings *findings;
+  const char **fault;
+  uint32_t check, dimensions, argument_count, workers;
+  uint64_t global_offset[3], global_size[3], local_size[3];
+  uint64_t slm_size, slm_limit;
+  struct argument *arguments; /* without the addresses of buffers */
+  char *values;
+  struct image *image;
+
+  pthread_mutex_t lock;
+  struct launch *launch; /* the one under way */
+  uint32_t finished_workers;
+};
+
+static inline uint64_t linear(const uint64_t id[3], const uint64_t size[3]) {
+  return (id[2] * size[1] + id[1]) * size[0] + id[0];
+}
+
+static inline uint64_t volume(const uint64_t size[3]) { return size[0] * size[1] * size[2]; }
+static inline uint32_t group_size(const struct item *item) { return volume(item->launch->local_size); }
+static inline uint32_t local_number(const struct item *item) {
+  return linear(item->local_id, item->launch->local_size);
+}
+
+/* Whether the stub has a parameter for it. */
+static inline bool may_be_buffer(uint32_t kind) {
+  return kind == ARGUMENT_SURFACE || kind == ARGUMENT_POINTER;
+}
+
+/* scheduler/workers.c: what the stub calls, `command->workers` times for each launch. */
+void work(struct command *command, void *const *buffers);
+
+/* crashes.c: says which kernel this thread runs, or null. */
+void note_running(const struct command *command);
+
+/* allocations.c */
+enum { ALLOCATION_ALIGNMENT = 64 }; /* bytes, at least */
+
+struct allocation {
+  uint64_t start, size;
+  const char *kind; /* "host", "device" or "shared" */
+  bool freed;
+};
+
+/* The USM allocation that holds `address`, else the nearest one. False if there has been none. */
+bool find_allocation(uint64_t address, struct allocation *found);
+
+/* findings.c */
+
+/* Counts one occurrence of `kind`, a string literal, at a site of the kernel. The first occurrence is stored
+   with the work-item's ids and `message`, and `details` if not null: members of a JSON object. Frees both. */
+void report(const struct item *item, uint32_t site, const char *kind, char *message, char *details);
+
+/* Counts an occurrence only if `report` has seen one before, which spares the caller the formatting. */
+bool count_repeat(const struct item *item, uint32_t site, const char *kind);
+
+/* The same for a finding about two sites, which count as one pair in either order. */
+void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind, char *message,
+                 char *details);
+bool count_repeated_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind);
+
+/* JSON members that name a work-item. */
+char *ids_json(const uint64_t global[3], const uint64_t local[3], const uint64_t group[3]);
+
+/* The JSON object that describes a site. */
+const char *site_json(const struct launch *launch, uint32_t site);
+
+/* After a finding from which a kernel cannot go on. Returns only inside a Python process. */
+void end_failed_process(const struct launch *launch);
+
+/* support.c: these die when memory runs out. */
+void *allocate(size_t count, size_t size); /* zeroed */
+void *reallocate(void *old, size_t count, size_t size);
+void *duplicate(const void *data, size_t size);
+char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+
+/* support.c: renumbers a new file, lest it become a standard stream that the program has closed. */
+int above_standard_streams(int file);

@@ -1,0 +1,177 @@
+/* What the files that stand between a program and the OpenCL runtime share. */
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_ENABLE_BETA_EXTENSIONS
+#include <CL/cl_icd.h>
+
+#include "layer.h"
+
+/* dispatch.c */
+
+extern cl_icd_dispatch next; /* the functions below this layer */
+
+/* What esimd-run asked for; see activation.py. Inside a Python process all of it is null or zero. */
+extern struct settings {
+  const char *device; /* null without --device */
+  struct gpu {        /* what the CPU answers as, with or without --device */
+    char name[32];
+    cl_uint ip_version, pci_id;
+    cl_ulong slm_bytes;
+  } gpu;
+  struct target target; /* its folder is also that of the findings */
+  struct findings *findings;
+} settings;
+
+/* A function that programs look up by name. `*real` is set to the runtime's before `ours` is handed out. */
+struct extension {
+  const char *name;
+  void *ours;
+  void *real;
+};
+
+/* Each file puts its functions into the dispatch table, and lists its extensions up to an empty row. */
+void override_device(cl_icd_dispatch *table);
+void override_programs(cl_icd_dispatch *table);
+void override_kernels(cl_icd_dispatch *table);
+void override_kernel_queries(cl_icd_dispatch *table);
+void override_launches(cl_icd_dispatch *table);
+extern const struct extension program_extensions[], device_global_extensions[], kernel_extensions[],
+    launch_extensions[], allocation_extensions[];
+
+/* Answers a clGet*Info query. */
+cl_int answer(const void *value, size_t size, size_t room, void *out, size_t *size_out);
+
+static inline void *fail_with(cl_int error, cl_int *error_out) {
+  if (error_out) *error_out = error;
+  return NULL;
+}
+
+/* handles.c: our record of an OpenCL object, which lives as long as the program holds the object. */
+struct record {
+  void *handle;
+  unsigned references;
+};
+void add_record(struct record *record, void *handle);
+void *find_record(void *handle);
+void retain_record(void *handle);
+void *release_record(void *handle); /* returns the record if this was the last reference */
+
+/* spirv.c */
+struct bytes copy_bytes(const void *data, size_t size);
+bool needs_translation(struct bytes spirv);
+void esimd_name_language(char *spirv, size_t size);
+void specialize(struct bytes spirv, uint32_t id, const void *value, size_t size);
+bool is_gpu_binary(struct bytes binary);
+struct bytes spirv_in_gpu_binary(struct bytes binary); /* points into `binary`; empty if it has none */
+
+/* wire.c: the encoding of wire.py. */
+void append(struct bytes *to, const void *data, size_t size);
+void append_string(struct bytes *to, const char *data, size_t size);
+uint32_t read_number(struct bytes *rest);
+struct bytes read_string(struct bytes *rest); /* points into `rest` */
+
+/* cache.c: what is not found, or damaged, has no data. */
+struct bytes load_entry(const struct target *target, struct bytes key);
+void store_entry(const struct target *target, struct bytes key, struct bytes value);
+
+/* translator.c: the answer, from the cache if it has `key`. Without a symbol, it is about the whole image. */
+struct bytes translate(const struct target *target, const char *symbol, struct bytes images,
+                       struct bytes key);
+
+/* stubs.c: the program of stubs.py, which all images of a context share. Null on failure. */
+cl_program retain_stubs(const struct target *target, cl_context context, struct bytes bitcode,
+                        cl_device_id *device);
+void release_stubs(cl_program stubs);
+
+/* images.c: one of the kernels that we run, as `KernelOutline` in image.py has it. */
+struct outline {
+  const char *symbol, *name;
+  uint32_t argument_count, buffer_count, value_bytes, sub_group_size, slm_size;
+  struct argument *arguments; /* a value's address is its offset among the others */
+  size_t required_size[3];
+
+  pthread_mutex_t lock; /* of the rest, which code.c fills in at the first launch */
+  struct bytes answer;
+  void *library;
+  struct code code;
+};
+
+/* A program that holds ESIMD code, once it is built. */
+struct image {
+  _Atomic unsigned references;
+  struct target target;
+  cl_device_id device;
+  const char *error; /* empty unless it could not be built */
+  struct bytes inputs, answer, digest;
+  uint32_t kernel_count;
+  struct outline *kernels;
+  cl_program stubs;
+  cl_program remainder; /* ordinary kernels and shared variables; null if there are none */
+};
+struct image *build_image(const struct target *target, cl_context context, const struct bytes *inputs,
+                          unsigned count);
+struct image *retain_image(struct image *image);
+void release_image(struct image *image);
+
+/* code.c: translates the kernel if need be. Null if it is refused. */
+const struct code *code_of(struct image *image, struct outline *kernel);
+void forget_code(struct outline *kernel);
+
+/* programs.c: null if the runtime builds it. */
+struct image *image_of(cl_program handle);
+cl_program runnable_program(cl_program handle);
+cl_int retain_program(cl_program handle);
+cl_int release_program(cl_program handle);
+
+/* kernels.c: the handle of one of ours is that of a stub. */
+struct kernel {
+  struct record record;
+  cl_program program; /* as the application knows it */
+  struct image *image;
+  struct outline *outline;
+  struct argument *arguments;
+  char *values;
+  bool *is_set;
+};
+enum { STUB_FUNCTION, STUB_COMMAND, STUB_FIRST_BUFFER }; /* its parameters */
+cl_kernel create_kernel_of(cl_program known_as, struct image *image, const char *symbol, cl_int *error);
+cl_int set_kernel_argument(cl_kernel handle, cl_uint index, size_t size, const void *value);
+cl_int release_kernel(cl_kernel handle);
+
+/* commands.c */
+struct ranges {
+  cl_uint dimensions;
+  const size_t *offset, *global, *local;
+};
+/* Readies the kernel's stub for `command->workers` groups of one. */
+struct command *create_command(struct kernel *kernel, struct ranges ranges, struct findings *findings,
+                               const char **fault, cl_int *error);
+void destroy_command(struct command *command);
+
+/* launches.c */
+cl_int enqueue_command(cl_command_queue queue, cl_kernel stub, struct command *command, cl_uint count,
+                       const cl_event *after, cl_event *event);
+
+/* crashes.c: a launch of an ordinary kernel that has not ended. */
+struct watch {
+  struct watch *later, *earlier; /* as insque needs them */
+  char *symbol;
+  bool is_recorded;       /* in a command buffer, and so without an event */
+  _Atomic cl_event event; /* null until it is enqueued */
+};
+struct watch *begin_watch(cl_kernel kernel, bool is_recorded);
+void end_watch(struct watch *watch);
+void catch_crashes(void);
+
+/* For a refused kernel. SYCL would print CL_INVALID_KERNEL_DEFINITION as "UR_RESULT_SUCCESS". */
+enum { KERNEL_REFUSED = CL_INVALID_OPERATION };
+
+/* findings.c */
+struct findings *open_findings(const char *folder);
+void close_findings(struct findings *findings);
+const char *last_refusal(void);   /* on this thread */
+void refuse(const char *message); /* prints it, and tells esimd-run */
+
+/* checks/quarantine.c: takes the place of freeing USM, and calls `release(context, pointer)` later. */
+void checks_quarantine(void *context, void *pointer, uint64_t size, void (*release)(void *, void *));

@@ -1,0 +1,234 @@
+/* An application keeps the program that it made from SPIR-V. If that holds ESIMD code, the runtime never
+   builds it: we build an image of it instead. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "opencl.h"
+
+typedef void (*build_callback)(cl_program, void *);
+
+struct program {
+  struct record record;
+  struct bytes spirv;
+  bool is_esimd;
+  struct image *image; /* null until it is built */
+};
+
+static cl_program create_from_spirv(cl_context context, const void *spirv, size_t size, cl_int *error) {
+  if (!spirv) return fail_with(CL_INVALID_VALUE, error);
+  struct bytes copy = copy_bytes(spirv, size);
+  esimd_name_language(copy.data, size);
+  cl_program handle = next.clCreateProgramWithIL(context, copy.data, size, error);
+  if (!handle) return free(copy.data), NULL;
+  struct program *program = allocate(1, sizeof *program);
+  program->spirv = copy;
+  program->is_esimd = needs_translation(program->spirv);
+  add_record(&program->record, handle);
+  return handle;
+}
+
+/* A binary that was compiled ahead of time for a GPU usually keeps the SPIR-V that it came from. */
+static cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries, cl_int *statuses,
+                                     cl_int *error) {
+  struct bytes binary = {0};
+  if (count && sizes && binaries) binary = (struct bytes){(char *)binaries[0], sizes[0]};
+  if (!binary.data || !is_gpu_binary(binary))
+    return next.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, error);
+  struct bytes spirv = spirv_in_gpu_binary(binary);
+  for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = spirv.size ? CL_SUCCESS : CL_INVALID_BINARY;
+  if (spirv.size) return create_from_spirv(context, spirv.data, spirv.size, error);
+  refuse("error: this device image holds only ahead-of-time GPU code, which cannot run on a CPU\n"
+         "note: build it without -fsycl-targets");
+  return fail_with(CL_INVALID_BINARY, error);
+}
+
+static cl_int set_specialization_constant(cl_program handle, cl_uint id, size_t size, const void *value) {
+  struct program *program = find_record(handle);
+  if (program && value && size) specialize(program->spirv, id, value, size);
+  if (program && program->is_esimd) return value && size ? CL_SUCCESS : CL_INVALID_VALUE;
+  return next.clSetProgramSpecializationConstant(handle, id, size, value);
+}
+
+/* Drops the options of the GPU compilers, at which the CPU runtime would stop. */
+static char *cpu_options(const char *options) {
+  static const char *const gpu_only[] = {
+      "-ze-", "-cl-intel-", "-vc-", "-doubleGRF", "-disable-finalizer-msg", "-ftarget-"};
+  char *kept = format("%s", options ? options : "");
+  for (char *word = kept; *(word += strspn(word, " ")); word += strcspn(word, " "))
+    for (size_t i = 0; i < LENGTH(gpu_only); i++)
+      if (strncmp(word, gpu_only[i], strlen(gpu_only[i])) == 0) {
+        memset(word, ' ', strcspn(word, " "));
+        break;
+      }
+  return kept;
+}
+
+static cl_context context_of(cl_program handle) {
+  cl_context context = NULL;
+  next.clGetProgramInfo(handle, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
+  return context;
+}
+
+static struct image *build_or_refuse(cl_context context, const struct bytes *inputs, unsigned count) {
+  struct image *image = build_image(&settings.target, context, inputs, count);
+  if (*image->error) refuse(image->error);
+  return image;
+}
+
+static cl_int build(cl_program handle, cl_uint count, const cl_device_id *devices, const char *options,
+                    build_callback notify, void *user_data) {
+  struct program *program = find_record(handle);
+  if (!program || !program->is_esimd) {
+    char *kept = cpu_options(options);
+    cl_int status = next.clBuildProgram(handle, count, devices, kept, notify, user_data);
+    free(kept);
+    return status;
+  }
+  if (program->spirv.size) {
+    release_image(program->image);
+    program->image = build_or_refuse(context_of(handle), &program->spirv, 1);
+  }
+  if (notify) notify(handle, user_data);
+  return *program->image->error ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
+}
+
+/* ESIMD code is translated when it is linked, together with all that it is linked to. */
+static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devices, const char *options,
+                      cl_uint header_count, const cl_program *headers, const char **header_names,
+                      build_callback notify, void *user_data) {
+  struct program *program = find_record(handle);
+  if (program && program->is_esimd) {
+    if (notify) notify(handle, user_data);
+    return CL_SUCCESS;
+  }
+  char *kept = cpu_options(options);
+  cl_int status = next.clCompileProgram(handle, count, devices, kept, header_count, headers, header_names,
+                                        notify, user_data);
+  free(kept);
+  return status;
+}
+
+static cl_program link_esimd(cl_context context, cl_uint count, const cl_program *inputs) {
+  struct bytes images[count];
+  for (cl_uint i = 0; i < count; i++) {
+    struct program *input = find_record(inputs[i]);
+    if (!input || !input->spirv.size) {
+      refuse("error: ESIMD code can be linked only with programs that were made from SPIR-V");
+      return NULL;
+    }
+    images[i] = input->spirv;
+  }
+  struct image *image = build_or_refuse(context, images, count);
+  /* Any program of the runtime's will do as a handle. */
+  cl_program linked =
+      *image->error ? NULL : next.clCreateProgramWithIL(context, images->data, images->size, NULL);
+  if (linked)
+    add_record(duplicate(&(struct program){.is_esimd = true, .image = image}, sizeof(struct program)),
+               linked);
+  else release_image(image);
+  return linked;
+}
+
+static cl_program link(cl_context context, cl_uint device_count, const cl_device_id *devices,
+                       const char *options, cl_uint count, const cl_program *inputs, build_callback notify,
+                       void *user_data, cl_int *error) {
+  for (cl_uint i = 0; inputs && i < count; i++) {
+    struct program *input = find_record(inputs[i]);
+    if (!input || !input->is_esimd) continue;
+    cl_program linked = link_esimd(context, count, inputs);
+    if (error) *error = linked ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE;
+    if (linked && notify) notify(linked, user_data);
+    return linked;
+  }
+  char *kept = cpu_options(options);
+  cl_program linked =
+      next.clLinkProgram(context, device_count, devices, kept, count, inputs, notify, user_data, error);
+  free(kept);
+  return linked;
+}
+
+struct image *image_of(cl_program handle) {
+  struct program *program = find_record(handle);
+  return program && program->image && !*program->image->error ? program->image : NULL;
+}
+
+cl_program runnable_program(cl_program handle) {
+  struct image *image = image_of(handle);
+  return image && image->remainder ? image->remainder : handle;
+}
+
+/* With a semicolon before each. */
+static struct bytes kernel_names(const struct image *image) {
+  struct bytes names = {0};
+  size_t size = 0;
+  for (uint32_t i = 0; i < image->kernel_count; i++)
+    append(&names, ";", 1), append(&names, image->kernels[i].symbol, strlen(image->kernels[i].symbol));
+  if (image->remainder) next.clGetProgramInfo(image->remainder, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+  char *others = allocate(size + 2, 1);
+  if (size > 1)
+    *others = ';', next.clGetProgramInfo(image->remainder, CL_PROGRAM_KERNEL_NAMES, size, others + 1, NULL);
+  append(&names, others, strlen(others) + 1);
+  free(others);
+  return names;
+}
+
+static cl_int get_info(cl_program handle, cl_program_info name, size_t room, void *out, size_t *size_out) {
+  struct image *image = image_of(handle);
+  if (!image || (name != CL_PROGRAM_NUM_KERNELS && name != CL_PROGRAM_KERNEL_NAMES))
+    return next.clGetProgramInfo(handle, name, room, out, size_out);
+  struct bytes names = kernel_names(image);
+  size_t count = 0;
+  for (size_t i = 0; i < names.size; i++) count += names.data[i] == ';';
+  cl_int status = name == CL_PROGRAM_NUM_KERNELS
+                      ? answer(&count, sizeof count, room, out, size_out)
+                      : answer(names.data + !!count, names.size - !!count, room, out, size_out);
+  free(names.data);
+  return status;
+}
+
+static cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_info name, size_t room,
+                             void *out, size_t *size_out) {
+  struct program *program = find_record(handle);
+  const struct image *image = program ? program->image : NULL;
+  if (!image) return next.clGetProgramBuildInfo(handle, device, name, room, out, size_out);
+  if (name == CL_PROGRAM_BUILD_LOG)
+    return answer(image->error, strlen(image->error) + 1, room, out, size_out);
+  if (name == CL_PROGRAM_BUILD_STATUS && *image->error)
+    return answer(&(cl_build_status){CL_BUILD_ERROR}, sizeof(cl_build_status), room, out, size_out);
+  return next.clGetProgramBuildInfo(image->stubs ?: handle, device, name, room, out, size_out);
+}
+
+cl_int retain_program(cl_program handle) {
+  retain_record(handle);
+  return next.clRetainProgram(handle);
+}
+
+cl_int release_program(cl_program handle) {
+  struct program *program = release_record(handle);
+  if (program) {
+    release_image(program->image);
+    free(program->spirv.data);
+    free(program);
+  }
+  return next.clReleaseProgram(handle);
+}
+
+void override_programs(cl_icd_dispatch *table) {
+  table->clCreateProgramWithIL = create_from_spirv;
+  table->clCreateProgramWithBinary = create_from_binary;
+  table->clSetProgramSpecializationConstant = set_specialization_constant;
+  table->clBuildProgram = build;
+  table->clCompileProgram = compile;
+  table->clLinkProgram = link;
+  table->clGetProgramInfo = get_info;
+  table->clGetProgramBuildInfo = get_build_info;
+  table->clRetainProgram = retain_program;
+  table->clReleaseProgram = release_program;
+}
+
+const struct extension program_extensions[] = {
+    {"clCreateProgramWithILKHR", create_from_spirv, NULL},
+    {"clSetProgramSpecializationConstant", set_specialization_constant, NULL},
+    {0},
+};

@@ -1,0 +1,86 @@
+/* Runs the work-groups of a launch. One thread runs all the work-items of a group. Those of a kernel that can
+   wait each get a fiber, which is a stack of their own, and take turns. */
+#pragma once
+
+#include "../layer/layer.h"
+
+/* fibers.c */
+struct fiber {
+  void *stack_pointer;
+  char *stack; /* null for a thread's own */
+  void *sanitizer;
+};
+void start_fiber(struct fiber *fiber, void (*function)(void *), void *argument); /* which must not return */
+void switch_fiber(struct fiber *from, struct fiber *to);
+void release_fiber(struct fiber *fiber);
+
+/* slm.c */
+char *take_slm(void);
+void release_slm(char *arena);
+
+struct work_item {
+  struct item item;
+  struct fiber fiber;
+  const uint32_t *counter; /* it can go on once this has reached `awaited` */
+  uint32_t awaited;
+  uint32_t spins;
+  uint32_t wait_site, waits_at;   /* a barrier's id, or one of `enum waiting` */
+  uint32_t parted_site;           /* its barrier when the group first met at different ones */
+  uint32_t launch_phase;          /* how often it has signalled all groups */
+  uint32_t phases[BARRIER_COUNT]; /* that it has signalled as a consumer; zero if none */
+};
+
+enum waiting { AT_INVALID_BARRIER = BARRIER_COUNT, HAS_ENDED };
+
+struct barrier {
+  uint32_t completed;            /* phases */
+  uint32_t producers, consumers; /* that have signalled a later phase */
+  uint32_t producers_needed, consumers_needed;
+};
+
+/* Room for one group at a time. It lasts as long as its launch. */
+struct group {
+  struct group *older, *next;  /* in its launch, and in one of its thread's lists */
+  struct group_checks *checks; /* belongs to the checks */
+  struct fiber *scheduler;
+  struct work_item *running, *end;
+  struct progress {
+    uint32_t ended;
+    bool has_spun;
+    uint32_t meeting_site, parted_phase; /* of barrier 0: where the first arrived, and when others differed */
+    struct barrier barriers[BARRIER_COUNT];
+  } progress;
+  struct work_item items[];
+};
+
+struct schedule {
+  struct launch launch;
+  struct group *newest; /* under the command's lock, as is `slots` */
+  uint32_t slots;
+  _Atomic uint64_t signals; /* to all groups */
+  _Atomic bool has_ended_group;
+  _Alignas(64) _Atomic uint64_t next_group;
+};
+
+/* More than any GPU runs at once. A launch starts no more groups while so many work-items are unfinished. */
+enum { MOST_RESIDENT_ITEMS = 1 << 14 };
+
+/* workers.c: lets the others run, and returns once `*counter` has reached `awaited`. */
+void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited);
+void give_way(struct work_item *self); /* for one that polls */
+
+/* barriers.c: no work-item of the group can go on. */
+void report_deadlock(const struct group *group);
+
+/* The checks are told of these if `command->check` is set. */
+void checks_begin_launch(struct launch *launch);
+void checks_end_launch(struct launch *launch);
+void checks_end_group(struct group *group);
+
+/* The race detector is told that a work-item signals phase 1, 2, ... of a barrier, or goes on past it. */
+void races_arrive(struct item *item, uint32_t barrier, uint32_t phase, bool is_whole_group);
+void races_pass(struct item *item, uint32_t barrier, uint32_t phase);
+void races_signal_all(struct item *item, uint32_t phase);
+void races_pass_all(struct item *item, uint32_t phase);
+
+static inline bool finds_races(const struct item *item) { return item->launch->command->check & CHECK_RACES; }

@@ -1,0 +1,228 @@
+/* A launch is run by a worker on each core. Workers take its groups in order. */
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "scheduler.h"
+
+enum {
+  SHARES_PER_WORKER = 64, /* so that workers end together even if groups differ in length */
+  SPINS_PER_TURN = 256, /* if each round of a compare-and-swap loop gave way, most of its swaps would fail */
+  PATIENCE = 8,         /* turns of all resident groups without one ending, before more are started */
+};
+
+static void *const host_functions[] = HOST_FUNCTIONS;
+static const uint32_t zero;
+
+static void begin_launch(struct command *command, void *const *buffers) {
+  struct schedule *schedule = aligned_alloc(_Alignof(struct schedule), sizeof *schedule);
+  if (!schedule) die("out of memory");
+  struct launch *launch = command->launch = memset(schedule, 0, sizeof *schedule);
+  launch->host_functions = host_functions;
+  launch->variables = command->code->variables;
+  launch->command = command;
+  launch->slm_size = command->slm_size;
+  for (int d = 0; d < 3; d++) {
+    launch->global_offset[d] = command->global_offset[d];
+    launch->global_size[d] = command->global_size[d];
+    launch->local_size[d] = command->local_size[d];
+    launch->group_count[d] = command->global_size[d] / command->local_size[d];
+  }
+  launch->arguments = duplicate(command->arguments, command->argument_count * sizeof *launch->arguments);
+  for (uint32_t i = 0; i < command->argument_count; i++) {
+    struct argument *argument = &launch->arguments[i];
+    if (argument->kind == ARGUMENT_VALUE) argument->address += (uintptr_t)command->values;
+    if (!may_be_buffer(argument->kind)) continue;
+    if (argument->memory) argument->address = (uintptr_t)*buffers;
+    if (i < SURFACES - 1) launch->surfaces[i] = (struct surface){argument->address, argument->size};
+    buffers++;
+  }
+  if (command->check) checks_begin_launch(launch);
+}
+
+static void end_launch(struct schedule *schedule) {
+  struct launch *launch = &schedule->launch;
+  for (struct group *group = schedule->newest, *older; group; group = older) {
+    older = group->older;
+    if (group->checks) checks_end_group(group);
+    if (group->items->item.slm) release_slm(group->items->item.slm);
+    for (struct work_item *each = group->items; each < group->end; each++) release_fiber(&each->fiber);
+    free(group);
+  }
+  if (launch->checks) checks_end_launch(launch);
+  if (launch->command->code->traits & TRAIT_PRINTS) fflush(stdout);
+  free(launch->arguments);
+  free(schedule);
+}
+
+static struct group *add_group(struct schedule *schedule, uint32_t size) {
+  struct command *command = (struct command *)schedule->launch.command;
+  struct group *group = allocate(1, sizeof *group + size * sizeof *group->items);
+  group->end = group->items + size;
+  take_lock(&command->lock);
+  group->older = schedule->newest;
+  schedule->newest = group;
+  uint32_t slot = __atomic_fetch_add(&schedule->slots, 1, __ATOMIC_RELAXED);
+  drop_lock();
+  char *slm = command->code->traits & TRAIT_USES_SLM ? take_slm() : NULL;
+  for (struct work_item *each = group->items; each < group->end; each++)
+    each->item = (struct item){.launch = &schedule->launch, .group = group, .slm = slm, .slot = slot};
+  return group;
+}
+
+static bool has_fault(const struct schedule *schedule) {
+  return __atomic_load_n(schedule->launch.command->fault, __ATOMIC_RELAXED);
+}
+
+/* Returns how many groups there are from `*first` on, up to `most`. */
+static uint64_t take_groups(struct schedule *schedule, uint64_t most, uint64_t *first) {
+  uint64_t total = volume(schedule->launch.group_count);
+  if (schedule->next_group >= total || has_fault(schedule)) return 0;
+  *first = __atomic_fetch_add((uint64_t *)&schedule->next_group, most, __ATOMIC_RELAXED);
+  return *first >= total ? 0 : total - *first < most ? total - *first : most;
+}
+
+static void split_number(uint64_t number, const uint64_t size[3], uint64_t id[3]) {
+  for (int d = 0; d < 3; d++) id[d] = number % size[d], number /= size[d];
+}
+
+static void place(struct item *item, const uint64_t group_id[3], uint64_t x, uint64_t y, uint64_t z) {
+  const struct launch *launch = item->launch;
+  item->local_id[0] = x, item->local_id[1] = y, item->local_id[2] = z;
+  for (int d = 0; d < 3; d++) {
+    item->group_id[d] = group_id[d];
+    item->global_id[d] = launch->global_offset[d] + group_id[d] * launch->local_size[d] + item->local_id[d];
+  }
+}
+
+/* Work-items that cannot wait run to their end one after another, a row at a time. If a group is a single
+   row, the next groups continue it. No result changes: SYCL promises no order among groups or among the
+   work-items of one, each has its own ids, and a group has ended before the next one uses the same SLM. */
+static void run_in_rows(struct schedule *schedule) {
+  const struct launch *launch = &schedule->launch;
+  const uint64_t *size = launch->local_size;
+  uint64_t share = volume(launch->group_count) / (launch->command->workers * SHARES_PER_WORKER) + 1;
+  struct item *item = &add_group(schedule, 1)->items->item;
+  for (uint64_t first, left; (left = take_groups(schedule, share, &first));)
+    for (uint64_t id[3], count; left; first += count, left -= count) {
+      split_number(first, launch->group_count, id);
+      count = size[1] * size[2] > 1 ? 1 : launch->group_count[0] - id[0];
+      if (count > left) count = left;
+      for (uint64_t z = 0; z < size[2]; z++)
+        for (uint64_t y = 0; y < size[1]; y++) {
+          place(item, id, 0, y, z);
+          launch->command->code->run(count * size[0], item);
+        }
+    }
+}
+
+static bool can_run(const struct work_item *each) { return *each->counter >= each->awaited; }
+
+/* It switches straight to its neighbour if it can. Both are then at the same place in the code, so the
+   processor predicts the returns. */
+void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited) {
+  struct group *group = self->item.group;
+  self->counter = counter, self->awaited = awaited;
+  bool has_neighbour = self + 1 < group->end && can_run(self + 1);
+  switch_fiber(&self->fiber, has_neighbour ? &(group->running = self + 1)->fiber : group->scheduler);
+}
+
+void give_way(struct work_item *self) {
+  self->item.group->progress.has_spun = true;
+  wait_until(self, &zero, 0);
+}
+
+void spin(struct item *item) {
+  struct work_item *self = (struct work_item *)item;
+  if (++self->spins % SPINS_PER_TURN == 0) give_way(self);
+}
+
+static void run_work_item(void *argument) {
+  struct work_item *self = argument;
+  self->item.launch->command->code->run(1, &self->item);
+  self->item.group->progress.ended++;
+  self->waits_at = HAS_ENDED;
+  wait_until(self, &zero, 1);
+}
+
+static void start_group(struct group *group, uint64_t number) {
+  const struct launch *launch = group->items->item.launch;
+  struct work_item *each = group->items;
+  uint64_t id[3];
+  split_number(number, launch->group_count, id);
+  group->progress = (struct progress){0};
+  for (uint64_t z = 0; z < launch->local_size[2]; z++)
+    for (uint64_t y = 0; y < launch->local_size[1]; y++)
+      for (uint64_t x = 0; x < launch->local_size[0]; x++, each++) {
+        place(&each->item, id, x, y, z);
+        each->counter = &zero;
+        memset(&each->awaited, 0, sizeof *each - offsetof(struct work_item, awaited));
+        start_fiber(&each->fiber, run_work_item, each);
+      }
+}
+
+/* Runs until the group is over, which it returns, or until a work-item has polled for a while. */
+static bool give_turn(struct group *group) {
+  for (group->progress.has_spun = false; !group->progress.has_spun;) {
+    bool has_advanced = false;
+    for (group->running = group->items; group->running < group->end; group->running++)
+      if (can_run(group->running))
+        has_advanced = true, switch_fiber(group->scheduler, &group->running->fiber);
+    if (group->progress.ended == group->end - group->items) return true;
+    if (!has_advanced) return report_deadlock(group), true;
+  }
+  return false;
+}
+
+/* One group at a time is fastest. More are started only while all resident ones poll, since they may be
+   waiting for a later one. */
+static void run_on_fibers(struct schedule *schedule) {
+  struct fiber scheduler = {0};
+  struct group *resident = NULL, *spare = NULL;
+  uint32_t size = volume(schedule->launch.local_size), count = 0, idle_turns = 0;
+  while (!has_fault(schedule)) {
+    uint32_t wanted = !count ? 1 : idle_turns < PATIENCE ? 0 : (count + 1) / 2;
+    for (uint64_t number; wanted; wanted--, count++, idle_turns = 0) {
+      uint64_t items = (uint64_t)__atomic_load_n(&schedule->slots, __ATOMIC_RELAXED) * size;
+      if ((count && !spare && items >= MOST_RESIDENT_ITEMS) || !take_groups(schedule, 1, &number)) break;
+      struct group *group = spare ?: add_group(schedule, size);
+      spare = spare ? spare->next : NULL;
+      group->next = resident, resident = group;
+      group->scheduler = &scheduler;
+      start_group(group, number);
+    }
+    if (!count) return;
+    if (idle_turns++ >= PATIENCE) sched_yield();
+    for (struct group **link = &resident, *group; (group = *link);) {
+      if (!give_turn(group)) {
+        link = &group->next;
+        continue;
+      }
+      *link = group->next, group->next = spare, spare = group;
+      count--, idle_turns = 0;
+      if (!schedule->has_ended_group) schedule->has_ended_group = true;
+    }
+  }
+}
+
+static void work_under_guard(struct command *command, void *const *buffers) {
+  ON_FAULT_RETURN(command->fault, );
+  take_lock(&command->lock);
+  if (!command->launch) begin_launch(command, buffers);
+  drop_lock();
+  struct schedule *schedule = (struct schedule *)command->launch;
+  if (has_fault(schedule)) return;
+  note_running(command);
+  (command->code->traits & TRAIT_WAITS ? run_on_fibers : run_in_rows)(schedule);
+}
+
+void work(struct command *command, void *const *buffers) {
+  work_under_guard(command, buffers);
+  note_running(NULL);
+  take_lock(&command->lock);
+  if (++command->finished_workers == command->workers) {
+    if (command->launch) end_launch((struct schedule *)command->launch);
+    command->launch = NULL, command->finished_workers = 0;
+  }
+  drop_lock();
+}

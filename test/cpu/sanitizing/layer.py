@@ -1,0 +1,61 @@
+"""The layer built with a sanitizer, and running programs with it."""
+
+import os
+import sys
+from pathlib import Path
+
+from esimd_lower._cpu.activation import environment
+from esimd_lower._cpu.options import Options
+from esimd_lower._native.library import compile_layer
+from esimd_lower._tools import toolchain
+from support.building import ROOT, run
+
+_HERE = Path(__file__).parent
+_FLAGS = {
+    "asan": ["-fsanitize=address,undefined", "-shared-libsan"],
+    "tsan": [
+        "-fsanitize=thread",
+        "-fno-inline",
+        "-finstrument-functions-after-inlining",
+        str(_HERE / "runtime_order.c"),
+    ],
+}
+_OPTIONS = {
+    # SYCL and the CPU runtime never free some things, and mix their allocators.
+    "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0",
+    "TSAN_OPTIONS": f"suppressions='{_HERE / 'uninstrumented.txt'}'",
+}
+_PYTEST = """
+import sys, pytest
+from esimd_lower._cpu import launch
+launch.write_layer = lambda folder: sys.argv[1]
+sys.exit(pytest.main(["-q", "--capture=sys", "-p", "no:cacheprovider", *sys.argv[2:]]))
+"""
+
+
+def _runtime(sanitizer: str) -> str:
+    if sanitizer == "tsan":  # DPC++'s own is blind to SYCL's locks, and so reports what they protect
+        return run("gcc", "-print-file-name=libtsan.so").stdout.strip()
+    return str(next(toolchain.dpcpp_root().glob("lib/clang/*/lib/*/libclang_rt.asan*.so")))
+
+
+class SanitizedLayer:
+    def __init__(self, sanitizer: str, folder: Path) -> None:
+        self._library = folder / "layer.so"
+        compile_layer(self._library, ["-O1", *_FLAGS[sanitizer]])
+        self._variables = _OPTIONS | {"LD_PRELOAD": _runtime(sanitizer)}
+
+    def run_program(self, *command, check, status):
+        variables = environment(self._library, self._library.parent, Options(check))
+        return self._run(*command, variables=variables, status=status)
+
+    def run_tests(self, *arguments):
+        """Tests that launch kernels from Python."""
+        variables = os.environ | {"LD_LIBRARY_PATH": str(toolchain.dpcpp_root() / "lib")}
+        self._run(sys.executable, "-c", _PYTEST, self._library, *arguments, variables=variables, status=0)
+
+    def _run(self, *command, variables, status):
+        done = run(*command, env=variables | self._variables, status=None, cwd=ROOT)
+        assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
