@@ -9,6 +9,7 @@ from typing import Any
 from esimd_lower import _ir
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx.devices import DEVICES
+from esimd_lower._gpu.invoke_simd import resolved
 from esimd_lower._ir.passes import name_of
 from esimd_lower._ir.reader import read_module
 from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_bytes
@@ -103,6 +104,7 @@ def lower(
     file = None if isinstance(source, bytes) else os.fspath(source)
     with blaming(file):
         module = read_module(source if isinstance(source, bytes) else read_bytes(source, MAX_FILE_BYTES))
+        module = resolved(module) if steps is None else module
         run_pipeline(module, options, steps)
     return Module(module, options, file)
 

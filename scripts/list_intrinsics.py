@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from esimd_lower._cpu.passes import refusals
 from esimd_lower.passes.rules import REFUSED, RESERVATIONS, RULES, older
 from esimd_lower.passes.rules.rule import Rule
 
@@ -11,7 +10,7 @@ _INTRODUCTION = """\
 
 Generated from the tables in `esimd_lower/passes/rules/` by `python scripts/list_intrinsics.py`.
 Names lack their `__esimd_` and `llvm.genx.`. An argument called `mask` reaches GenX compared with zero.
-Everything runs on the CPU unless the last column says otherwise.
+All of them run on the CPU.
 """
 
 
@@ -24,12 +23,11 @@ def _table(title: str, header: str, rows: Iterable[str]) -> str:
 
 def _row(rule: Rule) -> str:
     becomes = ", ".join(f"`{stem}`" for stem in rule.stems) or (rule.lowers_to.__doc__ or "").rstrip(".")
-    refused = any(stem in refusals.REFUSED for stem in rule.stems)
-    return f"`{rule.name}({', '.join(rule.args.split())})` | {becomes} | {'refused' if refused else ''}"
+    return f"`{rule.name}({', '.join(rule.args.split())})` | {becomes}"
 
 
 def page() -> str:
-    columns = "Intrinsic | Becomes | On the CPU"
+    columns = "Intrinsic | Becomes"
     return "".join(
         [
             _INTRODUCTION,

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from esimd_lower._api import Module, blaming
+from esimd_lower._gpu.invoke_simd import resolved
 from esimd_lower._ir import Module as IRModule
 from esimd_lower._ir import parts
 from esimd_lower._ir.names import readable
@@ -23,6 +24,7 @@ def lower_files(arguments: argparse.Namespace) -> IRModule:
     runner = Runner(BY_NAME if arguments.print_after_all else arguments.print_after)
     steps = None if arguments.passes is None else [BY_NAME[name] for name in arguments.passes]
     module = _merge(arguments.inputs)
+    module = resolved(module) if steps is None else module
     run_pipeline(module, options, steps, runner)
     report = _report(module, options, arguments.report) if arguments.report else ""
     if arguments.split:

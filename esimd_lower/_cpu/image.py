@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from esimd_lower._cpu.repairs import INVOKE_SIMD
 from esimd_lower._genx.intrinsics import SURFACE_TYPE
+from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
 from esimd_lower._ir import Function, Listing, Module, Parameter, parts, types
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.metadata import Node

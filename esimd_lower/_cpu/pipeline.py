@@ -5,9 +5,20 @@ import tempfile
 from collections.abc import Callable
 
 from esimd_lower._cpu import wire
-from esimd_lower._cpu.passes import arithmetic, entry, ids, preparation, semantics, slm, variables, waiting
+from esimd_lower._cpu.passes import (
+    arithmetic,
+    entry,
+    ids,
+    preparation,
+    semantics,
+    slm,
+    sub_groups,
+    variables,
+    waiting,
+)
 from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
+from esimd_lower._cpu.passes.raw_sends import decode_raw_sends
 from esimd_lower._cpu.passes.refusals import check_device, refuse_unknown_calls
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import host
@@ -30,11 +41,13 @@ def optimize(translation: Translation) -> None:
 PIPELINE: list[Callable[[Translation], None]] = [
     preparation.loop_over_lanes,
     preparation.inline_calls,
+    sub_groups.call_simd_functions,
     check_device,
     preparation.drop_hints,
     number_surfaces,
     ids.replace_id_variables,
     variables.lower_volatile_accesses,
+    decode_raw_sends,
     refuse_unknown_calls,
     slm.lay_out_slm,
     arithmetic.wrap_shift_counts,
@@ -47,6 +60,7 @@ PIPELINE: list[Callable[[Translation], None]] = [
     semantics.keep_vectors_in_memory,
     semantics.lower_regions,
     semantics.lower_arithmetic,
+    sub_groups.lower_meetings,
     waiting.lower_synchronization,
     waiting.report_assertions,
     variables.place_variables,

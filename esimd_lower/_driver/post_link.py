@@ -1,5 +1,6 @@
 """Stands in for `sycl-post-link`: runs the real one without `-lower-esimd`, then lowers its images."""
 
+import tempfile
 from pathlib import Path
 
 from esimd_lower._driver import diagnostics, response_files, saved_kernels, targets
@@ -10,6 +11,8 @@ from esimd_lower._driver.post_link_command import PostLinkCommand, Table
 from esimd_lower._driver.properties import Properties
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
+from esimd_lower._gpu.invoke_simd import INVOKE_SIMD, for_post_link
+from esimd_lower._ir import Module
 from esimd_lower._tools import process, toolchain
 from esimd_lower.passes.options import Options
 
@@ -27,11 +30,19 @@ def post_link(arguments: list[str]) -> None:
         kept = ["-split=kernel", *command.without("lower-esimd", "split")]
     else:
         kept = command.without("lower-esimd")
-    process.run_attached([tool, *kept])
+    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
+        process.run_attached([tool, *kept[:-1], _prepared(command.input, Path(folder))])
     if errors := list({str(error): error for error in _lower_images(command, settings)}.values()):
         for error in errors[:-1]:
             diagnostics.report(error)
         raise diagnostics.located(errors[-1])
+
+
+def _prepared(given: Path, folder: Path) -> Path:
+    if INVOKE_SIMD.encode() not in (bitcode := given.read_bytes()):
+        return given
+    (folder / given.name).write_bytes(for_post_link(Module.parse(bitcode)))
+    return folder / given.name
 
 
 def _lower_images(command: PostLinkCommand, settings: Settings) -> list[LoweringError]:

@@ -3,6 +3,7 @@
 The pointers arrive as generic ones, for which the vector back end tests at each access whether it is to SLM.
 """
 
+from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
 from esimd_lower._ir import Emitter, Function, Instruction, Listing, Value, types
 from esimd_lower._ir.syntax import symbols_in
 
@@ -14,7 +15,7 @@ _Site = tuple[list[Value], dict[str, Instruction]]
 
 def mark_global_pointers(listing: Listing) -> None:
     """The image must be complete: no other image may call its functions."""
-    builtins = {name for name in listing.functions if "__builtin_invoke_simd" in name}
+    builtins = {name for name in listing.functions if INVOKE_SIMD in name}
     sites: dict[str, list[_Site]] = {}
     for caller, call in listing.calls(builtins):
         helper, *arguments = call.operands
@@ -44,6 +45,10 @@ def _mark_parameters(callee: Function, calls: list[_Site]) -> None:
 
 
 def _is_global(pointer: Value, definitions: dict[str, Instruction]) -> bool:
-    while (source := definitions.get(pointer.text)) and source.opcode in ("getelementptr", "addrspacecast"):
+    while (source := definitions.get(pointer.text)) and source.opcode in (
+        "getelementptr",
+        "addrspacecast",
+        "freeze",
+    ):
         pointer = source.operands[0]
     return pointer.type == _GLOBAL

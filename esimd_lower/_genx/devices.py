@@ -27,6 +27,7 @@ class Device(NamedTuple):
     slm_bytes: int
     """The most that one work-group can have. For dg2, ocloc accepts more than the driver offers."""
     named_barriers: int
+    register_bytes: int
     features: frozenset[Feature]
 
     @property
@@ -56,10 +57,10 @@ _DG2_FAMILY = "acm_g10 acm_g11 acm_g12 dg2 dg2_g10 dg2_g11 dg2_g12 ats_m150 ats_
 DEVICES = {
     device.name: device
     for device in (
-        Device("tgllp", _TGLLP_FAMILY, 0x03000000, 0x9A49, 64 << 10, 0, frozenset()),
-        Device("dg2", _DG2_FAMILY, 0x030DC008, 0x56A0, 64 << 10, 0, _DG2),
-        Device("pvc", "pvc", 0x030F0007, 0x0BD5, 128 << 10, 32, _XE_HPC | {Feature.LEGACY_FLOAT_ADD}),
-        Device("bmg", "bmg_g21 bmg_g31 bmg", 0x05004004, 0xE20B, 128 << 10, 32, _XE_HPC),
+        Device("tgllp", _TGLLP_FAMILY, 0x03000000, 0x9A49, 64 << 10, 0, 32, frozenset()),
+        Device("dg2", _DG2_FAMILY, 0x030DC008, 0x56A0, 64 << 10, 0, 32, _DG2),
+        Device("pvc", "pvc", 0x030F0007, 0x0BD5, 128 << 10, 32, 64, _XE_HPC | {Feature.LEGACY_FLOAT_ADD}),
+        Device("bmg", "bmg_g21 bmg_g31 bmg", 0x05004004, 0xE20B, 128 << 10, 32, 64, _XE_HPC),
     )
 }
 DEFAULT_DEVICE = "dg2"

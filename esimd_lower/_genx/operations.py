@@ -27,9 +27,11 @@ class Space(enum.Enum):
 class Block2D(NamedTuple):
     """`blocks` blocks of `width` x `height` elements, side by side."""
 
-    blocks: int
-    width: int
-    height: int
+    blocks: Value
+    width: Value
+    height: Value
+    most_rows: int
+    """The height, if that is constant."""
     is_transposed: bool
     is_vnni: bool
     x: Value

@@ -1,11 +1,10 @@
 """From GenX IR on to what DPC++'s tools and the back end take."""
 
-import tempfile
 import warnings
-from pathlib import Path
 
 from esimd_lower._errors import LoweringError, LoweringWarning
 from esimd_lower._gpu import ocloc
+from esimd_lower._gpu.invoke_simd import post_link, resolved
 from esimd_lower._ir import Module
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.names import base_name, readable
@@ -18,7 +17,6 @@ from esimd_lower.passes.options import Options
 from esimd_lower.passes.order import LOWERING
 from esimd_lower.passes.pipeline import run_pipeline, unlowered_names
 
-_NEEDS_POST_LINK = ("SpecConstantValue", "__builtin_invoke_simd")
 _KNOWN_TO_BACK_END = ("llvm.", "__spirv_")
 # The libraries that `icpx -fsycl` links into device code, in its order.
 _MATH_LIBRARIES = ("complex", "complex-fp64", "cmath", "cmath-fp64", "imf", "imf-fp64", "imf-bf16")
@@ -93,7 +91,7 @@ def _completed(module: Module, options: Options) -> Module:
     """Link device libraries, resolve specialization constants and `invoke_simd`, and drop spare exports."""
     listing = module.listing
     declared = [name for name, function in listing.functions.items() if not function.is_definition]
-    needs_post_link = any(word in name for name in declared for word in _NEEDS_POST_LINK)
+    needs_post_link = any("SpecConstantValue" in name for name in declared)
     has_exports = bool(listing.kernels()) and len(listing.definitions()) > len(listing.kernels())
     if not (needs_post_link or has_exports or any(map(_is_undefined, declared))):
         return module
@@ -108,18 +106,7 @@ def _completed(module: Module, options: Options) -> Module:
         "-",
     ]
     bitcode = run(list(map(str, link)), stdin=spirv.assemble(llvm21_text(module)))
-    completed = Module.parse(_post_link(bitcode) if needs_post_link else bitcode)
+    completed = Module.parse(bitcode)
+    completed = post_link(completed, "-spec-const=native") if needs_post_link else resolved(completed)
     run_pipeline(completed, options._replace(kernels_only=bool(listing.kernels())), LOWERING)
     return completed
-
-
-def _post_link(bitcode: bytes) -> bytes:
-    """Without `-lower-esimd`. As no split is asked for, it writes one image."""
-    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
-        Path(folder, "in.bc").write_bytes(bitcode)
-        run(
-            [toolchain.dpcpp_tool("sycl-post-link"), "-spec-const=native", "-o", "out.table", "in.bc"],
-            cwd=folder,
-        )
-        (image,) = Path(folder).glob("out*.bc")
-        return image.read_bytes()

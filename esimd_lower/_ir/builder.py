@@ -173,6 +173,11 @@ class Builder:
             types.vector(mask.lanes, first.element), f"shufflevector {first}, {second}, {mask}"
         )
 
+    def wrap(self, value: Value, struct: str) -> Value:
+        """A struct whose only member is `value`."""
+        _require(types.members(struct, self.listing.types) == [value.type], "a struct", value, struct)
+        return self.spelled(struct, f"insertvalue {struct} poison, {value}, 0")
+
     # Memory
 
     def variable(self, type: str, alignment: int | None = None) -> Value:

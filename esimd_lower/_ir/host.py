@@ -56,6 +56,7 @@ def retarget(module: Module) -> None:
 
 def optimize(module: Module) -> None:
     """ESIMD code has said by its types what is to be a vector, so the vectorizers are left out."""
+    llvm.verify(module.handle)  # or a fault of ours would end in one of LLVM's assertions
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     builder = binding.create_pass_builder(_machine(), tuning)
@@ -63,6 +64,5 @@ def optimize(module: Module) -> None:
 
 
 def object_code(module: Module) -> bytes:
-    llvm.verify(module.handle)
     code: bytes = _machine().emit_object(module.handle)
     return code

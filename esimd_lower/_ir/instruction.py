@@ -150,6 +150,11 @@ class Instruction:
         return self.opcode == "call" and " asm " in self.text and self._details.target == "asm"
 
     @property
+    def assembly(self) -> str:
+        """The text of inline assembly."""
+        return unquote('"' + self.text.partition(" asm ")[2].split('"')[1] + '"')
+
+    @property
     def debug(self) -> str | None:
         """The `!N` of its source location."""
         match = _DEBUG.search(self.text)

@@ -52,12 +52,13 @@ class Trait(enum.IntFlag):
     WAITS = 1
     USES_SLM = 2
     PRINTS = 4
-    SIZES_SLM = 32
-    """By an `slm_init` whose size is known only at run time."""
     WRITES_ANYWHERE = 8
     """Through a pointer that is not among its arguments."""
     ORDERS_PAIRS = 16
     """It orders some work-items but not others: by named barriers, or through flags."""
+    SIZES_SLM = 32
+    """By an `slm_init` whose size is known only at run time."""
+    INVOKES_SIMD = 64
 
 
 class AccessKind(enum.IntEnum):
@@ -172,6 +173,25 @@ MESSAGE = Struct(
     acquires=BOOL,  # an atomic whose result the kernel looks at
 )
 
+BLOCK_2D = Struct(
+    "block_2d",
+    first=pointer("char"),  # the first byte of its first row that is not left of the surface
+    registers=pointer("char"),
+    pitch=U64,
+    enabled=U64,  # a bit for each row
+    skipped=U32,  # the bytes of each row that lie left of the surface, and then those inside it
+    kept=U32,
+    register_bytes=U32,
+    element_bytes=U32,
+    blocks=U32,
+    width=U32,
+    height=U32,
+    most_rows=U32,
+    is_transposed=BOOL,
+    is_vnni=BOOL,
+    is_store=BOOL,
+)
+
 BYTES = Struct("bytes", data=Type("char *", STRING.ctype), size=U64)
 # How to translate.
 TARGET = Struct("target", python=STRING, options=STRING, cache_prefix=STRING, folder=STRING, check=U32)
@@ -208,6 +228,14 @@ SIGNAL_NAMED = _host("signal_named", _SITE, U32, U32, U32, U32)  # id, role, pro
 WAIT = _host("wait_at_barrier", _SITE, U32)
 SIGNAL_ALL, WAIT_FOR_ALL = _host("signal_all_groups", _SITE), _host("wait_for_all_groups", _SITE)
 SPIN = _host("spin")
+SIGNAL_THREAD = _host("signal_thread", _SITE, U32)  # for so many work-items
+MEET = _host(
+    "meet", _SITE, U32, U32, STRING, U32, result=STRING
+)  # the first, their number, a value, its size
+MOVE_BLOCK_2D = _host("move_block_2d", pointer("const struct block_2d"))
+# Whether it is a store, the surface, x, y, the size, the registers and their size.
+MOVE_MEDIA_BLOCK = _host("move_media_block", U32, U32, U32, U32, U32, pointer("char"), U32)
+REFUSE_SEND = _host("refuse_send", _SITE, U32)
 RESERVE_SLM = _host("reserve_slm", _SITE, U32)
 ASSERTION_FAILED = _host("assertion_failed", _SITE, STRING, STRING, U32)  # condition, file, line
 

@@ -8,7 +8,7 @@ from esimd_lower._errors import LoweringError
 from esimd_lower._native import abi
 from esimd_lower._tools import cache, toolchain
 
-_SOURCE_FOLDERS = [Path(__file__).with_name(name) for name in ("layer", "scheduler", "checks")]
+_SOURCE_FOLDERS = [Path(__file__).with_name(name) for name in ("layer", "scheduler", "semantics", "checks")]
 # `nodelete`: threads and event callbacks may still enter the library after the loader has closed it.
 _FLAGS = (
     "-O2",

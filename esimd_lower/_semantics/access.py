@@ -23,6 +23,8 @@ class Geometry(NamedTuple):
     """The block's first column, in bytes; it may be negative."""
     skipped: Value
     """Bytes at the start of each of the block's rows that lie left of the surface."""
+    size: Value
+    """Of the whole block, in bytes."""
 
 
 class Access(NamedTuple):
@@ -67,17 +69,24 @@ def _locate_block(emit: Emitter, op: MemoryOp, block: Block2D) -> Access:
         x, y = emit.add(emit.lane(dwords, 5), x), emit.add(emit.lane(dwords, 6), y)
     width, height, pitch = (emit.add(emit.resize(size, 64), 1) for size in sizes)
     base, left = emit.resize(base, 64), emit.mul(emit.resize(x, 64, signed=True), op.element_bytes)
-    skipped = emit.clamp(emit.negate(left), 0, op.lane_bytes)
-    kept = emit.sub(emit.clamp(emit.sub(width, left), skipped, op.lane_bytes), skipped)
+    row_bytes = emit.mul(
+        emit.mul(emit.resize(block.blocks, 64), emit.resize(block.width, 64)), op.element_bytes
+    )
+    skipped = emit.clamp(emit.negate(left), 0, row_bytes)
+    kept = emit.sub(emit.clamp(emit.sub(width, left), skipped, row_bytes), skipped)
 
     def each_row(value: Value) -> Value:
-        return emit.splat(value, block.height)
+        return emit.splat(value, block.most_rows)
 
-    rows = emit.add(each_row(emit.resize(y, 64, signed=True)), integers(types.I64, range(block.height)))
+    numbers, count = integers(types.I64, range(block.most_rows)), emit.resize(block.height, 64)
+    rows = emit.add(each_row(emit.resize(y, 64, signed=True)), numbers)
     addresses = emit.add(each_row(emit.add(base, emit.add(left, skipped))), emit.mul(rows, each_row(pitch)))
     touches = emit.and_(emit.lane(op.mask or TRUE, 0), emit.compare(kept, ">", 0))
     mask = emit.and_(each_row(touches), emit.compare(rows, "<", each_row(height)))
-    return Access(addresses, mask, kept, Geometry(base, width, height, pitch, left, skipped))
+    mask = emit.and_(mask, emit.compare(numbers, "<", each_row(count)))
+    return Access(
+        addresses, mask, kept, Geometry(base, width, height, pitch, left, skipped, emit.mul(row_bytes, count))
+    )
 
 
 def is_in_slm(emit: Emitter, op: MemoryOp) -> Value:

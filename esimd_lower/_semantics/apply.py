@@ -75,13 +75,19 @@ def lower_regions(function: Function) -> None:
 def lower_arithmetic(function: Function) -> None:
     for call in function.instructions():
         if rule := RULES.get(call.stem):
-            with blaming(call):
-                named = Call(call)
-                numbers = {name: named.number(name) for name in rule.constants}
-                operands = [numbers.get(name, value) for name, value in named.named.items()] or [
-                    *call.operands
-                ]
-                call.replace_with(Emitter(before=call).call_helper(_compute, rule, call.type, *operands))
+            apply_rule(Emitter(before=call), call, rule)
+
+
+def apply_rule(emit: Emitter, call: Instruction, rule: Rule, leading_numbers: int = 0, *extra: Value) -> None:
+    """`extra` comes before the operands."""
+    with blaming(call):
+        named = Call(call)
+        numbers = {name: named.number(name) for name in rule.constants}
+        operands = [numbers.get(name, value) for name, value in named.named.items()] or [*call.operands]
+        for position, value in enumerate(call.operands[:leading_numbers]):
+            require(value.integer is not None, "its scope and its operation must be constants")
+            operands[position] = value.integer or 0
+        call.replace_with(emit.call_helper(_compute, rule, call.type, *extra, *operands))
 
 
 def _compute(emit: Emitter, rule: Rule, result: str, *operands: Value | int) -> Value | None:

@@ -61,6 +61,15 @@ _PRECISIONS = {
 _MOST_PRODUCTS_PER_STAGE = 8
 
 
+def _shape(b_code: int, a_code: int, depth: int) -> tuple[_Precision, _Precision, int]:
+    """The precisions of A and B, and K."""
+    for code in (a_code, b_code):
+        require(code in _PRECISIONS, f"precision {code} is unknown")
+    of_a, of_b = _PRECISIONS[a_code], _PRECISIONS[b_code]
+    require(of_a == of_b or not (of_a.is_float or of_b.is_float), f"{of_a.name} cannot meet {of_b.name}")
+    return of_a, of_b, depth * min(_MOST_PRODUCTS_PER_STAGE, 32 // max(of_a.bits, of_b.bits))
+
+
 @semantics("dpas2", constants="b_precision a_precision depth repeat")
 def multiply_add(
     emit: Emitter,
@@ -75,11 +84,7 @@ def multiply_add(
     *_: Value,
 ) -> Value:
     """Integers wrap, so their signs do not matter. Floats are summed in single precision."""
-    for code in (a_code, b_code):
-        require(code in _PRECISIONS, f"precision {code} is unknown")
-    of_a, of_b = _PRECISIONS[a_code], _PRECISIONS[b_code]
-    require(of_a == of_b or not (of_a.is_float or of_b.is_float), f"{of_a.name} cannot meet {of_b.name}")
-    inner = depth * min(_MOST_PRODUCTS_PER_STAGE, 32 // max(of_a.bits, of_b.bits))
+    of_a, of_b, inner = _shape(b_code, a_code, depth)
     require(rows > 0 and c.lanes % rows == 0, f"the result does not have {rows} rows")
     columns = c.lanes // rows
     require(
@@ -92,8 +97,18 @@ def multiply_add(
 
 @semantics("dpas.nosrc0", constants="info")
 def multiply(emit: Emitter, result: str, b: Value, a: Value, settings: int) -> Value:
+    return multiply_add(emit, result, zero(result), b, a, *split_settings(settings))
+
+
+def split_settings(settings: int) -> tuple[int, int, int, int]:
     b_code, a_code, depth, rows = (settings % 2**32).to_bytes(4, "little")
-    return multiply_add(emit, result, zero(result), b, a, b_code, a_code, depth, rows)
+    return b_code, a_code, depth, rows
+
+
+def bytes_of_a(settings: int) -> int:
+    b_code, a_code, depth, rows = split_settings(settings)
+    of_a, _, inner = _shape(b_code, a_code, depth)
+    return rows * inner * of_a.bits // 8
 
 
 def _multiply_add(

@@ -158,7 +158,7 @@ def _needs(
     needs: dict[str, list[_Need]] = defaultdict(list)
     for block in function.blocks:
         found, instructions = needs[block.label], block.instructions
-        for item in instructions:
+        for item in (item for item in instructions if not item.is_fixed_alloca):
             found += (_Need(item, value, value, value) for value in waiting)
             waiting = [made[item.result]] if item.result in made else []
             if item in regions:

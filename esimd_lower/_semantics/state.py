@@ -8,6 +8,7 @@ from esimd_lower._native.declarations import HostFunction, Struct, Type
 
 ITEM, LAUNCH, SLM_SIZE = "esimd.item", "esimd.launch", "esimd.slm_size"
 BUILTIN = "__spirv_BuiltIn"
+SUB_GROUP_SIZE = f"{BUILTIN}SubgroupMaxSize"
 
 _POINTER_BYTES = 8
 
@@ -81,6 +82,12 @@ def builtin(emit: Emitter, name: str, dimension: Value | int) -> Value:
     """One of SPIR-V's ids or sizes, such as `WorkgroupId`."""
     number = i32(dimension) if isinstance(dimension, int) else dimension
     return emit.call(mangled(BUILTIN + name, "i"), types.I64, number, attributes=PURE)
+
+
+def call_builtin(emit: Emitter, stem: str, result: str, *operands: Value) -> Value:
+    """Another of SPIR-V's functions, for a later pass to replace. Without operands it is pure."""
+    name = mangled(stem, "_".join(map(types.suffix, (result, *(item.type for item in operands)))))
+    return emit.call(name, result, *operands, attributes=() if operands else PURE)
 
 
 def pointer_at(emit: Emitter, table: Value, index: int) -> Value:

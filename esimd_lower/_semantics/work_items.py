@@ -1,13 +1,13 @@
 """Ids and sizes that follow from the few which a work-item is given, and the clock."""
 
 from esimd_lower._ir import Emitter, Value, types
-from esimd_lower._ir.values import constant, i64
+from esimd_lower._ir.values import i64, zero
 from esimd_lower._semantics import state
 from esimd_lower._semantics.rules import semantics
-from esimd_lower._semantics.state import BUILTIN, builtin
+from esimd_lower._semantics.state import BUILTIN, SUB_GROUP_SIZE, builtin
 
 
-def _linear(emit: Emitter, ids: list[Value], sizes: str, above: Value | None = None) -> Value:
+def linear(emit: Emitter, ids: list[Value], sizes: str, above: Value | None = None) -> Value:
     number = above or i64(0)
     for dimension in (2, 1, 0):
         number = emit.add(emit.mul(number, builtin(emit, sizes, dimension)), ids[dimension])
@@ -39,34 +39,57 @@ def group_id(emit: Emitter, result: str, *, dimension: int) -> Value:
     return _as(emit, result, builtin(emit, "WorkgroupId", dimension))
 
 
-@semantics(f"{BUILTIN}LocalInvocationIndex {BUILTIN}SubgroupId")
+@semantics(f"{BUILTIN}LocalInvocationIndex")
 def local_number(emit: Emitter, result: str) -> Value:
-    """Each ESIMD work-item is a sub-group of its own."""
-    return _as(emit, result, _linear(emit, _ids(emit, "LocalInvocationId"), "WorkgroupSize"))
+    return _as(emit, result, linear(emit, _ids(emit, "LocalInvocationId"), "WorkgroupSize"))
 
 
-@semantics(f"{BUILTIN}NumSubgroups {BUILTIN}NumEnqueuedSubgroups")
 def group_size(emit: Emitter, result: str) -> Value:
-    return _as(emit, result, _linear(emit, [i64(0)] * 3, "WorkgroupSize", above=i64(1)))
+    return _as(emit, result, linear(emit, [i64(0)] * 3, "WorkgroupSize", above=i64(1)))
 
 
 @semantics(f"{BUILTIN}GlobalLinearId")
 def global_number(emit: Emitter, _: str) -> Value:
     ids = list(map(emit.sub, _ids(emit, "GlobalInvocationId"), _ids(emit, "GlobalOffset")))
-    return _linear(emit, ids, "GlobalSize")
+    return linear(emit, ids, "GlobalSize")
 
 
 @semantics(f"{BUILTIN}GlobalHWThreadIDINTEL")
 def hardware_thread(emit: Emitter, result: str) -> Value:
     """It differs among the work-items that run at the same time."""
     ids = _ids(emit, "LocalInvocationId")
-    return _as(emit, result, _linear(emit, ids, "WorkgroupSize", above=state.of_item(emit, "slot")))
+    return _as(emit, result, linear(emit, ids, "WorkgroupSize", above=state.of_item(emit, "slot")))
 
 
-@semantics(f"{BUILTIN}SubDeviceIDINTEL {BUILTIN}SubgroupLocalInvocationId", number=0)
-@semantics(f"{BUILTIN}SubgroupSize {BUILTIN}SubgroupMaxSize", number=1)
-def fixed(emit: Emitter, result: str, *, number: int) -> Value:
-    return constant(result, number)
+def _full_sub_group(emit: Emitter, result: str) -> Value:
+    return _as(emit, result, state.call_builtin(emit, SUB_GROUP_SIZE, types.I32))
+
+
+@semantics(f"{BUILTIN}SubgroupId")
+def sub_group_number(emit: Emitter, result: str) -> Value:
+    return emit.udiv(local_number(emit, result), _full_sub_group(emit, result))
+
+
+@semantics(f"{BUILTIN}SubgroupLocalInvocationId")
+def number_in_sub_group(emit: Emitter, result: str) -> Value:
+    return emit.urem(local_number(emit, result), _full_sub_group(emit, result))
+
+
+@semantics(f"{BUILTIN}NumSubgroups {BUILTIN}NumEnqueuedSubgroups")
+def sub_group_count(emit: Emitter, result: str) -> Value:
+    return emit.add(emit.udiv(emit.sub(group_size(emit, result), 1), _full_sub_group(emit, result)), 1)
+
+
+@semantics(f"{BUILTIN}SubgroupSize")
+def sub_group_size(emit: Emitter, result: str) -> Value:
+    """The last of a group may not be full."""
+    first = emit.sub(local_number(emit, result), number_in_sub_group(emit, result))
+    return emit.extreme("<", emit.sub(group_size(emit, result), first), _full_sub_group(emit, result))
+
+
+@semantics(f"{BUILTIN}SubDeviceIDINTEL")
+def tile(emit: Emitter, result: str) -> Value:
+    return zero(result)
 
 
 @semantics("__spirv_ReadClockKHR")

@@ -7,20 +7,18 @@ from support.building import CORPUS
 
 pytestmark = pytest.mark.slow
 
-REFUSED = "invoke_simd_scan"
+BUILDS = [(name, driver) for name in reversed(CORPUS) for driver in ("icpx", "esimd-c++")]
+BUILDS.remove(("invoke_simd_scan", "icpx"))
 
 
 # From the other end than the lowering's tests, or the two workers would wait for each other's compiles.
-@pytest.mark.parametrize("driver", ["icpx", "esimd-c++"])
-@pytest.mark.parametrize("name", [name for name in reversed(CORPUS) if name != REFUSED])
+@pytest.mark.parametrize(("name", "driver"), BUILDS)
 def test_program_passes(name, driver):
     done = esimd_run(CORPUS[name].link(driver).executable)
     assert (done.stdout, done.stderr) == ("PASS\n", "")
 
 
-@pytest.mark.parametrize("driver", ["icpx", "esimd-c++"])
-def test_invoke_simd_is_refused_by_name(driver):
-    done = esimd_run(CORPUS[REFUSED].link(driver).executable, status=1)
-    assert "in kernel 'main::'lambda'(sycl::nd_item<1>)': the CPU cannot run invoke_simd" in done.stderr
-    assert "note: add -g" in done.stderr
+def test_what_icpx_miscompiles_is_refused_with_the_reason():
+    done = esimd_run(CORPUS["invoke_simd_scan"].link("icpx").executable, status=1)
+    assert "icpx has changed a function of invoke_simd to take a vector" in done.stderr
     assert done.stdout == ""

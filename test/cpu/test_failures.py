@@ -10,10 +10,8 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "kernel", "feature"),
     [
-        ("inline_assembly", "Assembly", "inline assembly"),
-        ("raw_send", "RawSend", "a raw send"),
-        ("dpasw", "Dpasw", "dpasw"),
-        ("image", "Image", "a media block access, which needs an image surface"),
+        ("inline_assembly", "Assembly", "inline assembly: add (M1, 16) $0 $1 $1"),
+        ("raw_send", "RawSend", "a raw send with descriptor 0x0207c000: type 0x1f is unknown"),
     ],
 )
 def test_refusal(case, kernel, feature):
@@ -86,4 +84,4 @@ def test_fault_in_the_layer_fails_the_run_even_if_a_script_hides_the_status():
     script = 'trap "" XFSZ; ulimit -f 0; "$0" assertion; echo "status $?"'
     done = esimd_run("sh", "-c", script, ONE_IMAGE.executable(), status=1)
     assert done.stdout == "before\nstatus 1\n"
-    assert "esimd-run: error: cannot store this finding" in done.stderr
+    assert "esimd-run: error: cannot write a kernel's code" in done.stderr

@@ -43,11 +43,12 @@ class Draw:
         self._elements = random.choices(palette.elements, k=2)
         self._lengths = random.choices(self._all_lengths, k=self.pick(1, 2, 2))
         self.spaces = ["usm", "buffer", *[self.pick("usm", "usm", "buffer")] * 8]
+        self.spaces = ["usm"] if kernel.invoked else self.spaces  # an accessor cannot be handed over
         self.spaces += ["slm"] * 14 * bool(kernel.slm)
         # A GPU may fuse a multiplication with an addition, so a kernel has only one of the two on floats.
         self.multiplies_floats = self.chance(0.4)
         self.access_share = self.pick(0.1, 0.4, 0.9)
-        self.variables = []
+        self.variables = [kernel.invoked] * bool(kernel.invoked)
         self.remembered = {}
         """What families keep from one node to the next."""
         self.depth = 0

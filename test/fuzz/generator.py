@@ -7,12 +7,15 @@ from fuzz.drawing import Draw, Palette
 from fuzz.elements import BF16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64
 from fuzz.families.atomics import shared_atomic
 from fuzz.families.blocks import fill_slm
+from fuzz.families.values import assign
 from fuzz.reference import Expected, Undefined, expect
-from fuzz.tree import Kernel, Launch
+from fuzz.tree import Expression, Kernel, Launch, Variable
 
 BATCH = 200
 """The seeds of one batch, which starts at a multiple of this, have the same palette."""
 _DEVICES = ("pvc", "dg2", "pvc", "bmg")
+_INVOKING_PERIOD = 5
+"""Only one batch in so many has `invoke_simd`, whose flags change how all its kernels are linked."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ class Case:
 def generate(seed):
     choices = random.Random(seed)
     palette = _palette(seed // BATCH)
-    outline = _outline(choices, seed, palette.device)
+    is_invoked = seed // BATCH % _INVOKING_PERIOD == 1 and choices.random() < 0.5
+    outline = _invoked(choices, seed, palette) if is_invoked else _outline(choices, seed, palette.device)
     while True:
         kernel = replace(outline, body=_body(Draw(choices, outline, palette)))
         try:
@@ -54,6 +58,21 @@ def _outline(choices, seed, device):
         slm=choices.choice(["slm_init", "local_accessor"]) if has_slm else None,
         slab_bytes=128 if launch.items > 256 else choices.choice([256, 256, 512, 1024]),
         body=(),
+    )
+
+
+def _invoked(choices, seed, palette):
+    element = choices.choice([element for element in palette.elements if element not in (F16, BF16)])
+    lanes = choices.choice([16, 32, *[8] * (palette.device == "dg2")])
+
+    def compute(item):
+        start = item.local_number * 16
+        return [item.memories["usm"].read(start + n * element.size, element.size) for n in range(lanes)]
+
+    launch = Launch("nd_range", (choices.choice([1, 2, 3]),), (choices.choice([1, 2, 3, 4]),))
+    given = Variable("lanes", Expression(element, lanes, "given", (), compute))
+    return Kernel(
+        seed, palette.device, launch, anonymous=False, slm=None, slab_bytes=512, body=(), invoked=given
     )
 
 
@@ -87,4 +106,6 @@ def _body(draw):
     body += [draw.statement() for _ in range(count + draw.below(3))]
     if draw.kernel.anonymous:  # nothing else that it does can be seen
         body += filter(None, (shared_atomic(draw) for _ in range(draw.pick(1, 2))))
+    if given := draw.kernel.invoked:
+        body.append(assign(given, draw.operation(given.element, given.length)))
     return tuple(body)

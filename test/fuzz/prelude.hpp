@@ -1,11 +1,13 @@
 #include <cstdio>
 #include <cstring>
 #include <sycl/ext/intel/esimd.hpp>
+#include <sycl/ext/oneapi/experimental/invoke_simd.hpp>
 #include <sycl/sycl.hpp>
 #include <unistd.h>
 
 namespace es = sycl::ext::intel::esimd;
 namespace xs = sycl::ext::intel::experimental::esimd;
+namespace ox = sycl::ext::oneapi::experimental;
 using namespace es;
 using u8 = uint8_t; using u16 = uint16_t; using u32 = uint32_t; using u64 = uint64_t;
 using i8 = int8_t; using i16 = int16_t; using i32 = int32_t; using i64 = int64_t;
@@ -22,6 +24,18 @@ using Buffer = sycl::accessor<u8>;
 
 template <class To, class T, int N> simd<To, N * sizeof(T) / sizeof(To)> bits_as(simd<T, N> v) {
   return v.template bit_cast_view<To>().read();
+}
+
+// A raw send's payload: each row of `Lanes` elements starts a new register.
+template <class Slot, int Lanes, int Register, class T, int N> auto in_rows(simd<T, N> v) {
+  constexpr int pitch = (Lanes * sizeof(Slot) + Register - 1) / Register * Register / sizeof(Slot);
+  simd<Slot, N / Lanes * pitch> rows = 0;
+  rows.template bit_cast_view<Slot, N / Lanes, pitch>().template select<N / Lanes, 1, Lanes, 1>(0, 0) = simd<Slot, N>(v);
+  return rows;
+}
+
+template <class T, int N, int Lanes, class Slot, int Size> simd<T, N> from_rows(simd<Slot, Size> rows) {
+  return rows.template replicate_vs_w<N / Lanes, Size / (N / Lanes), Lanes>(0);
 }
 
 struct Test {

@@ -35,6 +35,12 @@ int main(int, char **arguments) {
 """
 
 
+def source_flags(kernels):
+    """What compiling and linking these kernels needs in every configuration."""
+    invoking = ("-fno-sycl-device-code-split-esimd", "-Xclang", "-fsycl-allow-func-ptr")
+    return invoking * any(kernel.invoked for kernel in kernels)
+
+
 def batch_source(kernels):
     return _common(kernels) + _BATCH_MAIN
 
@@ -63,6 +69,7 @@ def kernel_text(kernel):
     launch, (offsets, result_bytes) = kernel.launch, kernel.results()
     lines = [f"  {vector(v.element, v.length)} {v} = {v.initial};" for v in kernel.variables()]
     lines.append(block_text(kernel.body))
+    offsets.pop(kernel.invoked, None)
     for variable, offset in offsets.items():
         place = f"results + (first + local) * {result_bytes} + {offset}"
         lines.append(f"  block_store(({variable.element} *)({place}), {variable}, overaligned<16>);")
@@ -78,7 +85,7 @@ def kernel_text(kernel):
         "first": first.get(launch.kind, 0),
     }
     for name, value in declarations.items():
-        if re.search(rf"\b{name}\b", text):
+        if re.search(rf"\b{name}\b", text) and not (kernel.invoked and name in ("local", "first")):
             text = f"  u32 {name} = {value};\n{text}"
     return f"  slm_init<{_slm_bytes(kernel)}>();\n{text}" if kernel.slm == "slm_init" else text
 
@@ -87,7 +94,39 @@ def _slm_bytes(kernel):
     return kernel.launch.group_size * kernel.slab_bytes
 
 
+def _invoking_functor(name, kernel):
+    """The pointers are handed over as numbers, since Intel's lowering turns some into invalid SPIR-V."""
+    given, (offsets, result_bytes) = kernel.invoked, kernel.results()
+    lanes = f"ox::simd<{given.element}, {given.length}>"
+    place = f"results + (first + local) * {result_bytes} + {offsets.get(given)}"
+    return f"""
+[[intel::device_indirectly_callable]] SYCL_EXTERNAL {lanes} __regcall
+body{name}({lanes} given, u64 usm_address, u64 results_address, u32 first, u32 local) SYCL_ESIMD_FUNCTION {{
+#ifdef __SYCL_DEVICE_ONLY__
+  u8 *usm = (u8 *)usm_address, *results = (u8 *)results_address;
+{kernel_text(kernel)}
+  given = {given if given in offsets else "given"};
+#endif
+  return given;
+}}
+
+struct {name} {{ // seed {kernel.seed}
+  u8 *usm; Buffer buffer; u8 *results;
+  [[sycl::reqd_sub_group_size({given.length})]] void operator()(sycl::nd_item<1> it) const {{
+    sycl::sub_group lanes = it.get_sub_group();
+    u32 first = it.get_group(0) * {kernel.launch.group_size}, local = lanes.get_group_linear_id();
+    u32 lane = lanes.get_local_linear_id();
+    {given.element} own = ox::invoke_simd(lanes, body{name}, (({given.element} *)(usm + 16 * local))[lane],
+        ox::uniform(u64(usm)), ox::uniform(u64(results)), ox::uniform(first), ox::uniform(local));
+    {f"(({given.element} *)({place}))[lane] = own;" * (given in offsets)}
+  }}
+}};
+"""
+
+
 def _functor(name, kernel):
+    if kernel.invoked:
+        return _invoking_functor(name, kernel)
     dimensions = len(kernel.launch.shape)
     parameter = {"nd_range": f"sycl::nd_item<{dimensions}> it", "range": f"sycl::item<{dimensions}> it"}
     shared = " sycl::local_accessor<u8> shared;" * (kernel.slm == "local_accessor")
@@ -105,8 +144,9 @@ struct {name} {{ // seed {kernel.seed}
 
 def _test(name, kernel):
     launch, sizes = kernel.launch, memory_sizes(kernel)
+    lanes = kernel.invoked.length if kernel.invoked else 1
     whole, group = (
-        f"sycl::range<{len(shape)}>({', '.join(map(str, shape))})"
+        f"sycl::range<{len(shape)}>({', '.join(str(size * lanes) for size in shape)})"
         for shape in (launch.shape, launch.group_shape)
     )
     shared = f", sycl::local_accessor<u8>({_slm_bytes(kernel)}, handler)" * (kernel.slm == "local_accessor")

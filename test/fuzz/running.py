@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from esimd_lower._tools import toolchain
-from fuzz.program import batch_source
+from fuzz.program import batch_source, source_flags
 
 _SECONDS_TO_BUILD = 1800
 _SECONDS_FOR_A_KERNEL = 120
@@ -44,11 +44,13 @@ class Runner:
 
     def _verdicts(self, cases, configuration, folder):
         try:
-            verdicts, _ = self._execute(cases, configuration, self._build(configuration, folder, "auto"), 0)
+            verdicts, _ = self._execute(
+                cases, configuration, self._build(cases, configuration, folder, "auto"), 0
+            )
             if len(verdicts) == len(cases) and not any(v and v.kind == "refusal" for v in verdicts):
                 return verdicts
             # An image is compiled whole, so the kernel that was running may not be the one to blame.
-            program, verdicts = self._build(configuration, folder, "per_kernel"), []
+            program, verdicts = self._build(cases, configuration, folder, "per_kernel"), []
         except _BuildError as error:
             if len(cases) == 1:
                 return [Failure(*error.args)]
@@ -59,8 +61,9 @@ class Runner:
             verdicts += [*finished, ending][: len(cases) - len(verdicts)]
         return verdicts
 
-    def _build(self, configuration, folder, split):
-        icpx, flags = [toolchain.icpx(), "-fsycl"], configuration.flags
+    def _build(self, cases, configuration, folder, split):
+        icpx = [toolchain.icpx(), "-fsycl"]
+        flags = *configuration.flags, *source_flags(case.kernel for case in cases)
         object_file = folder / f"kernels{''.join(flags)}.o"
         program = folder / f"{object_file.stem}-{configuration.ours}-{split}"
         linker = [self.commands / "esimd-c++"] if configuration.ours else icpx

@@ -31,6 +31,7 @@ def test_every_family_type_and_launch_occurs(cases):
     variables = [variable for kernel in kernels for variable in kernel.variables()]
     assert {variable.element for variable in variables} == {*INTEGERS, *FLOATS}
     assert {variable.length for variable in variables} >= {1, 3, 17, 128, 131}
+    assert {kernel.invoked.length for kernel in kernels if kernel.invoked} == {8, 16, 32}
     launches = {(kernel.launch.kind, len(kernel.launch.shape)) for kernel in kernels}
     assert launches == {("single_task", 1), *itertools.product(("range", "nd_range"), (1, 2, 3))}
     assert {kernel.anonymous for kernel in kernels if math.prod(kernel.launch.groups) > 1000} == {False, True}
@@ -86,7 +87,7 @@ def test_every_kernel_meets_both_sides_of_every_axis():
 
 def test_a_kernel_that_cannot_be_built_hides_no_other(cases, tmp_path):
     class Choosy(Runner):
-        def _build(self, configuration, folder, split):
+        def _build(self, cases, configuration, folder, split):
             if "// seed 3\n" in (folder / "kernels.cpp").read_text():
                 raise _BuildError("link error", "no")
 

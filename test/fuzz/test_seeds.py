@@ -68,7 +68,7 @@ def test_each_failure_is_laid_to_its_own_kernel(runner):
         unmodelled("assert(usm == nullptr);"),
         Miscount().planted_in(good.kernel),
         unmodelled("results[0] = results[0] + it.get_local_id(0);"),
-        unmodelled('asm volatile("nop");'),
+        unmodelled('asm volatile("wait");'),
         good,
     ]
     configuration = Configuration.parse("O2,stateless,intel,check")

@@ -118,6 +118,9 @@ class Kernel:
     slab_bytes: int
     """How much of each kind of memory a work-item owns."""
     body: tuple
+    invoked: Variable | None = None
+    """If there is one, the body is a function that an ordinary kernel calls with `invoke_simd`. A work-item
+    is then a sub-group, whose lanes give this variable its value and get it back."""
 
     def nodes(self):
         return [node for statement in self.body for node in walk(statement)]

@@ -135,6 +135,7 @@ def test_a_report_on_a_kernel_whose_name_is_no_file_name():
 def test_an_interrupted_run_leaves_nothing(number, tmp_path):
     os.mkfifo(tmp_path / "in.ll")
     arguments = [command("esimd-lower"), tmp_path / "in.ll", "-o", tmp_path / "out.ll"]
+    arguments = ["env", "--default-signal=INT", *arguments]  # a background job ignores it
     # Opening the pipe returns once the command is reading it.
     with subprocess.Popen(arguments, stderr=subprocess.PIPE) as process, open(tmp_path / "in.ll", "w"):
         process.send_signal(number)

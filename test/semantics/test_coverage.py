@@ -1,34 +1,36 @@
 """Every intrinsic that the lowering can emit is accounted for, and misuse is an error, not wrong code."""
 
 import importlib
-import re
 
 import pytest
 
-from esimd_lower._cpu.passes.refusals import KNOWN, REFUSED
+from esimd_lower._cpu.passes.refusals import KNOWN
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx.intrinsics import MESSAGES
+from esimd_lower._genx.sends.restating import STEMS
 from esimd_lower._ir import Module
 from esimd_lower._semantics import apply
 from esimd_lower.passes.rules import emitted_stems
 from semantics import test_builtins, test_work_items
-from support.building import ROOT
 
 # They need the whole kernel or launch, so passes replace them; see test/cpu.
 OF_THE_LAUNCH = {"address.convert", "vload", "vstore", "lane.id"}
+IN_PROGRAMS = {*STEMS, "media.ld", "media.st", "fence", "lsc.fence"}
 FAMILIES = ("atomics", "blocks_2d", "builtins", "dpas", "floats", "integers", "messages", "regions")
 
 
-def test_each_emitted_intrinsic_has_semantics_or_a_named_refusal():
-    assert emitted_stems() - KNOWN - set(REFUSED) == OF_THE_LAUNCH
-    assert not KNOWN & set(REFUSED)
+def test_each_emitted_intrinsic_has_semantics():
+    assert emitted_stems() - KNOWN - set(STEMS) == OF_THE_LAUNCH
 
 
 def test_each_rule_and_message_is_compared_with_a_model():
     modules = (importlib.import_module(f"semantics.test_{family}") for family in FAMILIES)
     tested = {case.stem for module in modules for case in module.CASES}
-    messages = {item.stem for item in MESSAGES} - {*REFUSED, "fence", "lsc.fence"}
-    assert {*apply.RULES, *messages} - tested - test_work_items.STEMS - test_builtins.STEMS == set()
+    messages = {item.stem for item in MESSAGES}
+    assert {
+        *apply.RULES,
+        *messages,
+    } - IN_PROGRAMS - tested - test_work_items.STEMS - test_builtins.STEMS == set()
 
 
 def apply_semantics(module):
@@ -36,11 +38,6 @@ def apply_semantics(module):
     apply.lower_memory(kernel, {})
     apply.lower_regions(kernel)
     apply.lower_arithmetic(kernel)
-
-
-def test_the_manual_names_each_refusal():
-    named = set(re.findall(r"`([\w.]+)`", (ROOT / "docs/cpu-semantics.md").read_text()))
-    assert set(REFUSED) <= named
 
 
 def kernel_calling(result, callee, *arguments):

@@ -124,3 +124,15 @@ done:
         [item.stated_type for item in block.instructions if item.opcode == "store"] for block in (entry, loop)
     ]
     assert stored == [[VECTOR, VECTOR], [PAIR]]
+
+
+def test_a_constant_is_stored_behind_the_functions_own_variables():
+    module = Module.parse(f"""{DECLARATIONS}
+define {PAIR} @pick(i16 %at) {{
+  %own = alloca i32
+  %pair = call {PAIR} @llvm.genx.rdregioni({VECTOR} splat (i32 7), {SHAPE}, i16 %at, i32 0)
+  ret {PAIR} %pair
+}}""")
+    give_homes(module.listing.functions["pick"])
+    module.verify()
+    assert module.listing.functions["pick"].mentions(f"store {VECTOR} splat (i32 7)")

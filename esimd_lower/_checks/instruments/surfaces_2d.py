@@ -33,7 +33,7 @@ def _breaks_a_rule(emit: Emitter, lanes: Lanes) -> Doubt:
         is_broken, rule = _breaks(emit, value, relation, limit), (i64(quantity), value, i64(relation), limit)
         first = [emit.select(is_broken, new, old) for new, old in zip(rule, first, strict=True)]
         any_is_broken = emit.or_(any_is_broken, is_broken)
-    facts = emit.join([emit.as_vector(fact) for fact in (*first, i64(lanes.addresses.lanes * op.lane_bytes))])
+    facts = emit.join([emit.as_vector(fact) for fact in (*first, surface.size)])
     return Doubt(emit.and_(emit.lane(op.mask or TRUE, 0), any_is_broken), facts)
 
 

@@ -1,7 +1,9 @@
 """A work-item's ids and its launch's sizes."""
 
+from esimd_lower._cpu.image import sub_group_size
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir import PURE, Emitter, Parameter, Value, Variable, editing, types
+from esimd_lower._ir import Emitter, Parameter, Value, Variable, editing, types
+from esimd_lower._ir.values import constant
 from esimd_lower._native import abi
 from esimd_lower._semantics import state
 from esimd_lower._semantics.state import BUILTIN
@@ -32,7 +34,7 @@ def _filled(emit: Emitter, variable: Variable) -> Value:
     if variable.name in STEMS:
         ids = (state.builtin(emit, variable.name.removeprefix(BUILTIN), dimension) for dimension in range(3))
         return emit.spill(emit.padded(emit.join([emit.as_vector(id) for id in ids]), 4))
-    return emit.spill(emit.call(f"_Z{len(variable.name)}{variable.name}v", variable.type, attributes=PURE))
+    return emit.spill(state.call_builtin(emit, variable.name, variable.type))
 
 
 def pass_ids(translation: Translation) -> None:
@@ -48,6 +50,8 @@ def pass_ids(translation: Translation) -> None:
 def read_ids(translation: Translation) -> None:
     """Read all other ids and sizes from the work-item and its launch."""
     for function in translation.listing.definitions():
+        for call in function.having(state.SUB_GROUP_SIZE):
+            call.replace_with(constant(call.type, sub_group_size(translation.kernel)))
         for call in function.having(*STEMS):
             emit, known = Emitter(before=call), call.operands[0].unsigned
             dimension = emit.extreme("<", call.operands[0], 2) if known is None else min(known, 2)

@@ -1,3 +1,4 @@
+from esimd_lower._cpu.repairs import IMAGE_INDEX
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import require
 from esimd_lower._genx.intrinsics import SLM_SURFACE
@@ -20,7 +21,7 @@ def number_surfaces(translation: Translation) -> None:
         return positions[surface]
 
     converted = False
-    for emit, call in translation.having("__spirv_ConvertPtrToU", "address.convert"):
+    for emit, call in translation.having("__spirv_ConvertPtrToU", IMAGE_INDEX, "address.convert"):
         (source,), space = call.operands, types.address_space(call.type)
         number = i64(index_of(source)) if types.target_parts(source.type) else source
         call.replace_with(

@@ -17,7 +17,7 @@ def inline_calls(translation: Translation) -> None:
         elif function.name != translation.symbol:
             function.make_internal()
             function.header.attributes.append("alwaysinline")
-    translation.listing.remove_attributes(lambda key: key in ("noinline", "optnone"))
+    translation.listing.remove_attributes(lambda key: key in ("noinline", "optnone") or key.endswith("-math"))
     translation.module.run(
         "always_inliner", "global_dead_code_eliminate", "sroa", "sccp", "instruction_namer"
     )

@@ -1,6 +1,7 @@
+import re
+
 from esimd_lower._cpu.image import ASSERTION_FAILURES
 from esimd_lower._cpu.passes import ids, slm
-from esimd_lower._cpu.repairs import INVOKE_SIMD
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx import intrinsics as genx
@@ -8,15 +9,15 @@ from esimd_lower._genx.decode import DECODERS
 from esimd_lower._ir import Instruction
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.source import error_at
+from esimd_lower._semantics import state
 from esimd_lower._semantics.apply import RULES
+from esimd_lower._semantics.groups import GROUP_RULES
 from esimd_lower.passes.check_device import check_features
 
-KNOWN = {*RULES, *DECODERS, *ids.STEMS, slm.INIT}
-REFUSED = {
-    **dict.fromkeys((stem for stem in genx.GENX if stem.startswith("raw.send")), "a raw send"),
-    **dict.fromkeys(("media.ld", "media.st"), "a media block access, which needs an image surface"),
-    **dict.fromkeys(("dpasw", "dpasw.nosrc0"), "dpasw"),
-}
+KNOWN = {*RULES, *GROUP_RULES, *DECODERS, *ids.STEMS, state.SUB_GROUP_SIZE, slm.INIT}
+
+# These only hold the GPU's scheduler back.
+_WITHOUT_EFFECT = re.compile(r"(?:[\s;]|//.*|/\*[\s\S]*?\*/|\b(?:fence_sw|nop|yield)\b)*")
 
 
 def check_device(translation: Translation) -> None:
@@ -25,26 +26,25 @@ def check_device(translation: Translation) -> None:
         check_features(translation.module, translation.options.device)
 
 
-def refusal(instruction: Instruction, what: str) -> LoweringError:
-    function, note = instruction.function, None if instruction.debug else "add -g to see the source line"
+def refusal(instruction: Instruction, what: str, note: str | None = None) -> LoweringError:
+    function, note = (
+        instruction.function,
+        note or (None if instruction.debug else "add -g to see the source line"),
+    )
     return error_at(function.listing, function, instruction, f"the CPU cannot run {what}", note)
 
 
 def refuse_unknown_calls(translation: Translation) -> None:
-    """Refuse a call that no later pass can deal with, while its line is still known."""
+    """Drop assembly that has no effect. Refuse a call that no later pass knows, while it has its line."""
     functions = translation.listing.functions
-    for _, call in translation.having("call"):
+    for call in (item for function in translation.functions() for item in function.instructions()):
+        name = call.callee or ""
         if call.is_inline_assembly:
-            raise refusal(call, "inline assembly")
-        name = call.callee
-        if INVOKE_SIMD in (name or ""):
-            raise refusal(call, "invoke_simd")
-        if name in functions and not functions[name].is_definition and name not in ASSERTION_FAILURES:
+            if call.result or not _WITHOUT_EFFECT.fullmatch(call.assembly):
+                raise refusal(call, f"inline assembly: {' '.join(call.assembly.split())}")
+            call.erase()
+        elif call.stem:
+            if call.stem not in KNOWN and (name.startswith(genx.PREFIX) or not name.startswith("llvm.")):
+                raise refusal(call, f"the unknown intrinsic {readable(name)}")
+        elif name in functions and not functions[name].is_definition and name not in ASSERTION_FAILURES:
             raise refusal(call, f"a call of '{readable(name)}', which is defined nowhere")
-    for function in translation.functions():
-        for call in function.instructions():
-            is_llvm = call.stem.startswith("llvm.") and not (call.callee or "").startswith(genx.PREFIX)
-            if call.stem and not (is_llvm or call.stem in KNOWN):
-                raise refusal(
-                    call, REFUSED.get(call.stem) or f"the unknown intrinsic {readable(call.callee or '')}"
-                )

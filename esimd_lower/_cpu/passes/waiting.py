@@ -3,11 +3,12 @@
 from esimd_lower._cpu.image import ASSERTION_FAILURES
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.decode import decode, decode_as
+from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import Barrier, Effect, Fence, MemoryOp
 from esimd_lower._ir import Block, Emitter, Instruction, Value, editing, flow, types
 from esimd_lower._ir.values import zero
 from esimd_lower._native import abi
-from esimd_lower._semantics import state
+from esimd_lower._semantics import state, work_items
 
 
 def pause_spin_loops(translation: Translation) -> None:
@@ -52,12 +53,13 @@ def lower_synchronization(translation: Translation) -> None:
                 # One thread runs a whole group, so a fence within it has only the compiler to hold back.
                 emit.fence("acq_rel" if fence.is_within_group else "seq_cst")
             if barriers:
-                emit.call_helper(_pass_barriers, tuple(barriers), translation.sites.add(item))
+                is_thread = bool(translation.traits & abi.Trait.INVOKES_SIMD) and item.stem in GENX
+                emit.call_helper(_pass_barriers, tuple(barriers), translation.sites.add(item), is_thread)
                 translation.traits |= abi.Trait.WAITS
             item.erase()
 
 
-def _pass_barriers(emit: Emitter, barriers: tuple[Barrier, ...], site: Value) -> None:
+def _pass_barriers(emit: Emitter, barriers: tuple[Barrier, ...], site: Value, is_thread: bool) -> None:
     for barrier in barriers:
         if barrier.spans_groups:
             state.call_host(emit, abi.WAIT_FOR_ALL if barrier.is_wait else abi.SIGNAL_ALL, site)
@@ -65,6 +67,8 @@ def _pass_barriers(emit: Emitter, barriers: tuple[Barrier, ...], site: Value) ->
             state.call_host(emit, abi.WAIT, site, barrier.id or 0)
         elif barrier.id:
             state.call_host(emit, abi.SIGNAL_NAMED, site, barrier.id, *barrier.counts)
+        elif is_thread:
+            state.call_host(emit, abi.SIGNAL_THREAD, site, work_items.sub_group_size(emit, types.I32))
         else:
             state.call_host(emit, abi.SIGNAL_GROUP, site)
 

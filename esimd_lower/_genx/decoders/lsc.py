@@ -15,9 +15,9 @@ TRANSPOSED = 2
 """The code of that order. Outside 2D blocks such a message has one lane, so that the order is moot."""
 
 # By their codes: the bytes of an element in memory, and in a register.
-_SIZES = {1: (1, 1), 2: (2, 2), 3: (4, 4), 4: (8, 8), 5: (1, 4), 6: (2, 4), 7: (2, 4)}
+SIZES = {1: (1, 1), 2: (2, 2), 3: (4, 4), 4: (8, 8), 5: (1, 4), 6: (2, 4), 7: (2, 4)}
 _IN_HIGH_HALF = 7
-_ATOMICS = dict(
+ATOMICS = dict(
     enumerate(
         (
             *("inc", "dec", "load", "xchg", "add", "sub", "smin", "smax", "umin", "umax", "cmpxchg"),
@@ -26,12 +26,12 @@ _ATOMICS = dict(
         start=8,
     )
 )
-_MOST_ROWS = 64
+_MOST_ROWS, _MOST_ROWS_ON_A_GPU = 64, 32
 
 
 def _sizes(call: Call) -> tuple[int, int]:
-    require(call.number("size") in _SIZES, f"data size {call.number('size')} is unknown")
-    return _SIZES[call.number("size")]
+    require(call.number("size") in SIZES, f"data size {call.number('size')} is unknown")
+    return SIZES[call.number("size")]
 
 
 def _message(effect: Effect, space: Space, call: Call) -> list[MemoryOp]:
@@ -44,18 +44,22 @@ def _message(effect: Effect, space: Space, call: Call) -> list[MemoryOp]:
         is_in_high_half=call.number("size") == _IN_HIGH_HALF,
     )
     if effect is Effect.ATOMIC:
-        require(call.number("opcode") in _ATOMICS, f"atomic operation {call.number('opcode')} is unknown")
+        require(call.number("opcode") in ATOMICS, f"atomic operation {call.number('opcode')} is unknown")
         require(message.elements == 1, "an atomic has one element for each lane")
-        message = message._replace(atomic=_ATOMICS[call.number("opcode")])
+        require(size > 1, "an atomic works on more than a byte")
+        message = message._replace(atomic=ATOMICS[call.number("opcode")])
     return [message if space is Space.SURFACE else message._replace(space=space, surface=None)]
 
 
 def _block(call: Call, effect: Effect, element: str, is_transposed: bool, is_vnni: bool) -> MemoryOp:
-    blocks, width, height = map(call.number, ("blocks", "width", "height"))
-    require(0 < height <= _MOST_ROWS and blocks * width > 0, "the block's size is invalid")
+    blocks, width, height = call["blocks"], call["width"], call["height"]
+    rows = _MOST_ROWS_ON_A_GPU if height.integer is None else height.integer
+    require(
+        0 < rows <= _MOST_ROWS and 0 not in (blocks.integer, width.integer), "the block's size is invalid"
+    )
     surface = tuple(call[name] for name in ("surface_width", "surface_height", "pitch") if name in call.named)
-    block = Block2D(blocks, width, height, is_transposed, is_vnni, call["x"], call["y"], surface)
-    return call.message(effect, element, blocks * width)._replace(block=block)
+    block = Block2D(blocks, width, height, rows, is_transposed, is_vnni, call["x"], call["y"], surface)
+    return call.message(effect, element)._replace(block=block)
 
 
 def _block_by_operands(effect: Effect, call: Call) -> list[MemoryOp]:

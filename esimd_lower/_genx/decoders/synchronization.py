@@ -10,7 +10,7 @@ SIGNAL, WAIT = Barrier(is_wait=False), Barrier(is_wait=True)
 
 _PRODUCER_AND_CONSUMER = i32(0)
 _LOCAL_BARRIER = 1 << 5  # among the flags of `fence`
-_SLM_UNIT, _GROUP_SCOPE = 3, 0  # operands of `lsc.fence`
+SLM_FENCE, _GROUP_SCOPE = 3, 0  # operands of `lsc.fence`
 _SPIRV_WORK_GROUP = 2  # SPIR-V's scopes widen as their numbers fall
 
 
@@ -32,7 +32,7 @@ def _fence(call: Call) -> list[Operation]:
 
 
 def _lsc_fence(call: Call) -> list[Operation]:
-    is_for_slm = call["memory"].integer == _SLM_UNIT
+    is_for_slm = call["memory"].integer == SLM_FENCE
     return [Fence(is_for_slm, is_for_slm or call["scope"].integer == _GROUP_SCOPE)]
 
 

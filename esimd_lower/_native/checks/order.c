@@ -82,18 +82,17 @@ static void add_to(flag *place, struct group_races *group, struct knowledge *rel
   while (!atomic_compare_exchange_weak(place, &old, join(&group->arena, old, released))) continue;
 }
 
-/* Two places are enough: nobody signals a phase before all have passed the one two before it. */
-void races_signal_all(struct item *item, uint32_t phase) {
+void races_tell(struct item *item, flag *place, bool is_for_other_groups) {
   struct group_races *group = group_of(item);
   struct snapshot snapshot = take_snapshot(member_of(group, item));
-  add_to(&item->launch->checks->races->of_all[phase % 2], group, content_of(&snapshot, group, item));
-  group->shares_knowledge = true;
+  add_to(place, group, content_of(&snapshot, group, item));
+  group->shares_knowledge |= is_for_other_groups;
 }
 
-void races_pass_all(struct item *item, uint32_t phase) {
+void races_learn(struct item *item, flag *place) {
   struct group_races *group = group_of(item);
   struct member *member = member_of(group, item);
-  member->known = join(&group->arena, member->known, item->launch->checks->races->of_all[phase % 2]);
+  member->known = join(&group->arena, member->known, *place);
 }
 
 static void release(struct group_races *group, const struct access *access) {

@@ -49,8 +49,6 @@ struct races {
   struct shadow *granules; /* the number of each granule's history, or SPLIT */
   struct shadow *bytes;    /* that of each byte in a split granule */
   struct shadow *flags;    /* for each two bytes, a pointer to the knowledge that atomics left there */
-  struct knowledge
-      *_Atomic of_all[2]; /* what barriers between all groups have gathered, in odd and even phases */
 };
 
 /* What a fence lets a work-item hand over. */

@@ -1,19 +1,24 @@
 /* Loads a translated kernel, which is a shared library. pipeline.py writes what is read here. */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "opencl.h"
 
-static void *load_library(const char *folder, struct bytes library) {
-  char *path = format("%s/kernel-XXXXXX.so", folder);
+/* The loader would expand a "$" in the folder's name, so it is given the open folder. It knows libraries by
+   their paths, so no two may have the same. */
+static void *load_library(const char *folder, struct bytes library, uint64_t serial) {
+  int open_folder = above_standard_streams(open(folder, O_PATH | O_CLOEXEC));
+  char *path = format("/proc/self/fd/%d/kernel-%" PRIu64 "-XXXXXX.so", open_folder, serial);
   int file = above_standard_streams(mkostemps(path, strlen(".so"), O_CLOEXEC));
   bool is_written = file >= 0 && write(file, library.data, library.size) == (ssize_t)library.size;
-  char *problem = is_written ? NULL : format("cannot write a kernel's code to %s (%m)", path);
+  char *problem = is_written ? NULL : format("cannot write a kernel's code in %s (%m)", folder);
   if (file >= 0) close(file);
   void *handle = is_written ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
   unlink(path);
+  close(open_folder);
   free(path);
   if (!handle) die(problem ?: format("cannot load a kernel's code: %s", dlerror()));
   return handle;
@@ -45,7 +50,7 @@ static void read_code(const struct image *image, struct outline *kernel, struct 
   uint32_t count = read_number(&rest);
   code->variables = allocate(count, sizeof *code->variables);
   for (uint32_t i = 0; i < count; i++) code->variables[i] = find_variable(image, read_string(&rest).data);
-  kernel->library = load_library(image->target.folder, read_string(&rest));
+  kernel->library = load_library(image->target.folder, read_string(&rest), code->serial);
   code->run = dlsym(kernel->library, ENTRY);
 }
 

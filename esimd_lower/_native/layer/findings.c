@@ -189,3 +189,13 @@ void assertion_failed(struct item *item, uint32_t site, const char *condition, c
   free(path);
   end_failed_process(item->launch);
 }
+
+void refuse_send(struct item *item, uint32_t site, uint32_t descriptor) {
+  report(
+      item, site, "unknown-message",
+      format(
+          "the CPU cannot run a raw send with descriptor %#010x: it is no known message for these registers",
+          descriptor),
+      NULL);
+  end_failed_process(item->launch);
+}

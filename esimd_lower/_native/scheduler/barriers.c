@@ -20,7 +20,8 @@ static void count_signal(struct item *item, uint32_t id, uint32_t role, uint32_t
   barrier->consumers += role != PRODUCER;
   if (finds_races(item))
     races_arrive(item, id, phase ?: self->phases[id],
-                 id == 0 && role == BOTH && producers == group_size(item));
+                 id == 0 && role == BOTH && producers == group_size(item) &&
+                     !(item->launch->command->code->traits & TRAIT_INVOKES_SIMD));
   while (barrier->producers >= producers && barrier->consumers >= consumers) {
     barrier->producers -= producers;
     barrier->consumers -= consumers;
@@ -50,6 +51,12 @@ void signal_group(struct item *item, uint32_t site) {
   count_signal(item, 0, BOTH, size, size);
 }
 
+/* A function that was called by `invoke_simd` signals for its whole sub-group. */
+void signal_thread(struct item *item, uint32_t site, uint32_t count) {
+  (void)site;
+  while (count--) count_signal(item, 0, BOTH, group_size(item), group_size(item));
+}
+
 void wait_at_barrier(struct item *item, uint32_t site, uint32_t id) {
   struct work_item *self = (struct work_item *)item;
   uint32_t phase = id < BARRIER_COUNT ? self->phases[id] : 0;
@@ -62,9 +69,10 @@ void wait_at_barrier(struct item *item, uint32_t site, uint32_t id) {
 
 void signal_all_groups(struct item *item, uint32_t site) {
   (void)site;
+  struct schedule *schedule = (struct schedule *)item->launch;
   uint32_t phase = ++((struct work_item *)item)->launch_phase;
-  if (finds_races(item)) races_signal_all(item, phase);
-  ((struct schedule *)item->launch)->signals++;
+  if (finds_races(item)) races_tell(item, &schedule->known[phase % 2], true);
+  schedule->signals++;
 }
 
 /* A work-item that has ended, or that cannot start while we wait, will never signal. */
@@ -83,11 +91,13 @@ void wait_for_all_groups(struct item *item, uint32_t site) {
     end_failed_process(item->launch);
     return;
   }
-  if (finds_races(item)) races_pass_all(item, self->launch_phase);
+  if (finds_races(item)) races_learn(item, &schedule->known[self->launch_phase % 2]);
 }
 
 static char *explain_wait(const struct work_item *self) {
   uint32_t id = self->waits_at;
+  if (id == AT_MEETING)
+    return format("waits for the rest of its group, sub-group or pair, some of which do not come");
   if (id == AT_INVALID_BARRIER)
     return format("waits at a named barrier whose id is above %d", BARRIER_COUNT - 1);
   if (!self->phases[id]) return format("waits at barrier %u without having signalled it as a consumer", id);
@@ -111,7 +121,8 @@ static void report_stuck(const struct work_item *self, const struct progress *gr
     return;
   }
   char *reason = explain_wait(self);
-  report(item, self->wait_site, self->waits_at == 0 ? "barrier-divergence" : "deadlock",
+  report(item, self->wait_site,
+         self->waits_at == 0 || self->waits_at == AT_MEETING ? "barrier-divergence" : "deadlock",
          format("%s; %u of the group's work-items have ended", reason, group->ended), NULL);
   free(reason);
 }

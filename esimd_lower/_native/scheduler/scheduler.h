@@ -18,10 +18,20 @@ void release_fiber(struct fiber *fiber);
 char *take_slm(void);
 void release_slm(char *arena);
 
+struct meeting {
+  uint32_t arrived, completed;
+  struct round {
+    char *values;
+    uint32_t size, capacity;
+    struct knowledge *_Atomic known; /* belongs to the race detector */
+  } rounds[2];
+};
+
 struct work_item {
   struct item item;
   struct fiber fiber;
-  const uint32_t *counter; /* it can go on once this has reached `awaited` */
+  struct meeting meetings[2]; /* in which it is the first: of a part of the group, and of all of it */
+  const uint32_t *counter;    /* it can go on once this has reached `awaited` */
   uint32_t awaited;
   uint32_t spins;
   uint32_t wait_site, waits_at;   /* a barrier's id, or one of `enum waiting` */
@@ -30,7 +40,7 @@ struct work_item {
   uint32_t phases[BARRIER_COUNT]; /* that it has signalled as a consumer; zero if none */
 };
 
-enum waiting { AT_INVALID_BARRIER = BARRIER_COUNT, HAS_ENDED };
+enum waiting { AT_INVALID_BARRIER = BARRIER_COUNT, AT_MEETING, HAS_ENDED };
 
 struct barrier {
   uint32_t completed;            /* phases */
@@ -57,7 +67,8 @@ struct schedule {
   struct launch launch;
   struct group *newest; /* under the command's lock, as is `slots` */
   uint32_t slots;
-  _Atomic uint64_t signals; /* to all groups */
+  _Atomic uint64_t signals;           /* to all groups */
+  struct knowledge *_Atomic known[2]; /* the race detector's, for the odd and even phases of those */
   _Atomic bool has_ended_group;
   _Alignas(64) _Atomic uint64_t next_group;
 };
@@ -68,6 +79,9 @@ enum { MOST_RESIDENT_ITEMS = 1 << 14 };
 /* workers.c: lets the others run, and returns once `*counter` has reached `awaited`. */
 void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited);
 void give_way(struct work_item *self); /* for one that polls */
+
+/* meetings.c */
+void forget_meetings(struct work_item *host);
 
 /* barriers.c: no work-item of the group can go on. */
 void report_deadlock(const struct group *group);
@@ -80,7 +94,9 @@ void checks_end_group(struct group *group);
 /* The race detector is told that a work-item signals phase 1, 2, ... of a barrier, or goes on past it. */
 void races_arrive(struct item *item, uint32_t barrier, uint32_t phase, bool is_whole_group);
 void races_pass(struct item *item, uint32_t barrier, uint32_t phase);
-void races_signal_all(struct item *item, uint32_t phase);
-void races_pass_all(struct item *item, uint32_t phase);
+
+/* What it has done so far comes before all that another does after learning from the same place. */
+void races_tell(struct item *item, struct knowledge *_Atomic *place, bool is_for_other_groups);
+void races_learn(struct item *item, struct knowledge *_Atomic *place);
 
 static inline bool finds_races(const struct item *item) { return item->launch->command->check & CHECK_RACES; }

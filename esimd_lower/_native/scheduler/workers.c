@@ -46,7 +46,8 @@ static void end_launch(struct schedule *schedule) {
     older = group->older;
     if (group->checks) checks_end_group(group);
     if (group->items->item.slm) release_slm(group->items->item.slm);
-    for (struct work_item *each = group->items; each < group->end; each++) release_fiber(&each->fiber);
+    for (struct work_item *each = group->items; each < group->end; each++)
+      release_fiber(&each->fiber), forget_meetings(each);
     free(group);
   }
   if (launch->checks) checks_end_launch(launch);
@@ -156,6 +157,7 @@ static void start_group(struct group *group, uint64_t number) {
       for (uint64_t x = 0; x < launch->local_size[0]; x++, each++) {
         place(&each->item, id, x, y, z);
         each->counter = &zero;
+        each->meetings[0].arrived = each->meetings[1].arrived = 0;
         memset(&each->awaited, 0, sizeof *each - offsetof(struct work_item, awaited));
         start_fiber(&each->fiber, run_work_item, each);
       }

@@ -44,25 +44,7 @@ CASE(inline_assembly) {
 
 CASE(raw_send) {
   q.single_task<class RawSend>([=]() SYCL_ESIMD_KERNEL {
-     es::raw_send<1, 0xa, 1>(simd<int, 8>(out), 0u, 0u); // LINE raw_send
-   }).wait();
-}
-
-CASE(dpasw) {
-  q.single_task<class Dpasw>([=]() SYCL_ESIMD_KERNEL {
-     simd<int8_t, 256> b(reinterpret_cast<int8_t *>(out));
-     simd<int8_t, 128> a(reinterpret_cast<int8_t *>(out));
-     es::xmx::dpasw<8, 8, int>(b, a).copy_to(out); // LINE dpasw
-   }).wait();
-}
-
-CASE(image) {
-  sycl::image<2> picture(out, sycl::image_channel_order::rgba, sycl::image_channel_type::unsigned_int32, {4, 4});
-  q.submit([&](sycl::handler &h) {
-     auto pixels = picture.get_access<sycl::uint4, sycl::access::mode::write>(h);
-     h.single_task<class Image>([=]() SYCL_ESIMD_KERNEL {
-       es::media_block_store<int, 1, 8>(pixels, 0, 0, simd<int, 8>(1)); // LINE image
-     });
+     es::raw_send<1, 0xa, 1>(simd<int, 8>(out), 0u, 0x0207c000u); // LINE raw_send
    }).wait();
 }
 

@@ -24,6 +24,13 @@ class Surface:
         sizes = f"{self.width - 1}, {self.height - 1}, {self.pitch - 1}"
         return f"{self.place.pointer(self.element)}, {sizes}, int($0) - {self.step}, int($1) - 1"
 
+    def payload(self, width, height):
+        """The register that a raw send gives for one block."""
+        address = f"u64({self.place.pointer(self.element)})"
+        fields = [f"u32({address})", f"u32({address} >> 32)", self.width - 1, self.height - 1, self.pitch - 1]
+        fields += [f"$0 - {self.step}", "$1 - 1", width - 1 | height - 1 << 8]
+        return f"simd<u32, 16> block; {' '.join(f'block[{n}] = {x};' for n, x in enumerate(fields))}"
+
     def offsets(self, left, top, cells):
         """The byte offset of each (row, column) of a block, or None if it is outside."""
         require(known(left)[0] % self.step == 0 and known(top)[0] < 256 and left[0] < 256)
@@ -33,6 +40,10 @@ class Surface:
         return [
             y * self.pitch + x if 0 <= y < self.height and 0 <= x < self.width else None for y, x in places
         ]
+
+
+def _descriptor(element, opcode):
+    return opcode | (element.size.bit_length() - 1) << 9 | 1 << 25
 
 
 def _width(draw, element, most=64):
@@ -69,8 +80,20 @@ def load_2d(draw):
 
     flags = f"{form == 'transposed'}, {form == 'transformed'}".lower()
     template = f"load_2d<{element}, {width}, {height}, {blocks}, {flags}>({surface})"
-    value = Expression(element, len(cells), template, surface.corner, compute)
-    return assign(draw.variable(element, len(cells)), value)
+    target = draw.variable(element, len(cells))
+    if blocks == 1 and draw.chance(0.3):
+        registers, bits = -(-len(cells) * element.size // 64), f"u{8 * element.size}"
+        descriptor = _descriptor(element, 3) | (form == "transformed") << 7 | (form == "transposed") << 15
+        old = f"simd<{bits}, {registers * 64 // element.size}>()"
+        call = f"xs::raw_send({old}, block, 0u, {descriptor | registers << 20:#x}u, 0, 15, 1, {registers})"
+        loaded = f"bits_as<{element}>(from_rows<{bits}, {len(cells)}, {len(cells)}>({call}))"
+
+        def perform(item, left, top):
+            item.values[target] = compute(item, left, top)
+
+        template = f"{{ {surface.payload(width, height)} {target} = {loaded}; }}"
+        return Statement(template, surface.corner, perform, target)
+    return assign(target, Expression(element, len(cells), template, surface.corner, compute))
 
 
 @family("access", 2)
@@ -89,4 +112,9 @@ def store_2d(draw):
                 surface.place.write(item, offset, element, [lane])
 
     operands = *surface.corner, draw.leaf(element, len(cells))
+    if draw.chance(0.3):
+        registers, bits = -(-len(cells) * element.size // 64), f"u{8 * element.size}"
+        data = f"in_rows<{bits}, {len(cells)}, 64>(bits_as<{bits}>($2))"
+        call = f"xs::raw_sends(block, {data}, 0u, {_descriptor(element, 7):#x}u, 0, 15, 1, {registers})"
+        return Statement(f"{{ {surface.payload(width, height)} {call}; }}", operands, perform)
     return Statement(f"store_2d<{element}, {width}, {height}>({surface}, $2);", operands, perform)

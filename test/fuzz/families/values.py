@@ -49,7 +49,7 @@ def broadcast(draw, element, length):
 @family("scalar", 3)
 def work_item_id(draw):
     launch = draw.kernel.launch
-    if launch.kind == "single_task" or draw.kernel.anonymous:
+    if launch.kind == "single_task" or draw.kernel.anonymous or draw.kernel.invoked:
         return None
     d = draw.below(len(launch.shape))
 

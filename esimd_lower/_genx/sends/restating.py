@@ -1,0 +1,143 @@
+"""Finds the messages that a raw send may be, and emits them."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from esimd_lower._errors import LoweringError, require
+from esimd_lower._genx.decoders.call import Call
+from esimd_lower._genx.intrinsics import GENX
+from esimd_lower._genx.sends import legacy, lsc
+from esimd_lower._genx.sends.send import (
+    DATA_PORT_0,
+    DATA_PORT_1,
+    GATEWAY,
+    GLOBAL_UNIT,
+    SLM_UNIT,
+    Descriptor,
+    Plan,
+    Send,
+)
+from esimd_lower._ir import Emitter, Instruction, Value
+from esimd_lower._ir.bits import known_bits
+from esimd_lower._ir.values import FALSE, TRUE
+
+STEMS = tuple(stem for stem in GENX if stem.startswith("raw.send"))
+
+_UNITS: dict[int, tuple[Callable[[Descriptor], Plan], int]] = {
+    GATEWAY: (lsc.recognise_gateway, 0xF),
+    **dict.fromkeys((DATA_PORT_0, DATA_PORT_1), (legacy.recognise, legacy.RELEVANT_BITS)),
+    **dict.fromkeys((SLM_UNIT, GLOBAL_UNIT), (lsc.recognise, lsc.RELEVANT_BITS)),
+}
+_RETURNED = 0x1F << 20
+_ENDS_THREAD = 2
+
+
+class Restated(NamedTuple):
+    result: Value | None
+    conditions: dict[Instruction, Value]
+    """For the messages that must not always run."""
+    is_known: Value
+    """False at run time if the descriptor turns out to be none that is known."""
+
+
+def restate(
+    emit: Emitter,
+    instruction: Instruction,
+    register_sizes: tuple[int, ...],
+    definitions: Mapping[str, Instruction],
+) -> Restated:
+    """Of the `register_sizes`, the first counts with which the message and its operands fit their registers.
+
+    For a descriptor that is known only at run time, each message that it may stand for is emitted.
+    """
+    call = Call(instruction)
+    unit = call.number("sfid") % 16 if "sfid" in call.named else call.number("extended_descriptor") % 16
+    lanes = 1 << call.number("exec_size") % 16 if "exec_size" in call.named else call["mask"].lanes
+    require(unit in _UNITS, f"unit {unit:#x} is none that holds memory or barriers")
+    require(not (call["modifier"].integer or 0) & _ENDS_THREAD, "it ends its thread")
+    require(lanes <= 32, f"it has {lanes} lanes")
+    operand, relevant = call["descriptor"], _UNITS[unit][1]
+    mask, (known, ones) = _mask(emit, call, lanes), known_bits(operand, definitions)
+    if known & _RETURNED != _RETURNED:
+        ones = (
+            ones & ~_RETURNED | min(call.number("result_registers"), 31) << 20
+            if "old" in call.named
+            else ones & ~_RETURNED
+        )
+    likeliest_first = sorted(register_sizes, key=lambda size: _overflows(call, size))
+    descriptors = [Descriptor(unit, ones, lanes, size) for size in likeliest_first]
+    is_fixed = not (relevant | _RETURNED) & ~known
+    plans = [_fitting(call, descriptors)] if is_fixed else _candidates(call, descriptors, relevant & ~known)
+    result, conditions, is_known = (
+        call.named.get("old"),
+        dict[Instruction, Value](),
+        TRUE if is_fixed else FALSE,
+    )
+    for descriptor, plan in plans:
+        send, is_meant = Send(emit, call, descriptor, mask), TRUE
+        if not is_fixed:
+            deciding = (relevant | _RETURNED) & ~plan.ignored
+            is_meant = emit.compare(emit.and_(operand, deciding), "==", descriptor.number & deciding)
+            is_known = emit.or_(is_known, is_meant)
+        is_first_on = is_meant if mask.integers else emit.and_(is_meant, emit.lane(mask, 0))
+        plan.restate(send)
+        is_sent = is_meant if all(send.messages.values()) else is_first_on
+        if is_sent != TRUE:
+            conditions |= dict.fromkeys(send.messages, is_sent)
+        if result and send.result:
+            result = send.result if is_sent == TRUE else emit.select(is_sent, send.result, result)
+    return Restated(result, conditions, is_known)
+
+
+def _mask(emit: Emitter, call: Call, lanes: int) -> Value:
+    """The headers give a mask the wrong width, which the back end overlooks if all its lanes are on."""
+    mask = call["mask"]
+    if all(mask.integers or [0]):
+        return emit.splat(TRUE, lanes)
+    is_from_first = "exec_size" not in call.named or call.number("exec_size") // 16 % 8 == 0
+    require(is_from_first and mask.lanes >= lanes, f"its mask does not cover its {lanes} lanes")
+    return emit.freeze(emit.padded(emit.as_vector(mask), lanes))
+
+
+def _sent_registers(call: Call, descriptor: Descriptor) -> int:
+    if "a_registers" not in call.named:
+        return descriptor.registers(call["a"].size)
+    return sum(call.number(name) for name in ("a_registers", "b_registers") if name in call.named)
+
+
+def _fitting(call: Call, descriptors: list[Descriptor]) -> tuple[Descriptor, Plan]:
+    for descriptor in descriptors:
+        plan = _UNITS[descriptor.unit][0](descriptor)
+        if plan.sent <= _sent_registers(call, descriptor) and plan.returned <= descriptor.returned:
+            return descriptor, plan
+    raise LoweringError(
+        f"it needs to send {plan.sent} and get back {plan.returned} registers of {descriptor.register_bytes} "
+        f"bytes, and states {_sent_registers(call, descriptor)} and {descriptor.returned}"
+    )
+
+
+def _overflows(call: Call, register_bytes: int) -> bool:
+    """Whether an operand is larger than the registers that are stated for it."""
+    counts = {"a": "a_registers", "b": "b_registers", "old": "result_registers"}
+    return any(
+        0 < call.number(count) * register_bytes < call[operand].size
+        for operand, count in counts.items()
+        if count in call.named
+    )
+
+
+def _candidates(call: Call, descriptors: list[Descriptor], unknown: int) -> Iterator[tuple[Descriptor, Plan]]:
+    """Only those that fill the stated registers and lanes, or there would be thousands."""
+    bits = unknown
+    while True:
+        with contextlib.suppress(LoweringError):
+            descriptor, plan = _fitting(call, [one._replace(number=one.number | bits) for one in descriptors])
+            fills = plan.sent in (0, _sent_registers(call, descriptor))
+            fills &= "b" not in call.named or plan.addresses in (0, call.number("a_registers"))
+            returns = plan.ignored or not plan.sent or plan.returned == descriptor.returned
+            if fills and returns and plan.is_likely and not bits & plan.ignored:
+                yield descriptor, plan
+        if not bits:
+            return
+        bits = bits - 1 & unknown
