@@ -7,12 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from cpu_rows import WORKLOADS, run_esimd
-from gemm_rows import ALPHA, BETA, SIZE
+from cpu_rows import AWKWARD, WORKLOADS, run_esimd
+from gemm_rows import ALPHA, BETA, SIZE, run_from_library
 from support.building import build_program, command, run
 
 CHECKS = {"--check": "bounds and alignment", "--check=races": "races"}
-RUNS, GEMM_RUNS, ROUNDS = 20, 3, 3
+RUNS, GEMM_RUNS, ROUNDS = 10, 3, 2
+_FROM_LIBRARY = {
+    "DPAS GEMM": ("Gemm<4, 4>", 8),
+    "attention": ("Attention<64, 32, 4, true>", 16),
+    "quantised GEMV": ("Gemv<4, 128, 4, 8>", 64),
+}
 
 
 def _run_gemm(*options: str) -> float:
@@ -35,6 +40,9 @@ def _rows(name: str, launch: Callable[..., float]) -> list[tuple[str, float, flo
 def measure() -> list[tuple[str, float, float]]:
     """Each row's name, its checked seconds and its unchecked ones."""
     launches: dict[str, Callable[..., float]] = {
-        name: partial(run_esimd, workload, RUNS) for workload, name in WORKLOADS.items()
+        name: partial(run_esimd, workload, RUNS)
+        for workload, name in (WORKLOADS | AWKWARD).items()
+        if workload not in ("groups", "narrow-arithmetic")
     }
+    launches |= {name: partial(run_from_library, *problem) for name, problem in _FROM_LIBRARY.items()}
     return [row for name, launch in (launches | {"GEMM": _run_gemm}).items() for row in _rows(name, launch)]

@@ -15,7 +15,15 @@ WORKLOADS = {
     "gather": "table gather",
     "transcendental": "transcendental (exp and sin)",
 }
-IN_GROUPS_OF_ONE = "the stencil in groups of one"
+AWKWARD = {
+    "groups": "the stencil in groups of one",
+    "narrow-stencil": "the stencil with 8 lanes",
+    "narrow-arithmetic": "the loop with 8 lanes",
+    "bytes": "gather of bytes",
+    "transposed": "matrix transposition",
+    "barrier": "a barrier around little work",
+}
+"""Shapes that suit a CPU badly. They are left out of the mean."""
 RUNS, ROUNDS, START_ROUNDS = 40, 3, 7
 
 
@@ -53,7 +61,7 @@ def _whole_process(launch: Callable[[str, int], float]) -> float:
 def measure() -> list[tuple[str, float, float]]:
     """Each row's name, our seconds and the peer's. The two take turns, and each keeps its best."""
     rows = []
-    for workload, name in (WORKLOADS | {"groups": IN_GROUPS_OF_ONE}).items():
+    for workload, name in (WORKLOADS | AWKWARD).items():
         ours, peer = zip(
             *((run_esimd(workload, RUNS), run_plain(workload, RUNS)) for _ in range(ROUNDS)), strict=True
         )

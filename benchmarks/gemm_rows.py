@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cpu_rows import plain_environment
+from first_run_rows import library
 from support.building import build_program, command, run
 
 SIZE, ALPHA, BETA = 1024, 1.5, 0.5
@@ -39,6 +40,15 @@ def measure() -> dict[str, float]:
             written.unlink()
             seconds[name] += map(float, times)
     return {name: 2e-9 * SIZE**3 / min(times) for name, times in seconds.items()}
+
+
+def run_from_library(kernel: str, size: int, *options: str) -> float:
+    return float(run(command("esimd-run"), *options, library().executable, kernel, size, _RUNS // 2).stdout)
+
+
+def dpas_seconds() -> float:
+    """For the same sizes, in half precision."""
+    return min(run_from_library("Gemm<4, 4>", SIZE // 128) for _ in range(_ROUNDS))
 
 
 def _time_numpy(given: str, written: str) -> None:

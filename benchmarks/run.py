@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from statistics import geometric_mean
 
 import compile_rows
+import first_run_rows
+import link_rows
 import size_rows
+from esimd_lower._cpu.options import SPEED_UPS
 from measuring import Row
 
 
@@ -17,26 +20,28 @@ def cpu() -> Iterator[Row]:
     for name, ours, peer in cpu_rows.measure():
         if "start" in name.lower():
             yield Row(name, ours, peer, "s", 1.5)
-        elif name == cpu_rows.IN_GROUPS_OF_ONE:  # left out of the mean, which has the stencil already
-            yield Row(name, ours, peer, "s", 1 / 0.7)
+        elif name in cpu_rows.AWKWARD.values():
+            yield Row(name, ours, peer, "s", 1.3)
         else:
             kernels.append(Row(name, ours, peer, "s", 1 / 0.7))
-    gflops = importlib.import_module("gemm_rows").measure()
+    gemm_rows = importlib.import_module("gemm_rows")
+    gflops = gemm_rows.measure() | {"DPAS": 2e-9 * gemm_rows.SIZE**3 / gemm_rows.dpas_seconds()}
     print("GEMM, GFLOP/s: " + ", ".join(f"{name} {speed:.1f}" for name, speed in gflops.items()))
     kernels.append(Row("GEMM", 1 / gflops["esimd-run"], 1 / gflops["plain SYCL"], "s/GFLOP", 1 / 0.7))
     yield from kernels
     yield Row("mean of these kernels", geometric_mean(row.ratio for row in kernels), 1, "", 1 / 0.95)
+    yield Row("half-precision DPAS GEMM, beside NumPy", 1 / gflops["DPAS"], 1 / gflops["NumPy"], "s/GFLOP", 3)
 
 
 def checks() -> Iterator[Row]:
     for name, checked, unchecked in importlib.import_module("check_rows").measure():
-        yield Row(name, checked, unchecked, "s", 50 if "race" in name.lower() else 5)
+        yield Row(name, checked, unchecked, "s", 25 if "race" in name.lower() else 5)
 
 
 def speed_ups() -> Iterator[Row]:
     """One that gains under 10% is not worth its code."""
     run_esimd = importlib.import_module("cpu_rows").run_esimd
-    for name, workload in (("keep-vectors-in-memory", "indexed"), ("interleave-work-items", "arithmetic")):
+    for name, workload in zip(SPEED_UPS, ("indexed", "barrier", "arithmetic", "odd"), strict=True):
         rounds = [
             (run_esimd(workload, 10), run_esimd(workload, 10, f"--skip-passes={name}")) for _ in range(3)
         ]
@@ -47,6 +52,9 @@ GROUPS = {
     "lowering": (compile_rows.lowering, "sycl-post-link -lower-esimd"),
     "scaling": (compile_rows.scaling, "our own, at a tenth of the size"),
     "build": (compile_rows.builds, "icpx -fsycl"),
+    "link": (link_rows.links, "icpx -fsycl"),
+    "first-run": (first_run_rows.beside_ocloc, "ocloc, for the same kernel"),
+    "growth": (first_run_rows.growth, "our own first run of the smaller program"),
     "size": (size_rows.sizes, "Intel's lowering"),
     "cpu": (cpu, "plain SYCL"),
     "speed-ups": (speed_ups, "the same run without the pass"),

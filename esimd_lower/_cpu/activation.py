@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -19,10 +18,8 @@ TRANSLATIONS = "translations"
 @functools.cache
 def translator_identity() -> str:
     """Changes with whatever could change a translation, the kind of processor included."""
-    with open("/proc/cpuinfo", "rb") as file:
-        processor = re.findall(rb"^(?:model|flags).*", file.read(1 << 13).partition(b"\n\n")[0], re.MULTILINE)
     tools = map(toolchain.identity, (toolchain.dpcpp_tool("llvm-spirv"), toolchain.cpu_runtime()))
-    return cache.key(cache.source_identity(), *tools, *processor)[:24]
+    return cache.key(cache.source_identity(), *tools, cache.processor())[:24]
 
 
 def cache_prefix(options: Options) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from esimd_lower._native.abi import Check
 
-SPEED_UPS = ("keep-vectors-in-memory", "interleave-work-items")
+SPEED_UPS = ("keep-vectors-in-memory", "suspend-at-barriers", "interleave-work-items", "pad-odd-vectors")
 """The passes that can be skipped."""
 
 

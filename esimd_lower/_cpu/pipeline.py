@@ -18,8 +18,10 @@ from esimd_lower._cpu.passes import (
 )
 from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
+from esimd_lower._cpu.passes.pad_odd_vectors import pad_odd_vectors
 from esimd_lower._cpu.passes.raw_sends import decode_raw_sends
 from esimd_lower._cpu.passes.refusals import check_device, refuse_unknown_calls
+from esimd_lower._cpu.passes.suspend_at_barriers import split_at_barriers, suspend_at_barriers
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import host
 from esimd_lower._ir.passes import Runner, name_of
@@ -61,10 +63,11 @@ PIPELINE: list[Callable[[Translation], None]] = [
     semantics.lower_regions,
     semantics.lower_arithmetic,
     sub_groups.lower_meetings,
-    waiting.lower_synchronization,
     waiting.report_assertions,
     variables.place_variables,
     slm.rebase_slm,
+    suspend_at_barriers,
+    waiting.lower_synchronization,
     ids.pass_ids,
     interleave_work_items,
     ids.read_ids,
@@ -72,6 +75,8 @@ PIPELINE: list[Callable[[Translation], None]] = [
     entry.pass_item,
     retarget,
     optimize,
+    split_at_barriers,
+    pad_odd_vectors,
 ]
 BY_NAME = {name_of(step): step for step in PIPELINE}
 

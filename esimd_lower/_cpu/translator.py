@@ -4,7 +4,9 @@ A request is the options, a kernel's symbol, and the images that are linked toge
 for the outline of them all. An answer starts with an error, which is empty if the rest follows.
 """
 
+import contextlib
 import functools
+import gc
 import os
 import select
 import signal
@@ -24,6 +26,7 @@ from esimd_lower._ir.names import readable
 from esimd_lower._tools import cache
 
 _PATIENCE_SECONDS = 2
+_OBJECTS_PER_COLLECTION = 50_000
 _STDERR = 2
 
 _read_images = functools.lru_cache(maxsize=8)(read_images)
@@ -36,6 +39,7 @@ def _outline(images: tuple[bytes, ...]) -> bytes:
     return wire.encode((cache.key(*images), kernels, image.remainder(module), stubs))
 
 
+@functools.lru_cache(maxsize=1)
 def _kernel(images: tuple[bytes, ...], symbol: str, options: Options) -> bytes:
     """Kept by the kernel's own content, so that an edit of one kernel costs one translation."""
     translation = Translation(parts.extract(_read_images(images).listing, symbol), symbol, options)
@@ -65,6 +69,16 @@ def answer(request: bytes) -> bytes:
     return wire.encode("") + result
 
 
+def _anticipate(request: bytes) -> None:
+    """SYCL builds an image in order to launch from it. So if the first has only one kernel, we translate it
+    while the runtime builds the stubs."""
+    encoded, symbol, *images = wire.decode_strings(request)
+    if not symbol and not (options := Options.decode(encoded)).is_watched:
+        with contextlib.suppress(LoweringError):
+            if len(kernels := image.own_kernels(_read_images(tuple(images)).listing)) == 1:
+                _kernel(tuple(images), kernels[0].name, options)
+
+
 def _end_with(connection: socket.socket) -> None:
     poller = select.poll()
     poller.register(connection, select.POLLRDHUP)
@@ -79,9 +93,14 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is meant for the program, which may survive it
     connection = socket.socket(fileno=0)
     threading.Thread(target=_end_with, args=(connection,), daemon=True).start()
+    gc.freeze()  # the collector would go through all that has been imported, again and again
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with connection.makefile("rb") as stream:
-        while length := stream.read(4):
-            connection.sendall(wire.encode(answer(stream.read(int.from_bytes(length, "little")))))
+        for number, length in enumerate(iter(lambda: stream.read(4), b"")):
+            request = stream.read(int.from_bytes(length, "little"))
+            connection.sendall(wire.encode(answer(request)))
+            if number == 0:
+                _anticipate(request)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from esimd_lower._driver import response_files, targets
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import toolchain
+from esimd_lower._tools import parallel, toolchain
 
 _STAND_INS = Path(__file__).absolute().with_name("stand_ins")
 _NEW_DRIVER, _OLD_DRIVER = "--offload-new-driver", "--no-offload-new-driver"
@@ -36,6 +36,8 @@ def prepare(arguments: Sequence[str], export: str | None = None) -> Invocation:
     icpx = toolchain.icpx()
     # These come first: the first -B wins, and the user's -fno-sycl still can.
     own = [*(word for folder in folders for word in ("-B", str(folder))), "-fsycl"]
+    jobs = f"-fsycl-max-parallel-link-jobs={parallel.cores()}"  # for the tools that run once for each image
+    own += "--start-no-unused-arguments", jobs, "--end-no-unused-arguments"
     return Invocation(icpx, [*own, *passed_on], _environment(icpx, settings), settings)
 
 

@@ -6,10 +6,14 @@ from pathlib import Path
 from esimd_lower._driver.lowered import Lowered
 from esimd_lower._driver.uniform_pointers import mark_global_pointers
 from esimd_lower._errors import LoweringError, LoweringWarning
-from esimd_lower._gpu.output import backend_bitcode
+from esimd_lower._gpu.invoke_simd import hide_pointers
+from esimd_lower._gpu.output import into_backend_bitcode
 from esimd_lower._ir import Function, Listing, Module, Parameter, types
+from esimd_lower._ir.debug_info import drop_library_declarations
+from esimd_lower._ir.downgrade import into_llvm21_text
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.reader import read_module
+from esimd_lower._tools import spirv
 from esimd_lower.metadata import read_kernels
 from esimd_lower.passes.analysis.sides import is_marked
 from esimd_lower.passes.options import Options
@@ -20,6 +24,13 @@ _MODE_REMEDY = "give -fno-sycl-esimd-force-stateless-mem to every compile and to
 
 def has_esimd_code(bitcode: bytes) -> bool:
     return any(map(is_marked, Module.parse(bitcode).listing.functions.values()))
+
+
+def prepare_for_splitting(bitcode: bytes) -> bytes:
+    module = Module.parse(bitcode)
+    hide_pointers(module.listing)
+    drop_library_declarations(module.listing)
+    return spirv.assemble(into_llvm21_text(module.listing))
 
 
 def lower_bitcode(bitcode: bytes, options: Options, for_saving: bool) -> Lowered:
@@ -59,7 +70,7 @@ def _lower(module: Module, options: Options, for_saving: bool) -> Lowered:
         interfaces={kernel.name: _interface(listing, kernel) for kernel in kernels if for_saving},
         has_esimd_kernel=any(map(is_marked, kernels)),
         warnings=[str(item.message) for item in caught if item.category is LoweringWarning],
-        bitcode=backend_bitcode(module),
+        bitcode=into_backend_bitcode(module),
     )
 
 

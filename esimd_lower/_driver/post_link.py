@@ -1,5 +1,6 @@
 """Stands in for `sycl-post-link`: runs the real one without `-lower-esimd`, then lowers its images."""
 
+import functools
 import tempfile
 from pathlib import Path
 
@@ -11,9 +12,8 @@ from esimd_lower._driver.post_link_command import PostLinkCommand, Table
 from esimd_lower._driver.properties import Properties
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
-from esimd_lower._gpu.invoke_simd import INVOKE_SIMD, for_post_link
-from esimd_lower._ir import Module
-from esimd_lower._tools import process, toolchain
+from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._tools import parallel, process, toolchain
 from esimd_lower.passes.options import Options
 
 
@@ -39,9 +39,17 @@ def post_link(arguments: list[str]) -> None:
 
 
 def _prepared(given: Path, folder: Path) -> Path:
-    if INVOKE_SIMD.encode() not in (bitcode := given.read_bytes()):
+    """The tool's input, changed where that makes it work, or much faster."""
+    bitcode = given.read_bytes()
+    invokes = INVOKE_SIMD.encode() in bitcode
+    if not invokes and not (b"__esimd_" in bitcode and b"Debug Info Version" in bitcode):
         return given
-    (folder / given.name).write_bytes(for_post_link(Module.parse(bitcode)))
+    from esimd_lower._driver.lowering import prepare_for_splitting
+
+    try:
+        (folder / given.name).write_bytes(prepare_for_splitting(bitcode))
+    except LoweringError:  # ordinary code may use what our LLVM cannot hand back
+        return given
     return folder / given.name
 
 
@@ -57,13 +65,10 @@ def _lower_images(command: PostLinkCommand, settings: Settings) -> list[Lowering
         widen_messages=settings.widen_messages,
         kernels_only=command.keeps_only_kernels,
     )
-    images, errors = [], []
-    for files in listed:
-        try:
-            if image := _lower(files, command, options, settings):
-                images.append(image)
-        except LoweringError as error:
-            errors.append(error)
+    work = functools.partial(_lower, command=command, options=options, settings=settings)
+    outcomes = parallel.map_in_processes(work, listed)
+    images = [outcome for outcome in outcomes if isinstance(outcome, Image)]
+    errors = [outcome for outcome in outcomes if isinstance(outcome, LoweringError)]
     if errors:
         return errors
     if settings.kernels:
@@ -82,10 +87,15 @@ def _device(command: PostLinkCommand, table: Table, settings: Settings) -> str |
     return settings.backend_device if command.is_ahead_of_time else None
 
 
-def _lower(files: ImageFiles, command: PostLinkCommand, options: Options, settings: Settings) -> Image | None:
+def _lower(
+    files: ImageFiles, command: PostLinkCommand, options: Options, settings: Settings
+) -> Image | LoweringError | None:
     properties = Properties.read(files.properties)
     # Without -split-esimd, an image may mix both kinds of code, and then only its IR says so.
     if command.splits_esimd and files.properties and not properties.is_esimd_image:
         return None
-    lowered = lower_image(files, options, settings)
+    try:
+        lowered = lower_image(files, options, settings)
+    except LoweringError as error:
+        return error
     return Image(files, properties, lowered) if lowered else None

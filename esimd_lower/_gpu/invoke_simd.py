@@ -19,23 +19,23 @@ def _unresolved_calls(listing: Listing) -> list[Instruction]:
     return [call for call, helper in helpers.items() if helper and helper.attribute("VCStackCall") is None]
 
 
-def for_post_link(module: Module) -> bytes:
-    """Bitcode in which the tool cannot see where a uniform pointer comes from.
+def hide_pointers(listing: Listing) -> None:
+    """Keep the tool from seeing where a uniform pointer comes from.
 
     Where it can, it changes the pointer's address space in the callee but not in all that is computed from
     it, and writes a module that cannot be read. `uniform_pointers.py` does that job instead.
     """
-    for call in _unresolved_calls(module.listing):
+    for call in _unresolved_calls(listing):
         for position, operand in enumerate(call.operands):
             if types.address_space(operand.type) == types.GENERIC and operand.is_local:
                 editing.replace_operand(call, position, Emitter(before=call).freeze(operand))
-    return spirv.assemble(llvm21_text(module))
 
 
 def post_link(module: Module, *flags: str) -> Module:
     """Without `-lower-esimd`. As no split is asked for, it writes one image."""
+    hide_pointers(module.listing)
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
-        Path(folder, "in.bc").write_bytes(for_post_link(module))
+        Path(folder, "in.bc").write_bytes(spirv.assemble(llvm21_text(module)))
         run(
             [toolchain.dpcpp_tool("sycl-post-link"), *flags, "-properties", "-o", "out.table", "in.bc"],
             cwd=folder,

@@ -6,7 +6,7 @@ from esimd_lower._errors import LoweringError, LoweringWarning
 from esimd_lower._gpu import ocloc
 from esimd_lower._gpu.invoke_simd import post_link, resolved
 from esimd_lower._ir import Module
-from esimd_lower._ir.downgrade import llvm21_text
+from esimd_lower._ir.downgrade import into_llvm21_text, llvm21_text
 from esimd_lower._ir.names import base_name, readable
 from esimd_lower._ir.source import error_at_call
 from esimd_lower._tools import spirv, toolchain
@@ -38,19 +38,17 @@ def to_bitcode(module: Module) -> bytes:
     return module.bitcode()
 
 
-def backend_bitcode(module: Module) -> bytes:
-    """Adapted bitcode that DPC++'s `llvm-spirv` can read."""
-    adapted = module.copy()
-    _check_lowered(adapted)
-    adapt_for_spirv(adapted, Options())
-    adapted.verify()
-    return spirv.assemble(llvm21_text(adapted))
+def into_backend_bitcode(module: Module) -> bytes:
+    """Adapted bitcode that DPC++'s `llvm-spirv` can read. The module is not to be used again."""
+    _check_lowered(module)
+    adapt_for_spirv(module, Options())
+    return spirv.assemble(into_llvm21_text(module.listing))
 
 
 def to_spirv(module: Module, options: Options) -> bytes:
     """Also does what the driver would do between linking and translating."""
     _check_lowered(module)
-    return spirv.translate(backend_bitcode(_completed(module, options)))
+    return spirv.translate(into_backend_bitcode(_completed(module, options).copy()))
 
 
 def to_binary(module: Module, options: Options, device: str) -> bytes:
@@ -71,7 +69,7 @@ def to_binary(module: Module, options: Options, device: str) -> bytes:
             f"the binary lacks {left_out} ordinary kernel(s): ocloc builds them apart from ESIMD kernels"
         )
         warnings.warn(message, LoweringWarning, stacklevel=3)
-    return ocloc.build(spirv.translate(backend_bitcode(completed)), device, bool(vector_kernels))
+    return ocloc.build(spirv.translate(into_backend_bitcode(completed.copy())), device, bool(vector_kernels))
 
 
 def _is_undefined(name: str, is_definition: bool = False) -> bool:

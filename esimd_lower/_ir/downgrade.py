@@ -12,6 +12,7 @@ from esimd_lower._ir.syntax import name_numbered_symbols
 from esimd_lower._ir.values import i32
 
 _TARGET_MEMORY = re.compile(r", target_mem\d: \w+")
+_LIFETIME = re.compile(r"(?:declare|  (?:tail )?call) void @llvm\.lifetime\.[\w.]+\(")
 _POINTER_ALIGNMENT = re.compile(r"(?:ptr|ptr addrspace\(\d+\))>? (?:\w+ )*?align (\d+) ")
 
 # LLVM 22 turned the operand after the pointer into an attribute of the pointer.
@@ -20,22 +21,26 @@ _MASKED_POINTER_INDEX = {"gather": 0, "load": 0, "scatter": 1, "store": 1}
 
 def llvm21_text(module: Module) -> str:
     """Parsing the result with llvmlite would upgrade it again, so this is the last step."""
-    listing = Listing(name_numbered_symbols(str(module)))
-    for function in list(listing.functions.values()):
-        if function.name.startswith("llvm.lifetime."):  # LLVM 22 dropped their size operand
-            for _, call in listing.calls({function.name}):
-                call.erase()
-            del listing.functions[function.name]
-        elif (
-            function.name.startswith("llvm.masked.") and function.name.split(".")[2] in _MASKED_POINTER_INDEX
-        ):
-            _restore_alignment(listing, function, _MASKED_POINTER_INDEX[function.name.split(".")[2]] + 1)
+    return into_llvm21_text(Listing(name_numbered_symbols(str(module))))
+
+
+def into_llvm21_text(listing: Listing) -> str:
+    """The same without a parse and a print, for a listing that is not needed afterwards."""
+    for name, function in listing.functions.items():
+        if name.startswith("llvm.masked.") and name.split(".")[2] in _MASKED_POINTER_INDEX:
+            _restore_alignment(listing, function, _MASKED_POINTER_INDEX[name.split(".")[2]] + 1)
     if listing.has_attribute("nocreateundeforpoison"):
         listing.remove_attributes(lambda key: key == "nocreateundeforpoison")
-    return "\n".join(
-        _TARGET_MEMORY.sub("", line) if line.startswith(("attributes", "de")) else line
-        for line in str(listing).split("\n")
-    )
+    is_vector_code = listing.has_attribute("VCFunction")
+
+    def downgraded(line: str) -> str:
+        if "@llvm.lifetime." in line and (found := _LIFETIME.match(line)):
+            # LLVM 22 dropped the size, for which -1 is the whole variable. The vector back end needs none.
+            size = "i64 immarg" if line.startswith("declare") else "i64 -1"
+            return "" if is_vector_code else f"{found[0]}{size}, {line[found.end() :]}"
+        return _TARGET_MEMORY.sub("", line) if line.startswith(("attributes", "de")) else line
+
+    return "\n".join(map(downgraded, str(listing).split("\n")))
 
 
 def _restore_alignment(listing: Listing, declaration: Function, position: int) -> None:

@@ -95,6 +95,13 @@ def replace_value(user: Instruction, old: Value, new: Value) -> None:
     user.set_text(substitute(user.text, {old.text: new.text}))
 
 
+def borrow_line(instruction: Instruction) -> None:
+    """If it has no source location, give it that of the next instruction that has one."""
+    instructions = instruction.function.instructions()
+    located = (item for item in instructions[instructions.index(instruction) :] if item.debug)
+    instruction.set_text(next(located, instruction).located(instruction.text))
+
+
 def append_argument(call: Instruction, argument: Value) -> None:
     """The other arguments keep their attributes, such as `byval`."""
     start, end = _argument_list(call.text)

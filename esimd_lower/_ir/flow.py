@@ -84,6 +84,16 @@ def without_casts(pointer: Value, definitions: Mapping[str, Instruction]) -> Val
     return base if all(index.is_zero for step in steps for index in step.operands[1:]) else pointer
 
 
+def splatted(vector: Value, definitions: Mapping[str, Instruction]) -> Value | None:
+    """The scalar that is in every lane, if it was put there in the usual way."""
+    shuffle = definitions.get(vector.text)
+    if not shuffle or shuffle.opcode != "shufflevector" or not shuffle.operands[2].is_zero:
+        return None
+    insertion = definitions.get(shuffle.operands[0].text)
+    is_first = insertion and insertion.opcode == "insertelement" and insertion.operands[2].is_zero
+    return insertion.operands[1] if insertion and is_first else None
+
+
 def dependents(sources: Iterable[Instruction], users: Mapping[str, list[Instruction]]) -> set[Instruction]:
     """`sources`, and all that use their results, directly or not."""
     found = set(sources)

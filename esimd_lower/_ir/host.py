@@ -27,8 +27,17 @@ def drop_hints(function: Function) -> None:
             item.set_text(_LOOP_HINTS.sub("", item.text))
 
 
+def drop_debug_records(function: Function) -> None:
+    """With `-g` they are most of a kernel's lines. Instructions keep their source locations."""
+    for item in function.instructions():
+        if item.opcode[0] == "#":
+            item.erase()
+
+
 @functools.cache
 def _machine() -> Any:
+    binding.set_option("", "--cgpp-huge-func=100")  # blocks; below that, a pass starts anew after each change
+    binding.set_option("", "--disable-vector-combine")  # it aborts on a shuffle of selects by one condition
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     return binding.Target.from_default_triple().create_target_machine(
@@ -38,7 +47,8 @@ def _machine() -> Any:
 
 def vector_bytes() -> int:
     """Of the registers in which functions take vectors."""
-    return 32 if binding.get_host_cpu_features().get("avx") else 16
+    features = binding.get_host_cpu_features()
+    return 64 if features.get("avx512dq") else 32 if features.get("avx") else 16
 
 
 def retarget(module: Module) -> None:
@@ -61,6 +71,19 @@ def optimize(module: Module) -> None:
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     builder = binding.create_pass_builder(_machine(), tuning)
     builder.getModulePassManager().run(module.handle, builder)
+
+
+def split_coroutines(module: Module) -> None:
+    """LLVM's -O0 does that, and little else."""
+    module.inline()
+    builder = binding.create_pass_builder(_machine(), binding.create_pipeline_tuning_options(speed_level=0))
+    builder.getModulePassManager().run(module.handle, builder)
+    module.run("simplify_cfg", "dead_store_elimination", "global_dead_code_eliminate")
+
+
+def vector_types(module: Module) -> set[str]:
+    """Costs a print, but no parse."""
+    return set(re.findall(r"<\d+ x \w+>", str(module)))
 
 
 def object_code(module: Module) -> bytes:

@@ -17,7 +17,7 @@ class Node(str):
 
 class Metadata:
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text = text.replace("\n\n", "\n")
 
     @functools.cached_property
     def nodes(self) -> dict[str, str]:
@@ -25,6 +25,8 @@ class Metadata:
         return dict(_LINE.findall(self._text))
 
     def __str__(self) -> str:
+        if "nodes" not in vars(self):  # they have not even been read
+            return self._text
         return "\n".join(map(" = ".join, self.nodes.items())) + "\n" if self.nodes else ""
 
     def names(self) -> list[str]:

@@ -29,7 +29,11 @@ class Frame(NamedTuple):
     @property
     def in_library(self) -> bool:
         """Whether this is in the SYCL or C++ headers."""
-        return bool(_LIBRARY_PATH.search(os.path.normpath(os.path.join(self.directory, self.file))))
+        return is_library(self.directory, self.file)
+
+
+def is_library(directory: str, file: str) -> bool:
+    return bool(_LIBRARY_PATH.search(os.path.normpath(os.path.join(directory, file))))
 
 
 def frames(metadata: Metadata, location: str | None) -> list[Frame]:

@@ -59,6 +59,8 @@ class Trait(enum.IntFlag):
     SIZES_SLM = 32
     """By an `slm_init` whose size is known only at run time."""
     INVOKES_SIMD = 64
+    SUSPENDS = 128
+    """It returns at each barrier, and can go on from `item.frame`."""
 
 
 class AccessKind(enum.IntEnum):
@@ -157,6 +159,8 @@ ITEM = Struct(
     global_id=_IDS,
     local_id=_IDS,
     group_id=_IDS,
+    frame=pointer("char"),  # of a kernel that suspends
+    stopped_at=U32,  # the site of its barrier
 )
 # An access that a check has doubts about.
 MESSAGE = Struct(

@@ -13,6 +13,8 @@ _SOURCE_FOLDERS = [Path(__file__).with_name(name) for name in ("layer", "schedul
 _FLAGS = (
     "-O2",
     "-g",
+    "-march=native",
+    "-mprefer-vector-width=512",
     "-D_GNU_SOURCE",
     "-U_FORTIFY_SOURCE",  # whose `longjmp` refuses to leave a fiber
     "-fPIC",
@@ -51,7 +53,9 @@ def _build() -> bytes:
 def write_layer(folder: str | os.PathLike[str]) -> Path:
     """Put a copy in `folder`: the cache's own is checked for damage each time, and may be evicted in use."""
     sources = (path.read_bytes() for place in _SOURCE_FOLDERS for path in sorted(place.glob("*.[ch]")))
-    entry = cache.key(toolchain.identity(toolchain.icpx()), abi.header(), *_FLAGS, *sources)
+    entry = cache.key(
+        toolchain.identity(toolchain.icpx()), cache.processor(), abi.header(), *_FLAGS, *sources
+    )
     path = Path(folder, "libesimd-layer.so")
     library = cache.cached(_KIND, entry, _build)
     try:

@@ -1,6 +1,7 @@
 """Replaces the instructions of a function by their semantics. Those that have none are left as they are."""
 
 import importlib
+import itertools
 from collections.abc import Mapping, Sequence
 
 from esimd_lower._errors import require
@@ -34,6 +35,7 @@ def lower_memory(function: Function, admitted: Admitted) -> None:
                 if op.effect is not Effect.PREFETCH:
                     with blaming(instruction):
                         op = _simplified(op._replace(old=result) if result.text else op)
+                        op = _with_base(op, definitions)
                         result = emit.call_helper(carry_out, op, instruction.type, mask)
             instruction.replace_with(result)
         elif any(masks):
@@ -59,6 +61,33 @@ def _simplified(op: MemoryOp) -> MemoryOp:
         old=None if op.old and op.old.is_undefined else op.old,
         base=None if op.base and op.base.is_zero else op.base,
     )
+
+
+def _with_base(op: MemoryOp, definitions: Mapping[str, Instruction]) -> MemoryOp:
+    """The headers add a pointer to unsigned 32-bit offsets. Apart, they give the same addresses faster."""
+    total = definitions.get(op.place.text)
+    if total and total.opcode == "inttoptr":
+        total = definitions.get(total.operands[0].text)
+    if (
+        op.space is not Space.GLOBAL
+        or op.base
+        or op.block
+        or op.scale != 1
+        or not total
+        or total.opcode != "add"
+    ):
+        return op
+    for start, offsets in itertools.permutations(total.operands):
+        base, widening = flow.splatted(start, definitions), definitions.get(offsets.text)
+        if (
+            base
+            and base.bits == 64
+            and widening
+            and widening.opcode == "zext"
+            and widening.operands[0].bits == 32
+        ):
+            return op._replace(base=base, place=widening.operands[0])
+    return op
 
 
 def lower_regions(function: Function) -> None:

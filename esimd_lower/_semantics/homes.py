@@ -1,8 +1,9 @@
-"""Keeps a vector in memory while regions with variable offsets work on it.
+"""Keeps a vector in memory if regions with variable offsets work on it, or if it is long and used in parts.
 
 x86 can only index memory. Storing the whole vector for each region would make a loop over its elements
-quadratic. So the successive values of one variable share a home on the stack, and a value is only stored
-where the home is not known to hold it already.
+quadratic. And as a value, a long vector makes each region a shuffle of all its lanes, on which LLVM is slow.
+So the successive values of one variable share a home on the stack, and a value is only stored where the home
+is not known to hold it already.
 
 Why no result changes: a store is left out, or a value read back, only where the home holds that very value
 on every path from the function's start. A loop that makes the value anew cannot confuse it with its last
@@ -10,7 +11,7 @@ round's, since on the path of the first round the home does not hold it. Only re
 that leave the vector land in its margins.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -19,9 +20,12 @@ from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Block, Emitter, Function, Instruction, Value, types
 from esimd_lower._ir.editing import replace_value
 from esimd_lower._ir.emitter import CACHE_LINE
+from esimd_lower._ir.values import constant, zero
 from esimd_lower._semantics.regions import in_memory, span_bytes
 
 _FITS_IN_REGISTERS = 256  # bytes
+_LONGEST_VALUE = 1024  # bytes
+_MOST_SHUFFLED_LANES = 1 << 14  # in all the constant regions of one variable
 
 _Contents = dict[Value, Value]
 """What each variable's home is known to hold."""
@@ -38,13 +42,16 @@ class _Need:
 
 
 def give_homes(function: Function) -> None:
-    """Lower the regions of each vector that has a variable one."""
+    """Lower the regions of each vector that gets a home."""
     regions = {item: region for item, (region,) in decode_all(Region, function).items() if _gains(region)}
     variables = _Variables(function, regions)
-    indexed = {
-        variables.of_region(item) for item, region in regions.items() if isinstance(region.offset, Value)
+    costs = Counter[Value]()
+    for item, region in regions.items():
+        is_sure = isinstance(region.offset, Value) or region.vector.size > _LONGEST_VALUE
+        costs[variables.of_region(item)] += _MOST_SHUFFLED_LANES + 1 if is_sure else region.vector.lanes
+    regions = {
+        i: region for i, region in regions.items() if costs[variables.of_region(i)] > _MOST_SHUFFLED_LANES
     }
-    regions = {item: region for item, region in regions.items() if variables.of_region(item) in indexed}
     if not regions:
         return
     variables, margins = _Variables(function, regions), defaultdict[Value, int](int)
@@ -55,12 +62,16 @@ def give_homes(function: Function) -> None:
     on_entry = _contents_on_entry(function, needs, variables)
     blocks, emit = {block: block.instructions for block in function.blocks}, Emitter.at_start(function)
     homes = {item: emit.offset(emit.scratch(item.size + 2 * room), room) for item, room in margins.items()}
+    for home in homes.values():  # or LLVM would make it a value again
+        emit.store(zero(types.I8), home, volatile=True)
     for block, instructions in blocks.items():
         _store_and_load(instructions, needs[block.label], on_entry.get(block.label, {}), variables, homes)
     for item, home in [(item, homes[variables.of_region(item)]) for item in regions]:
         with blaming(item):
-            emit = Emitter(before=item)
-            result = emit.call_helper(in_memory, decode_as(Region, item)[0], home)
+            emit, (region,) = Emitter(before=item), decode_as(Region, item)
+            if not isinstance(region.offset, Value):  # so that regions of one shape share their helper
+                region = region._replace(offset=constant(types.I16, region.offset[0]))
+            result = emit.call_helper(in_memory, region, home)
             item.replace_with(emit.bitcast(result, item.type))
 
 

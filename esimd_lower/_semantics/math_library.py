@@ -13,7 +13,8 @@ def call_library(emit: Emitter, name: str, *operands: Value) -> Value:
     first = operands[0]
     symbol = name + "f" * (first.bits == 32)
     if first.lanes > 1 and name in _FOR_VECTORS:
-        return _in_pieces(emit, symbol, 8 * vector_bytes() // first.bits, operands)
+        register = min(vector_bytes(), 64 if first.size > 32 else 32)
+        return _in_pieces(emit, symbol, 8 * register // first.bits, operands)
     if not types.is_vector(first.type):
         return emit.call(symbol, first.type, *operands, attributes=PURE)
     lanes = (call_library(emit, name, *(emit.lane(item, n) for item in operands)) for n in range(first.lanes))

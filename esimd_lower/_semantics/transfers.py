@@ -25,6 +25,8 @@ def load(emit: Emitter, op: MemoryOp, access: Access) -> Value:
     def by_lane(enabled: Value) -> Value:
         if lanes == 1:  # it is off, or it would be one piece
             return zero(whole)
+        if window is None and _has_narrow_offsets(op):
+            return _gather_near(emit, op, enabled)
         everywhere = emit.splat(TRUE, lanes)
         columns = (
             emit.gather(item, everywhere, nothing) for item in _columns(emit, op, access, window, enabled)
@@ -35,6 +37,29 @@ def load(emit: Emitter, op: MemoryOp, access: Access) -> Value:
         return emit.transposed(emit.call_shared(_load_cut, whole, cut, offsets, enabled), lanes)
 
     return _fastest(emit, op, access, window, at_once, by_lane, by_byte)
+
+
+def _has_narrow_offsets(op: MemoryOp) -> bool:
+    return op.base is not None and (op.place.bits, op.scale, op.displacement, op.elements) == (32, 1, 0, 1)
+
+
+def _gather_near(emit: Emitter, op: MemoryOp, enabled: Value) -> Value:
+    """x86 gathers fastest by one base and signed 32-bit indices. It has no gather of narrower elements."""
+    assert op.base
+    base, offsets, found = emit.resize(op.base, 64), op.place, zero(types.vector(enabled.lanes, op.element))
+    if op.lane_bytes >= 4:
+        start, steps = emit.add(base, 2**31), emit.resize(emit.xor(offsets, -(2**31)), 64, signed=True)
+        return emit.gather(emit.offset(emit.as_pointer(start, types.PRIVATE), steps), enabled, found)
+    start, pairs = (
+        emit.as_pointer(base, types.PRIVATE),
+        emit.view(emit.padded(offsets, types.round_up(offsets.lanes, 2)), types.I64),
+    )
+    spare, nothing = emit.scratch(op.lane_bytes), found
+    for lane in range(offsets.lanes):
+        offset = emit.and_(emit.lshr(emit.lane(pairs, lane // 2), 32 * (lane % 2)), 2**32 - 1)
+        place = emit.select(emit.lane(enabled, lane), emit.offset(start, offset), spare)
+        found = emit.insert(found, emit.read(place, op.element), lane)
+    return emit.select(enabled, found, nothing)
 
 
 def store(emit: Emitter, op: MemoryOp, access: Access, data: Value) -> None:
@@ -80,8 +105,12 @@ def _fastest(
 
     in_one_piece = whole
     if lanes > 1:
-        consecutive = emit.add(emit.splat(first, lanes), integers(first.type, range(0, lanes * size, size)))
-        in_one_piece = emit.and_(whole, emit.compare(access.offsets, "==", consecutive))
+        offsets = op.place if window is None and _has_narrow_offsets(op) else access.offsets
+        start = emit.splat(emit.lane(offsets, 0), lanes)
+        consecutive = emit.add(start, integers(offsets.element, range(0, lanes * size, size)))
+        in_one_piece = emit.and_(whole, emit.compare(offsets, "==", consecutive))
+        if offsets is not access.offsets:  # they are added in 64 bits, so they must not wrap in 32
+            in_one_piece = emit.and_(in_one_piece, emit.compare(offsets, ">=", start))
     return emit.choose(emit.all(in_one_piece), lambda: at_once(pointers(emit, window, first)), in_pieces)
 
 

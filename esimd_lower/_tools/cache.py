@@ -61,6 +61,14 @@ def source_identity(*left_out: str) -> str:
     return key(*parts)
 
 
+@functools.cache
+def processor() -> bytes:
+    """For the key of machine code, as machines may share a home folder."""
+    with open("/proc/cpuinfo", "rb") as file:
+        lines = file.read(1 << 13).partition(b"\n\n")[0].splitlines()
+    return b"\n".join(line for line in lines if line.startswith((b"model", b"flags")))
+
+
 def cached(kind: str, entry: str, build: Callable[[], bytes]) -> bytes:
     """The stored result, or `build()`'s. An entry starts with its SHA-256, so a damaged one is rebuilt."""
     with contextlib.suppress(OSError):

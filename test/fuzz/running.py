@@ -44,13 +44,7 @@ class Runner:
 
     def _verdicts(self, cases, configuration, folder):
         try:
-            verdicts, _ = self._execute(
-                cases, configuration, self._build(cases, configuration, folder, "auto"), 0
-            )
-            if len(verdicts) == len(cases) and not any(v and v.kind == "refusal" for v in verdicts):
-                return verdicts
-            # An image is compiled whole, so the kernel that was running may not be the one to blame.
-            program, verdicts = self._build(cases, configuration, folder, "per_kernel"), []
+            program, verdicts = self._build(cases, configuration, folder), []
         except _BuildError as error:
             if len(cases) == 1:
                 return [Failure(*error.args)]
@@ -61,15 +55,15 @@ class Runner:
             verdicts += [*finished, ending][: len(cases) - len(verdicts)]
         return verdicts
 
-    def _build(self, cases, configuration, folder, split):
+    def _build(self, cases, configuration, folder):
         icpx = [toolchain.icpx(), "-fsycl"]
         flags = *configuration.flags, *source_flags(case.kernel for case in cases)
         object_file = folder / f"kernels{''.join(flags)}.o"
-        program = folder / f"{object_file.stem}-{configuration.ours}-{split}"
+        program = folder / f"{object_file.stem}-{configuration.ours}"
         linker = [self.commands / "esimd-c++"] if configuration.ours else icpx
         steps = {
             "compile error": (object_file, [*icpx, *flags, "-w", "-c", "kernels.cpp", "-Xarch_host", "-O0"]),
-            "link error": (program, [*linker, *flags, object_file, f"-fsycl-device-code-split={split}"]),
+            "link error": (program, [*linker, *flags, object_file]),
         }
         for kind, (output, command) in steps.items():
             if not output.exists():
@@ -82,12 +76,10 @@ class Runner:
         """The verdicts from `first` on as far as the program gets, and what stopped it there."""
         options = configuration.run_options(cases[0].kernel.device)
         options += ["--check-json=findings.json"] * configuration.checked
-        # The first kernel of an image waits for all to be compiled.
-        seconds = _SECONDS_FOR_A_KERNEL + 5 * len(cases) * program.name.endswith("auto")
         with tempfile.TemporaryDirectory(dir=program.parent) as name:
             folder = Path(name)
-            command = [self.commands / "esimd-run", *options, program, first, seconds]
-            status, messages = self._call(command, folder, seconds * len(cases))
+            command = [self.commands / "esimd-run", *options, program, first, _SECONDS_FOR_A_KERNEL]
+            status, messages = self._call(command, folder, _SECONDS_FOR_A_KERNEL * len(cases))
             findings, verdicts = _findings(folder / "findings.json"), []
             for n, case in enumerate(cases[first:], first):
                 if (folder / f"{n}.out").exists():

@@ -87,7 +87,7 @@ def test_every_kernel_meets_both_sides_of_every_axis():
 
 def test_a_kernel_that_cannot_be_built_hides_no_other(cases, tmp_path):
     class Choosy(Runner):
-        def _build(self, cases, configuration, folder, split):
+        def _build(self, cases, configuration, folder):
             if "// seed 3\n" in (folder / "kernels.cpp").read_text():
                 raise _BuildError("link error", "no")
 

@@ -121,7 +121,8 @@ done:
     module.run("aggressive_dce")
     entry, loop, _ = module.listing.functions["fill"].blocks
     stored = [
-        [item.stated_type for item in block.instructions if item.opcode == "store"] for block in (entry, loop)
+        [item.stated_type for item in block.instructions if item.opcode == "store" and not item.flags]
+        for block in (entry, loop)
     ]
     assert stored == [[VECTOR, VECTOR], [PAIR]]
 
@@ -136,3 +137,23 @@ define {PAIR} @pick(i16 %at) {{
     give_homes(module.listing.functions["pick"])
     module.verify()
     assert module.listing.functions["pick"].mentions(f"store {VECTOR} splat (i32 7)")
+
+
+@pytest.mark.parametrize(("lanes", "has_home"), [(256, False), (257, True)])
+def test_a_long_vector_is_in_memory_even_for_a_constant_region(lanes, has_home):
+    vector = f"<{lanes} x i32>"
+    kernel = f"""{DECLARATIONS.replace(VECTOR, vector)}
+define spir_kernel void @move(ptr addrspace(1) %data) "VCFunction" {{
+  %old = load {vector}, ptr addrspace(1) %data, align 4
+  %pair = call {PAIR} @llvm.genx.rdregioni({vector} %old, {SHAPE}, i16 {4 * lanes - 8}, i32 0)
+  %new = call {vector} @llvm.genx.wrregioni({vector} %old, {PAIR} %pair, {SHAPE}, i16 4, i32 0, i1 true)
+  store {vector} %new, ptr addrspace(1) %data, align 4
+  ret void
+}}"""
+    function = Module.parse(kernel).listing.functions["move"]
+    give_homes(function)
+    assert bool(function.having("alloca")) == has_home
+    data = harness.pages(4096)
+    data.view("u4")[:] = range(1024)
+    harness.Program(kernel).launch("move", data)
+    assert data.view("u4").tolist() == [0, lanes - 2, lanes - 1, *range(3, 1024)]

@@ -20,7 +20,9 @@ def write_entry(translation: Translation) -> None:
     """Add the entry, which fetches the arguments and runs the kernel for a number of work-items."""
     listing, kernel = translation.listing, translation.kernel
     for body in filter(None, (kernel, listing.functions.get(TOGETHER))):
-        is_short = len(body.instructions()) <= _MOST_INLINED_INSTRUCTIONS
+        is_short = (
+            len(body.instructions()) <= _MOST_INLINED_INSTRUCTIONS or translation.traits & abi.Trait.SUSPENDS
+        )
         body.header.qualifiers, body.header.trailer = ["internal", "spir_func"], []
         body.header.attributes = ["nounwind", "alwaysinline" if is_short else "noinline"]
         body.set_attribute("probe-stack", "inline-asm")  # so that a large frame cannot jump over the guard

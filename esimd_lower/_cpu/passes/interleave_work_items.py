@@ -29,9 +29,12 @@ _UNSUITED = ("alloca", "fence", "atomicrmw", "cmpxchg")
 def interleave_work_items(translation: Translation) -> None:
     """A speed-up: a small kernel with a long chain of arithmetic runs four work-items in step."""
     is_alone = not (translation.traits & (Trait.WAITS | Trait.USES_SLM) or translation.options.check)
+    instructions = translation.kernel.instructions()
+    sizes = (item.value.size for item in instructions if item.result and types.is_numeric(item.type))
     if (
         is_alone
-        and sum(item.opcode[0] != "#" for item in translation.kernel.instructions()) <= 2 * _MOST_INSTRUCTIONS
+        and len(instructions) <= 2 * _MOST_INSTRUCTIONS
+        and max(sizes, default=0) <= 2 * _WIDEST_BYTES
     ):
         simplifying = ["sroa", "instruction_combine", "simplify_cfg"] * 2
         translation.module.run("strip_symbols", "always_inliner", *simplifying, "instruction_namer")

@@ -17,7 +17,8 @@ def inline_calls(translation: Translation) -> None:
         elif function.name != translation.symbol:
             function.make_internal()
             function.header.attributes.append("alwaysinline")
-    translation.listing.remove_attributes(lambda key: key in ("noinline", "optnone") or key.endswith("-math"))
+    unwanted = "noinline", "optnone", "min-legal-vector-width"
+    translation.listing.remove_attributes(lambda key: key in unwanted or key.endswith("-math"))
     translation.module.run(
         "always_inliner", "global_dead_code_eliminate", "sroa", "sccp", "instruction_namer"
     )
@@ -26,6 +27,8 @@ def inline_calls(translation: Translation) -> None:
 def drop_hints(translation: Translation) -> None:
     """Drop fast-math flags, hints to unroll, and what parameters promise, lest a check rest on a promise."""
     for function in translation.functions():
+        if not translation.options.check:
+            host.drop_debug_records(function)
         host.drop_hints(function)
         for parameter in function.parameters:
             kept = ("byval", "align") if parameter.byval else ("sret", "signext", "zeroext")

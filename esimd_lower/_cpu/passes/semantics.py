@@ -1,6 +1,7 @@
 from esimd_lower._checks.instrumentation import instrument
 from esimd_lower._checks.instruments import INSTRUMENTS
 from esimd_lower._cpu.translation import Translation
+from esimd_lower._ir import host
 from esimd_lower._native.abi import Trait
 from esimd_lower._semantics import apply, homes
 
@@ -16,10 +17,11 @@ def lower_memory(translation: Translation) -> None:
         translation.traits |= traits
     for function in functions:
         apply.lower_memory(function, admitted)
+        host.drop_debug_records(function)  # which the checks have read by now
 
 
 def keep_vectors_in_memory(translation: Translation) -> None:
-    """A speed-up: a vector that is indexed by a variable stays in one place in memory."""
+    """A speed-up: a vector that is indexed by a variable, or long and used in parts, stays in memory."""
     for function in translation.functions():
         homes.give_homes(function)
 

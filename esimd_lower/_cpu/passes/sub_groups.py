@@ -28,8 +28,7 @@ def call_simd_functions(translation: Translation) -> None:
                 note = "build with -fno-sycl-device-code-split-esimd, and define it in the same source file"
                 raise refusal(call, "invoke_simd of a function that is in another device image", note)
             # sycl-post-link drops the call's line. What follows it takes its result, or ends its statement.
-            following = function.instructions()[function.instructions().index(call) :]
-            call.set_text(next((item for item in following if item.debug), call).located(call.text))
+            editing.borrow_line(call)
             with blaming(call):
                 conditions |= _call_for_all(Emitter(before=call), call, helper)
         editing.run_only_if(function, conditions)

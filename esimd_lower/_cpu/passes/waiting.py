@@ -49,14 +49,18 @@ def lower_synchronization(translation: Translation) -> None:
             if not operations or not all(isinstance(op, Barrier | Fence) for op in operations):
                 continue
             emit, barriers = Emitter(before=item), decode_as(Barrier, item)
-            for fence in decode_as(Fence, item):
-                # One thread runs a whole group, so a fence within it has only the compiler to hold back.
-                emit.fence("acq_rel" if fence.is_within_group else "seq_cst")
+            emit_fences(emit, item)
             if barriers:
                 is_thread = bool(translation.traits & abi.Trait.INVOKES_SIMD) and item.stem in GENX
                 emit.call_helper(_pass_barriers, tuple(barriers), translation.sites.add(item), is_thread)
                 translation.traits |= abi.Trait.WAITS
             item.erase()
+
+
+def emit_fences(emit: Emitter, instruction: Instruction) -> None:
+    """One thread runs a whole group, so a fence within it has only the compiler to hold back."""
+    for fence in decode_as(Fence, instruction):
+        emit.fence("acq_rel" if fence.is_within_group else "seq_cst")
 
 
 def _pass_barriers(emit: Emitter, barriers: tuple[Barrier, ...], site: Value, is_thread: bool) -> None:

@@ -39,8 +39,35 @@ static inline bool is_slm(const struct extent *extent) {
 
 enum { NEIGHBOURHOOD = 4096 }; /* bytes around an allocation in which a stray address is blamed on it */
 
-/* bounds.c: in a judge, goes through the lanes of `message` that are still enabled. */
-bool next_lane(const struct item *item, const struct message *message, uint32_t *lane, struct access *access);
+static inline bool is_placed(const struct extent *extent) {
+  return extent->kind != EXTENT_UNKNOWN && extent->kind != EXTENT_NOT_USM && !extent->freed;
+}
+
+/* bounds.c */
+void place_access(struct access *access, const struct extent *variables);
+
+/* In a judge, goes through the lanes of `message` that are still enabled. */
+INLINE bool next_lane(const struct item *item, const struct message *message, uint32_t *lane,
+                      struct access *access) {
+  while (*lane < message->lanes && !message->enabled[*lane]) ++*lane;
+  if (*lane == message->lanes || !message->bytes) return false;
+  *access = (struct access){.item = item,
+                            .site = message->site,
+                            .kind = message->kind,
+                            .acquires = message->acquires,
+                            .extent = message->extent,
+                            .address = message->addresses[*lane],
+                            .bytes = message->bytes,
+                            .lane = (*lane)++,
+                            .bytes_of_lane = message->lanes > 1 ? message->bytes : message->element_bytes};
+  if (!is_placed(access->extent)) place_access(access, message->variables);
+  const struct extent *extent = access->extent;
+  /* An offset that is a small negative number lies before the start, not 4 GiB after it. */
+  if ((is_slm(extent) || extent->base) && !holds(extent, access->address, 1) && !(extent->size >> 31))
+    access->address = (int32_t)access->address;
+  return true;
+}
+
 #define FOR_EACH_LANE(access)                                                                                \
   struct access access;                                                                                      \
   for (uint32_t lane = 0; next_lane(item, message, &lane, &access);)

@@ -22,13 +22,13 @@ void destroy_races(struct races *races) {
 
 static struct group_races *create_group_races(const struct launch *launch) {
   struct group_races *group = allocate(1, sizeof *group);
-  group->actor = UINT64_MAX;
   group->global.histories = &launch->checks->races->histories;
   const struct command *command = launch->command;
   if (command->code->traits & TRAIT_USES_SLM) {
     group->slm_size = command->code->traits & TRAIT_SIZES_SLM ? command->slm_limit : command->slm_size;
     group->slm.histories = allocate(1, sizeof(struct histories));
-    group->slm_cells = allocate(group->slm_size, sizeof *group->slm_cells);
+    group->slm_granules = allocate(group->slm_size / GRANULE_BYTES + 1, sizeof(uint32_t));
+    group->slm_bytes = allocate(group->slm_size + GRANULE_BYTES, sizeof(uint32_t));
   }
   return group;
 }
@@ -38,11 +38,20 @@ void destroy_group_races(struct group_races *group) {
   roll_back(&group->arena, (struct arena){0});
   if (group->slm.histories) free_histories(group->slm.histories);
   free(group->slm.histories);
-  free(group->slm_cells);
+  free(group->slm_granules);
+  free(group->slm_bytes);
   free(group->slm_flags);
   free(group->acquired);
   free(group->members);
   free(group);
+}
+
+static void forget_knowledge(struct group_races *group) {
+  if (!group->shares_knowledge) roll_back(&group->arena, group->arena_at_start);
+  group->arena_at_start = group->arena;
+  group->shares_knowledge = false;
+  free(group->slm_flags);
+  group->slm_flags = NULL;
 }
 
 static void forget_last_group(struct group_races *group, const struct item *item) {
@@ -50,26 +59,19 @@ static void forget_last_group(struct group_races *group, const struct item *item
     memset(group->members, 0, group_size(item) * sizeof *group->members);
     for (uint32_t id = 0; id < BARRIER_COUNT; id++) group->barriers[id].count = 0;
   }
-  if (!group->shares_knowledge) roll_back(&group->arena, group->arena_at_start);
-  group->arena_at_start = group->arena;
-  group->shares_knowledge = false;
-  free(group->slm_flags);
-  group->slm_flags = NULL;
+  if (group->members || item->launch->checks->traits & TRAIT_ORDERS_PAIRS) forget_knowledge(group);
   if (group->slm.next) {
-    memset(group->slm_cells, 0,
-           __atomic_load_n(&item->launch->slm_size, __ATOMIC_RELAXED) * sizeof *group->slm_cells);
+    uint64_t size = __atomic_load_n(&item->launch->slm_size, __ATOMIC_RELAXED);
+    memset(group->slm_granules, 0, (size / GRANULE_BYTES + 1) * sizeof(uint32_t));
     group->slm = (struct recorder){.histories = group->slm.histories};
     group->slm.histories->chunk_count = 0;
   }
 }
 
-struct group_races *group_of(const struct item *item) {
+struct group_races *enter_group(const struct item *item, uint64_t actor) {
   struct group_checks *own = checks_of(item);
   if (!own->races) own->races = create_group_races(item->launch);
-  uint64_t actor = linear(item->group_id, item->launch->group_count) << LOCAL_BITS;
-  if (own->races->actor != actor) {
-    forget_last_group(own->races, item);
-    own->races->actor = actor;
-  }
+  forget_last_group(own->races, item);
+  own->races->actor = actor;
   return own->races;
 }

@@ -61,6 +61,18 @@ void races_pass(struct item *item, uint32_t id, uint32_t number) {
     }
 }
 
+void races_meet(struct group *group, uint32_t phase) {
+  struct item *first = &group->items->item;
+  if (first->launch->checks->traits & TRAIT_ORDERS_PAIRS) {
+    for (struct work_item *each = group->items; each < group->end; each++)
+      races_arrive(&each->item, 0, phase, true);
+    for (struct work_item *each = group->items; each < group->end; each++) races_pass(&each->item, 0, phase);
+  } else { /* nobody knows anything but the time */
+    struct member *members = member_of(group_of(first), first);
+    for (size_t i = group->end - group->items; i--;) members[i].time = members[i].passed = phase * PHASE;
+  }
+}
+
 void note_fence(struct item *item, uint32_t reach) {
   struct member *member = member_of(group_of(item), item);
   member->fenced[REACH_SLM] = member->fenced[reach] = take_snapshot(member);

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
 
 enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1 };
 
@@ -78,6 +79,16 @@ static bool is_saturated(const struct visit *visit, uint32_t number) {
   return first->actor != second->actor && first->time == visit->member->time && second->time == first->time;
 }
 
+/* A loop makes the same history again and again, so the last of each site is used again. */
+INLINE uint32_t record(struct recorder *recorder, const struct history *history) {
+  uint32_t *recent = &recorder->recent[history->site % REUSED_HISTORIES];
+  const struct history *last = *recent ? history_of(recorder->histories, *recent) : NULL;
+  if (last && last->actor == history->actor && memcmp(last, history, sizeof *last) == 0) return *recent;
+  if (recorder->next % (1 << CHUNK_BITS) == 0) recorder->next = start_chunk(recorder->histories);
+  *(struct history *)history_of(recorder->histories, recorder->next) = *history;
+  return *recent = recorder->next++;
+}
+
 /* Reports the races with the history `old`, and returns the byte's next one. */
 static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
   const struct access *access = visit->access;
@@ -103,13 +114,17 @@ static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
   return record(visit->recorder, &next);
 }
 
+#define USUALLY_FEW _Pragma("clang loop vectorize(disable) unroll(disable)")
+
 static bool all_are(const uint32_t *cells, size_t count, uint32_t number) {
   uint32_t differences = 0;
+  USUALLY_FEW
   for (size_t i = 0; i < count; i++) differences |= cells[i] ^ number;
   return !differences;
 }
 
 static void fill(uint32_t *cells, size_t count, uint32_t number) {
+  USUALLY_FEW
   for (size_t i = 0; i < count; i++) cells[i] = number;
 }
 
@@ -124,9 +139,9 @@ static void give_back(atomic_flag *lock) {
 
 /* Advances the first of `count` cells, with those after it that have the same history. Returns their number,
    or zero if another thread got in between. */
-static size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, uint32_t old, uint64_t address,
+INLINE size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, uint32_t old, uint64_t address,
                           atomic_flag *lock) {
-  size_t run = 1;
+  size_t run = all_are(cells, count, old) ? count : 1;
   while (run < count && cells[run] == old) run++;
   uint32_t new = advance(visit, old, address);
   if (new == old) return run;
@@ -163,25 +178,29 @@ static atomic_flag *lock_of(uint64_t piece) {
   return &locks[piece * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LOCK_BITS)].is_held;
 }
 
-static void visit_global_memory(struct visit *visit, struct races *races) {
+INLINE void visit_memory(struct visit *visit, struct races *races, bool is_in_slm) {
   const struct extent *extent = visit->access->extent;
   uint64_t address = extent->base + visit->access->address, end = address + visit->access->bytes;
   while (address < end) {
-    uint64_t piece = address / PIECE_BYTES, inside = address % GRANULE_BYTES;
+    uint64_t piece = address / PIECE_BYTES, granule = address / GRANULE_BYTES,
+             inside = address % GRANULE_BYTES;
     uint64_t count = (end / PIECE_BYTES == piece ? end : (piece + 1) * PIECE_BYTES) - address;
-    uint32_t *granules = shadow_of(races->granules, address / GRANULE_BYTES, extent);
+    atomic_flag *lock = is_in_slm ? NULL : lock_of(piece);
+    uint32_t *granules =
+        is_in_slm ? visit->group->slm_granules + granule : shadow_of(races->granules, granule, extent);
     uint32_t old = read_cell(granules);
     if (old != SPLIT && !inside && count >= GRANULE_BYTES) {
-      address += GRANULE_BYTES * advance_run(visit, granules, count / GRANULE_BYTES, old,
-                                             address - extent->base, lock_of(piece));
+      address += GRANULE_BYTES *
+                 advance_run(visit, granules, count / GRANULE_BYTES, old, address - extent->base, lock);
       continue;
     }
-    uint32_t *bytes = shadow_of(races->bytes, address, extent);
-    if (old != SPLIT) split(granules, bytes - inside, lock_of(piece));
+    uint32_t *bytes =
+        is_in_slm ? visit->group->slm_bytes + address : shadow_of(races->bytes, address, extent);
+    if (old != SPLIT) split(granules, bytes - inside, lock);
     uint64_t reach = GRANULE_BYTES - inside;
     while (reach < count && read_cell(++granules) == SPLIT) reach += GRANULE_BYTES;
     if (reach < count) count = reach;
-    visit_bytes(visit, bytes, count, address - extent->base, lock_of(piece));
+    visit_bytes(visit, bytes, count, address - extent->base, lock);
     address += count;
   }
 }
@@ -217,9 +236,8 @@ static void visit_access(const struct access *access) {
       .orders_pairs = checks->traits & TRAIT_ORDERS_PAIRS,
       .reported_site = UINT32_MAX,
   };
-  if (is_slm(access->extent))
-    visit_bytes(&visit, group->slm_cells + access->address, access->bytes, access->address, NULL);
-  else visit_global_memory(&visit, checks->races);
+  if (is_slm(access->extent)) visit_memory(&visit, checks->races, true);
+  else visit_memory(&visit, checks->races, false);
   if (access->kind >= ACCESS_ATOMIC_READ && visit.orders_pairs) pass_through_flag(group, access);
 }
 
@@ -229,8 +247,37 @@ static bool continues(const struct access *run, const struct access *access) {
          (access->lane - run->lane) * access->bytes == run->bytes;
 }
 
-void judge_races(struct item *item, struct message *message, const int64_t *facts) {
-  (void)facts;
+/* The commonest access by far: a block of whole granules that nothing has touched, so that it races with
+   nothing. This does for it what `visit_access` would. */
+static bool note_first_touch(const struct item *item, const struct message *message) {
+  const struct extent *extent = message->extent;
+  uint64_t bytes = message->bytes, offset = message->addresses[0], address = extent->base + offset;
+  if (message->lanes > 1 || !message->enabled[0] || message->kind > ACCESS_WRITE || !is_placed(extent) ||
+      !extent->may_race || !bytes || (address | bytes) % GRANULE_BYTES ||
+      address % PIECE_BYTES + bytes > PIECE_BYTES || !holds(extent, offset, bytes))
+    return false;
+  struct group_races *group = group_of(item);
+  bool is_in_slm = is_slm(extent);
+  size_t granule = address / GRANULE_BYTES, count = bytes / GRANULE_BYTES;
+  uint32_t *cells = is_in_slm ? group->slm_granules + granule
+                              : shadow_of(item->launch->checks->races->granules, granule, extent);
+  if (read_cell(cells)) return false;
+  atomic_flag *lock = is_in_slm ? NULL : lock_of(address / PIECE_BYTES);
+  uint32_t own = local_number(item);
+  struct history first = {.actor = group->actor + 1 + own,
+                          .time = group->members ? group->members[own].time : 0,
+                          .site = message->site,
+                          .bytes = bytes,
+                          .kind = message->kind};
+  uint32_t number = record(is_in_slm ? &group->slm : &group->global, &first);
+  take(lock);
+  bool is_untouched = all_are(cells, count, 0);
+  if (is_untouched) fill(cells, count, number);
+  give_back(lock);
+  return is_untouched;
+}
+
+static __attribute__((noinline)) void visit_lanes(struct item *item, struct message *message) {
   struct access run = {0}; /* consecutive lanes are tracked at once */
   FOR_EACH_LANE(access) {
     if (!access.extent->may_race || !access.extent->limit) continue;
@@ -242,4 +289,9 @@ void judge_races(struct item *item, struct message *message, const int64_t *fact
     run = access;
   }
   if (run.bytes) visit_access(&run);
+}
+
+void judge_races(struct item *item, struct message *message, const int64_t *facts) {
+  (void)facts;
+  if (!note_first_touch(item, message)) visit_lanes(item, message);
 }

@@ -88,7 +88,7 @@ struct group_races {
   uint32_t acquired_count, acquired_capacity;
 
   struct recorder global, slm;
-  uint32_t slm_size, *slm_cells;
+  uint32_t slm_size, *slm_granules, *slm_bytes; /* as in `struct races` */
   flag *slm_flags;
 };
 
@@ -101,7 +101,13 @@ static inline const struct history *history_of(const struct histories *histories
 }
 
 /* groups.c */
-struct group_races *group_of(const struct item *item);
+struct group_races *enter_group(const struct item *item, uint64_t actor);
+
+INLINE struct group_races *group_of(const struct item *item) {
+  const struct group_checks *own = item->group->checks;
+  uint64_t actor = linear(item->group_id, item->launch->group_count) << LOCAL_BITS;
+  return own && own->races && own->races->actor == actor ? own->races : enter_group(item, actor);
+}
 
 /* order.c */
 void pass_through_flag(struct group_races *group, const struct access *access);
@@ -112,5 +118,5 @@ enum { PIECE_BYTES = 512 }; /* the shadow of an aligned piece is contiguous, and
 struct shadow *create_shadow(void);
 void destroy_shadow(struct shadow *shadow);
 void *shadow_of(struct shadow *shadow, uint64_t address, const struct extent *extent);
-uint32_t record(struct recorder *recorder, const struct history *history);
+uint32_t start_chunk(struct histories *histories);
 void free_histories(struct histories *histories);

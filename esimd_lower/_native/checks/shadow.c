@@ -1,7 +1,6 @@
 /* The race detector's memory. It is reserved generously, and paid for only where it is touched. */
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "races.h"
@@ -12,7 +11,8 @@ enum {
   SHADOW_PER_BYTE = 4,
   REGION_SHADOW_BYTES = SHADOW_PER_BYTE << REGION_BITS,
   LARGE_EXTENT = 1 << 20,
-  CHUNK_BYTES = sizeof(struct history) << CHUNK_BITS
+  CHUNK_BYTES = sizeof(struct history) << CHUNK_BITS,
+  SPARE_CHUNKS = 32,
 };
 
 struct region {
@@ -73,25 +73,24 @@ void *shadow_of(struct shadow *shadow, uint64_t address, const struct extent *ex
   return region->bytes + address % (1 << REGION_BITS) * SHADOW_PER_BYTE;
 }
 
-static uint32_t start_chunk(struct histories *histories) {
+/* Kept from launch to launch, because the system takes longer to clear a page than we take to fill it. */
+static struct history *_Atomic spare_chunks[SPARE_CHUNKS];
+
+uint32_t start_chunk(struct histories *histories) {
   uint32_t chunk = histories->chunk_count++;
   if (chunk >= SPLIT >> CHUNK_BITS) die("this launch makes too many accesses for --check=races");
+  for (size_t i = 0; i < SPARE_CHUNKS && !histories->chunks[chunk]; i++)
+    histories->chunks[chunk] = atomic_exchange(&spare_chunks[i], NULL);
   if (!histories->chunks[chunk]) histories->chunks[chunk] = map(CHUNK_BYTES);
   return chunk ? chunk << CHUNK_BITS : 1;
 }
 
-/* A loop makes the same history again and again, so the last of each site is used again. */
-uint32_t record(struct recorder *recorder, const struct history *history) {
-  uint32_t *recent = &recorder->recent[history->site % REUSED_HISTORIES];
-  const struct history *last = *recent ? history_of(recorder->histories, *recent) : NULL;
-  if (last && last->actor == history->actor && memcmp(last, history, sizeof *last) == 0) return *recent;
-  if (recorder->next % (1 << CHUNK_BITS) == 0) recorder->next = start_chunk(recorder->histories);
-  *(struct history *)history_of(recorder->histories, recorder->next) = *history;
-  return *recent = recorder->next++;
-}
-
 void free_histories(struct histories *histories) {
   size_t most = sizeof histories->chunks / sizeof *histories->chunks;
-  for (size_t i = 0; i < most && (histories->chunks[i] || i < histories->chunk_count); i++)
-    if (histories->chunks[i]) munmap(histories->chunks[i], CHUNK_BYTES);
+  for (size_t i = 0; i < most && (histories->chunks[i] || i < histories->chunk_count); i++) {
+    struct history *chunk = histories->chunks[i];
+    for (size_t spare = 0; chunk && spare < SPARE_CHUNKS; spare++)
+      chunk = atomic_exchange(&spare_chunks[spare], chunk);
+    if (chunk) munmap(chunk, CHUNK_BYTES);
+  }
 }

@@ -41,6 +41,8 @@ struct command {
   uint32_t finished_workers;
 };
 
+#define INLINE static inline __attribute__((always_inline))
+
 static inline uint64_t linear(const uint64_t id[3], const uint64_t size[3]) {
   return (id[2] * size[1] + id[1]) * size[0] + id[0];
 }

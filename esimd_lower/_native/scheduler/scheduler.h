@@ -1,5 +1,5 @@
 /* Runs the work-groups of a launch. One thread runs all the work-items of a group. Those of a kernel that can
-   wait each get a fiber, which is a stack of their own, and take turns. */
+   wait take turns. Unless it suspends, each gets a fiber for that, which is a stack of its own. */
 #pragma once
 
 #include "../layer/layer.h"
@@ -63,6 +63,8 @@ struct group {
   struct work_item items[];
 };
 
+enum { MOST_PARTS = 32 };
+
 struct schedule {
   struct launch launch;
   struct group *newest; /* under the command's lock, as is `slots` */
@@ -70,7 +72,9 @@ struct schedule {
   _Atomic uint64_t signals;           /* to all groups */
   struct knowledge *_Atomic known[2]; /* the race detector's, for the odd and even phases of those */
   _Atomic bool has_ended_group;
-  _Alignas(64) _Atomic uint64_t next_group;
+  struct {
+    _Alignas(64) _Atomic uint64_t taken; /* groups */
+  } parts[MOST_PARTS];
 };
 
 /* More than any GPU runs at once. A launch starts no more groups while so many work-items are unfinished. */
@@ -79,6 +83,9 @@ enum { MOST_RESIDENT_ITEMS = 1 << 14 };
 /* workers.c: lets the others run, and returns once `*counter` has reached `awaited`. */
 void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited);
 void give_way(struct work_item *self); /* for one that polls */
+
+/* phases.c: runs a group whose work-items have their ids. */
+void run_phases(struct group *group);
 
 /* meetings.c */
 void forget_meetings(struct work_item *host);
@@ -94,6 +101,7 @@ void checks_end_group(struct group *group);
 /* The race detector is told that a work-item signals phase 1, 2, ... of a barrier, or goes on past it. */
 void races_arrive(struct item *item, uint32_t barrier, uint32_t phase, bool is_whole_group);
 void races_pass(struct item *item, uint32_t barrier, uint32_t phase);
+void races_meet(struct group *group, uint32_t phase); /* both, for all of them at barrier 0 */
 
 /* What it has done so far comes before all that another does after learning from the same place. */
 void races_tell(struct item *item, struct knowledge *_Atomic *place, bool is_for_other_groups);

@@ -1,5 +1,6 @@
-/* A launch is run by a worker on each core. Workers take its groups in order. */
+/* A launch is run by a worker on each core. */
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -47,7 +48,7 @@ static void end_launch(struct schedule *schedule) {
     if (group->checks) checks_end_group(group);
     if (group->items->item.slm) release_slm(group->items->item.slm);
     for (struct work_item *each = group->items; each < group->end; each++)
-      release_fiber(&each->fiber), forget_meetings(each);
+      release_fiber(&each->fiber), forget_meetings(each), free(each->item.frame);
     free(group);
   }
   if (launch->checks) checks_end_launch(launch);
@@ -75,12 +76,28 @@ static bool has_fault(const struct schedule *schedule) {
   return __atomic_load_n(schedule->launch.command->fault, __ATOMIC_RELAXED);
 }
 
-/* Returns how many groups there are from `*first` on, up to `most`. */
-static uint64_t take_groups(struct schedule *schedule, uint64_t most, uint64_t *first) {
+/* In order, since a group may wait for an earlier one. */
+static bool take_group(struct schedule *schedule, uint64_t *number) {
   uint64_t total = volume(schedule->launch.group_count);
-  if (schedule->next_group >= total || has_fault(schedule)) return 0;
-  *first = __atomic_fetch_add((uint64_t *)&schedule->next_group, most, __ATOMIC_RELAXED);
-  return *first >= total ? 0 : total - *first < most ? total - *first : most;
+  return schedule->parts[0].taken < total && !has_fault(schedule) &&
+         (*number = schedule->parts[0].taken++) < total;
+}
+
+/* Returns how many groups there are from `*first` on. Each core starts on the same part of every long launch,
+   whose data it may still have in its cache, and then helps the others. */
+static uint64_t take_share(struct schedule *schedule, uint64_t *first) {
+  uint64_t total = volume(schedule->launch.group_count), workers = schedule->launch.command->workers;
+  uint64_t share = total / (workers * SHARES_PER_WORKER) + 1;
+  uint64_t parts = share == 1             ? 1
+                   : workers < MOST_PARTS ? workers
+                                          : MOST_PARTS,
+           length = (total + parts - 1) / parts;
+  for (uint64_t n = 0, home = (unsigned)sched_getcpu(); n < parts && !has_fault(schedule); n++) {
+    uint64_t part = (home + n) % parts, end = (part + 1) * length < total ? (part + 1) * length : total;
+    *first = part * length + atomic_fetch_add(&schedule->parts[part].taken, share);
+    if (*first < end) return end - *first < share ? end - *first : share;
+  }
+  return 0;
 }
 
 static void split_number(uint64_t number, const uint64_t size[3], uint64_t id[3]) {
@@ -102,9 +119,8 @@ static void place(struct item *item, const uint64_t group_id[3], uint64_t x, uin
 static void run_in_rows(struct schedule *schedule) {
   const struct launch *launch = &schedule->launch;
   const uint64_t *size = launch->local_size;
-  uint64_t share = volume(launch->group_count) / (launch->command->workers * SHARES_PER_WORKER) + 1;
   struct item *item = &add_group(schedule, 1)->items->item;
-  for (uint64_t first, left; (left = take_groups(schedule, share, &first));)
+  for (uint64_t first, left; (left = take_share(schedule, &first));)
     for (uint64_t id[3], count; left; first += count, left -= count) {
       split_number(first, launch->group_count, id);
       count = size[1] * size[2] > 1 ? 1 : launch->group_count[0] - id[0];
@@ -115,6 +131,28 @@ static void run_in_rows(struct schedule *schedule) {
           launch->command->code->run(count * size[0], item);
         }
     }
+}
+
+static void place_group(struct group *group, uint64_t number) {
+  const struct launch *launch = group->items->item.launch;
+  struct work_item *each = group->items;
+  uint64_t id[3];
+  split_number(number, launch->group_count, id);
+  for (uint64_t z = 0; z < launch->local_size[2]; z++)
+    for (uint64_t y = 0; y < launch->local_size[1]; y++)
+      for (uint64_t x = 0; x < launch->local_size[0]; x++) place(&each++->item, id, x, y, z);
+}
+
+static void run_in_phases(struct schedule *schedule) {
+  const struct launch *launch = &schedule->launch;
+  const uint64_t width = launch->local_size[0];
+  struct group *group = add_group(schedule, volume(launch->local_size));
+  for (uint64_t number, left; (left = take_share(schedule, &number));)
+    for (place_group(group, number); run_phases(group), --left;)
+      if (number++, group->items->item.group_id[0] + 1 == launch->group_count[0]) place_group(group, number);
+      else
+        for (struct work_item *each = group->items, *end = group->end; each < end; each++)
+          each->item.group_id[0]++, each->item.global_id[0] += width;
 }
 
 static bool can_run(const struct work_item *each) { return *each->counter >= each->awaited; }
@@ -147,20 +185,14 @@ static void run_work_item(void *argument) {
 }
 
 static void start_group(struct group *group, uint64_t number) {
-  const struct launch *launch = group->items->item.launch;
-  struct work_item *each = group->items;
-  uint64_t id[3];
-  split_number(number, launch->group_count, id);
+  place_group(group, number);
   group->progress = (struct progress){0};
-  for (uint64_t z = 0; z < launch->local_size[2]; z++)
-    for (uint64_t y = 0; y < launch->local_size[1]; y++)
-      for (uint64_t x = 0; x < launch->local_size[0]; x++, each++) {
-        place(&each->item, id, x, y, z);
-        each->counter = &zero;
-        each->meetings[0].arrived = each->meetings[1].arrived = 0;
-        memset(&each->awaited, 0, sizeof *each - offsetof(struct work_item, awaited));
-        start_fiber(&each->fiber, run_work_item, each);
-      }
+  for (struct work_item *each = group->items; each < group->end; each++) {
+    each->counter = &zero;
+    each->meetings[0].arrived = each->meetings[1].arrived = 0;
+    memset(&each->awaited, 0, sizeof *each - offsetof(struct work_item, awaited));
+    start_fiber(&each->fiber, run_work_item, each);
+  }
 }
 
 /* Runs until the group is over, which it returns, or until a work-item has polled for a while. */
@@ -186,7 +218,7 @@ static void run_on_fibers(struct schedule *schedule) {
     uint32_t wanted = !count ? 1 : idle_turns < PATIENCE ? 0 : (count + 1) / 2;
     for (uint64_t number; wanted; wanted--, count++, idle_turns = 0) {
       uint64_t items = (uint64_t)__atomic_load_n(&schedule->slots, __ATOMIC_RELAXED) * size;
-      if ((count && !spare && items >= MOST_RESIDENT_ITEMS) || !take_groups(schedule, 1, &number)) break;
+      if ((count && !spare && items >= MOST_RESIDENT_ITEMS) || !take_group(schedule, &number)) break;
       struct group *group = spare ?: add_group(schedule, size);
       spare = spare ? spare->next : NULL;
       group->next = resident, resident = group;
@@ -215,7 +247,8 @@ static void work_under_guard(struct command *command, void *const *buffers) {
   struct schedule *schedule = (struct schedule *)command->launch;
   if (has_fault(schedule)) return;
   note_running(command);
-  (command->code->traits & TRAIT_WAITS ? run_on_fibers : run_in_rows)(schedule);
+  uint32_t traits = command->code->traits;
+  (traits & TRAIT_SUSPENDS ? run_in_phases : traits & TRAIT_WAITS ? run_on_fibers : run_in_rows)(schedule);
 }
 
 void work(struct command *command, void *const *buffers) {

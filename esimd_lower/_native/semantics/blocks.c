@@ -3,8 +3,6 @@
 
 #include "../layer/layer.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum { REGISTER_BYTES = 64, LARGEST_BLOCK = 1 << 14 }; /* the second is eight times the hardware's */
 
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -50,13 +48,11 @@ INLINE void move_rows(const struct block_2d *block, char *registers, size_t regi
 
 /* The usual operand of DPAS: pairs of rows of 16 halves. */
 static void load_pairs(char *registers, const char *memory, size_t pitch, size_t height) {
-  typedef uint16_t row __attribute__((vector_size(16), aligned(1), may_alias));
-  for (row *to = (row *)registers; height; height -= 2, memory += 2 * pitch)
-    for (int half = 0; half < 2; half++) {
-      row upper = ((const row *)memory)[half], lower = ((const row *)(memory + pitch))[half];
-      *to++ = __builtin_shufflevector(upper, lower, 0, 8, 1, 9, 2, 10, 3, 11);
-      *to++ = __builtin_shufflevector(upper, lower, 4, 12, 5, 13, 6, 14, 7, 15);
-    }
+  typedef uint16_t row __attribute__((vector_size(32), aligned(1), may_alias));
+  typedef uint32_t pairs __attribute__((vector_size(64), aligned(1), may_alias));
+  for (pairs *to = (pairs *)registers; height; height -= 2, memory += 2 * pitch)
+    *to++ = __builtin_convertvector(*(const row *)memory, pairs) |
+            __builtin_convertvector(*(const row *)(memory + pitch), pairs) << 16;
 }
 
 /* Copies of a constant size are several times faster, hence the cases. */
