@@ -6,11 +6,12 @@ from esimd_lower._errors import LoweringError, LoweringWarning
 from esimd_lower._version import __version__
 
 if TYPE_CHECKING:
-    from esimd_lower._api import Module, default_passes, lower
+    from esimd_lower._api import Call, Module, default_passes, lower
     from esimd_lower.metadata import Argument, Kernel
 
 __all__ = [
     "Argument",
+    "Call",
     "Kernel",
     "LoweringError",
     "LoweringWarning",

@@ -8,10 +8,16 @@ from typing import Any
 
 from esimd_lower import _ir
 from esimd_lower._errors import LoweringError
-from esimd_lower._genx.devices import DEVICES
+from esimd_lower._genx import intrinsics as genx
+from esimd_lower._genx.devices import device_named
 from esimd_lower._gpu.invoke_simd import resolved
-from esimd_lower._ir.passes import name_of
+from esimd_lower._gpu.spirv_input import read_input
+from esimd_lower._ir import editing
+from esimd_lower._ir.names import readable
+from esimd_lower._ir.passes import name_of, verifying
 from esimd_lower._ir.reader import read_module
+from esimd_lower._ir.source import frames, user_frame
+from esimd_lower._ir.values import constant
 from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_bytes
 from esimd_lower.metadata import Kernel, read_kernels
 from esimd_lower.passes.options import Accessors, Options
@@ -19,6 +25,37 @@ from esimd_lower.passes.order import BY_NAME, LOWERING, Pass
 from esimd_lower.passes.pipeline import run_pipeline
 
 Source = str | bytes | os.PathLike[str]
+
+
+class Call:
+    """A call of a GenX intrinsic, valid until its module is used in another way. Do not construct one."""
+
+    def __init__(self, instruction: _ir.Instruction, intrinsic: genx.GenX) -> None:
+        self._instruction, listing = instruction, instruction.function.listing
+        frame = user_frame(frames(listing.metadata, instruction.debug))
+        self.intrinsic: str = intrinsic.stem
+        self.operands: tuple[str, ...] = tuple(intrinsic.operands)
+        """Their names."""
+        self.function: str = readable(instruction.function.name)
+        self.location: str | None = str(frame) if frame else None
+        """`file.cpp:LINE`."""
+
+    def __getitem__(self, operand: str) -> int | None:
+        """The operand's value if that is a constant integer, else None."""
+        return self._instruction.operands[self._position(operand)].integer
+
+    def __setitem__(self, operand: str, number: int) -> None:
+        index = self._position(operand)
+        editing.replace_operand(
+            self._instruction, index, constant(self._instruction.operands[index].type, number)
+        )
+
+    def erase(self) -> None:
+        self._instruction.erase()
+
+    def _position(self, operand: str) -> int:
+        _check_choice("operand", operand, self.operands)
+        return self.operands.index(operand)
 
 
 class Module:
@@ -52,6 +89,17 @@ class Module:
         with blaming(self._file):
             return list(read_kernels(self._module.listing).values())
 
+    def calls(self, *intrinsics: str) -> list[Call]:
+        """The calls of these GenX intrinsics, such as `oword.ld`, or of all."""
+        for name in intrinsics:
+            _check_choice("intrinsic", name, list(genx.GENX))
+        found = (
+            (item, genx.identify(item.callee or ""))
+            for function in self._module.listing.definitions()
+            for item in function.having(*(intrinsics or genx.GENX))
+        )
+        return [Call(item, intrinsic) for item, intrinsic in found if intrinsic]
+
     def bitcode(self) -> bytes:
         """Bitcode of DPC++'s own LLVM where DPC++ is installed, else of LLVM 22."""
         from esimd_lower._gpu.output import to_bitcode
@@ -69,9 +117,8 @@ class Module:
         """A binary for this GPU. Needs DPC++ and ocloc."""
         from esimd_lower._gpu.output import to_binary
 
-        _check_choice("device", device, list(DEVICES))
         with blaming(self._file):
-            return to_binary(self._module, self._options, device)
+            return to_binary(self._module, self._options, device_named(device).name)
 
 
 def default_passes() -> list[str]:
@@ -90,36 +137,42 @@ def lower(
 ) -> Module:
     """Lower the ESIMD code in a module to GenX IR. Bad input raises `LoweringError`.
 
-    `source` is a path, the bytes of a file, or IR text (a string with a line break in it).
+    `source` is a path, the bytes of a file of IR or SPIR-V, or IR text (a string with a line break in it).
     `passes` replaces `default_passes()`: names, and functions of your own that change the `Module` they are
     given. They see the ESIMD side alone.
     """
     _check_choice("accessors", accessors, typing.get_args(Accessors))
-    if device is not None:
-        _check_choice("device", device, list(DEVICES))
+    device = None if device is None else device_named(device).name
     options = Options(accessors, device, honor_noinline, widen_messages)
     steps = None if passes is None else [_as_pass(item) for item in passes]
     if isinstance(source, str) and "\n" in source:
         source = encode_text(source)
     file = None if isinstance(source, bytes) else os.fspath(source)
     with blaming(file):
-        module = read_module(source if isinstance(source, bytes) else read_bytes(source, MAX_FILE_BYTES))
+        module = read_input(source if isinstance(source, bytes) else read_bytes(source, MAX_FILE_BYTES))
         module = resolved(module) if steps is None else module
         run_pipeline(module, options, steps)
     return Module(module, options, file)
 
 
 def _as_pass(item: str | Callable[[Module], object]) -> Pass:
-    if isinstance(item, str):
-        _check_choice("pass", item, list(BY_NAME))
-        return BY_NAME[item]
+    if not isinstance(item, str):
+        return own_pass(item)
+    _check_choice("pass", item, list(BY_NAME))
+    return BY_NAME[item]
 
-    def run_own_pass(module: _ir.Module, options: Options) -> None:
-        if item(Module(module, options, None)) is not None:
-            raise TypeError(f"pass '{name_of(item)}' returned a value; it must change the module it is given")
-        module.verify()
 
-    return run_own_pass
+def own_pass(function: Callable[[Module], object]) -> Pass:
+    def step(module: _ir.Module, options: Options) -> None:
+        with verifying(module, name_of(function)):
+            if function(Module(module, options, None)) is not None:
+                problem = (
+                    f"pass '{name_of(function)}' returned a value; it must change the module it is given"
+                )
+                raise TypeError(problem)
+
+    step.__name__ = name_of(function)
+    return step
 
 
 def _check_choice(what: str, value: str, choices: Sequence[str]) -> None:

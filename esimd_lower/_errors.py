@@ -33,6 +33,10 @@ class LoweringError(Exception):
         return f"{prefix}error: {where + ': ' if where else ''}{self.message}{note}"
 
 
+class InvalidIRError(LoweringError):
+    """LLVM's parser or verifier has rejected a module."""
+
+
 class LoweringWarning(UserWarning):
     """The input was lowered, but something about it deserves a look."""
 

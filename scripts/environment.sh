@@ -13,5 +13,7 @@ export PATH="$PWD/.venv/bin:$PATH"
 unset PYTHONDONTWRITEBYTECODE # or each command would compile the package anew
 
 if [[ -z ${without_toolchain:-} ]]; then
-  esimd-lower --show-toolchain >/dev/null 2>&1 || esimd-lower --install-toolchain
+  if ! found=$(esimd-lower --show-toolchain 2>&1) || [[ $found == *missing:* ]]; then
+    esimd-lower --install-toolchain
+  fi
 fi

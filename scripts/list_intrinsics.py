@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from esimd_lower.passes.rules import REFUSED, RESERVATIONS, RULES, older
+from esimd_lower.passes.rules import REFUSED, RESERVATIONS, RULES_OF_2025, arithmetic, older
 from esimd_lower.passes.rules.rule import Rule
 
 _INTRODUCTION = """\
@@ -10,7 +10,7 @@ _INTRODUCTION = """\
 
 Generated from the tables in `esimd_lower/passes/rules/` by `python scripts/list_intrinsics.py`.
 Names lack their `__esimd_` and `llvm.genx.`. An argument called `mask` reaches GenX compared with zero.
-All of them run on the CPU.
+They run on the CPU, but for [three forms of biased rounding](running.md#what-is-refused).
 """
 
 
@@ -31,7 +31,8 @@ def page() -> str:
     return "".join(
         [
             _INTRODUCTION,
-            _table("DPC++ 2025.3", columns, (_row(rule) for rule in RULES if rule not in older.RULES)),
+            _table("DPC++ 2025.3", columns, map(_row, RULES_OF_2025)),
+            _table("New in DPC++ 2026", columns, map(_row, arithmetic.SINCE_2026)),
             _table(
                 "Reservations",
                 "Intrinsic | Resolved by",

@@ -6,9 +6,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from esimd_lower._commands.devices import device_argument
 from esimd_lower._commands.entry import run_command
 from esimd_lower._commands.guard import run_guarded
-from esimd_lower._genx.devices import DEVICES
 from esimd_lower._version import __version__
 
 _FORMATS = ("ll", "bc", "spv", "bin")
@@ -25,7 +25,7 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("inputs", nargs="*", metavar="INPUT", help="a .ll or .bc file, or -; several are merged")
+    add("inputs", nargs="*", metavar="INPUT", help="a .ll, .bc or .spv file, or -; several are merged")
     add("-o", dest="output", metavar="OUTPUT", help="a .ll, .bc, .spv or .bin file, or - (the default)")
     add("--emit", choices=_FORMATS, help="the output's format, where its name does not tell")
     add(
@@ -34,7 +34,12 @@ def _parser() -> argparse.ArgumentParser:
         help="write one .ll file per kernel, and an index, into the folder OUTPUT",
     )
     add("--accessors", choices=("auto", "surface", "pointer"), default="auto", help="how buffers are bound")
-    add("--device", choices=DEVICES, help="the GPU to check the code against and to build .bin for")
+    add(
+        "--device",
+        type=device_argument,
+        metavar="D",
+        help="the GPU to check the code against and to build .bin for",
+    )
     add(
         "--report", action="store_const", const="text", help="print each kernel's arguments, SLM and messages"
     )
@@ -45,21 +50,36 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("passes").add_argument
     add("--passes", type=_names, metavar="A,B", help="run these in place of the default pipeline")
+    add("--load-pass", action="append", default=[], metavar="FILE.py", help="add a pass of your own")
+    add("--stop-after", metavar="PASS", help="run no pass after this one")
+    for when in ("before", "after"):
+        purpose = f"print the IR {when}"
+        add(
+            f"--print-{when}",
+            type=_names,
+            action="extend",
+            default=[],
+            metavar="A,B",
+            help=f"{purpose} these",
+        )
+        add(f"--print-{when}-all", action="store_true", help=f"{purpose} each pass")
     add(
-        "--print-after",
-        type=_names,
-        action="extend",
-        default=[],
-        metavar="A,B",
-        help="print the IR after these",
+        "--print-changed", action="store_const", const="full", help="print the IR after passes that change it"
     )
-    add("--print-after-all", action="store_true", help="print the IR after each pass")
+    add(
+        "--print-changed=diff",
+        dest="print_changed",
+        action="store_const",
+        const="diff",
+        help="only the changes",
+    )
     add("--time-passes", action="store_true", help="print the time that each pass took")
 
     tasks = parser.add_argument_group("other tasks").add_mutually_exclusive_group()
     for flag, purpose in {
         "--list-passes": "list the passes",
-        "--install-toolchain": "fetch DPC++ and ocloc, unless they are found",
+        "--list-devices": "list the GPUs, with their limits and their other names",
+        "--install-toolchain": "fetch DPC++, ocloc and the GPU driver, unless they are found",
         "--show-toolchain": "say which tools were found, and how to get the others",
         "--print-include-dir": "print the folder of the C++ headers",
         "--clear-cache": "delete all cached results",
@@ -89,10 +109,12 @@ def _check_usage(parser: argparse.ArgumentParser, arguments: argparse.Namespace)
         arguments.emit = suffix if suffix in _FORMATS else "ll"
     if arguments.emit == "bin" and not arguments.device:
         parser.error("a .bin file needs --device")
-    if arguments.passes or arguments.print_after:
+    named = {*(arguments.passes or ()), *arguments.print_after, *arguments.print_before, arguments.stop_after}
+    if named := named - {None}:
+        from esimd_lower._commands.own_passes import pass_name
         from esimd_lower.passes.order import BY_NAME
 
-        for name in sorted({*(arguments.passes or ()), *arguments.print_after} - BY_NAME.keys()):
+        for name in sorted(named - {*BY_NAME, *map(pass_name, arguments.load_pass)}):
             parser.error(f"unknown pass '{name}'; --list-passes shows them all")
 
 

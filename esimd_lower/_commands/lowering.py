@@ -4,12 +4,13 @@ import argparse
 import sys
 
 from esimd_lower._api import Module, blaming
+from esimd_lower._commands.own_passes import chosen_passes, pass_name
 from esimd_lower._gpu.invoke_simd import resolved
+from esimd_lower._gpu.spirv_input import read_input
 from esimd_lower._ir import Module as IRModule
 from esimd_lower._ir import parts
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.passes import Runner
-from esimd_lower._ir.reader import read_module
 from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_bytes, write_atomically
 from esimd_lower._tools.streams import read_in, write_out
 from esimd_lower.passes.options import Options
@@ -21,10 +22,15 @@ def lower_files(arguments: argparse.Namespace) -> IRModule:
     options = Options(
         arguments.accessors, arguments.device, arguments.honor_noinline, not arguments.no_widen_messages
     )
-    runner = Runner(BY_NAME if arguments.print_after_all else arguments.print_after)
-    steps = None if arguments.passes is None else [BY_NAME[name] for name in arguments.passes]
+    steps = chosen_passes(arguments)
+    every = {*BY_NAME, *map(pass_name, arguments.load_pass)}
+    runner = Runner(
+        every if arguments.print_after_all else arguments.print_after,
+        every if arguments.print_before_all else arguments.print_before,
+        arguments.print_changed,
+    )
     module = _merge(arguments.inputs)
-    module = resolved(module) if steps is None else module
+    module = resolved(module) if arguments.passes is None else module
     run_pipeline(module, options, steps, runner)
     report = _report(module, options, arguments.report) if arguments.report else ""
     if arguments.split:
@@ -56,7 +62,7 @@ def _shown(name: str) -> str:
 
 def _read(name: str) -> IRModule:
     with blaming(_shown(name)):
-        return read_module(read_in(MAX_FILE_BYTES + 1) if name == "-" else read_bytes(name, MAX_FILE_BYTES))
+        return read_input(read_in(MAX_FILE_BYTES + 1) if name == "-" else read_bytes(name, MAX_FILE_BYTES))
 
 
 def _encode(module: IRModule, options: Options, format: str) -> bytes:

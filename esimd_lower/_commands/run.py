@@ -9,21 +9,17 @@ import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from esimd_lower._commands.devices import device_argument, device_table
 from esimd_lower._commands.entry import run_command
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.options import SPEED_UPS, Options
 from esimd_lower._errors import LoweringError
-from esimd_lower._genx.devices import DEFAULT_DEVICE, DEVICES
+from esimd_lower._genx.devices import DEFAULT_DEVICE
 from esimd_lower._native.abi import Check
 from esimd_lower._native.library import write_layer
 from esimd_lower._tools import supervision
+from esimd_lower._tools.streams import write_out
 from esimd_lower._version import __version__
-
-
-def _device(name: str) -> str:
-    if name not in DEVICES:
-        raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(DEVICES)}")
-    return name
 
 
 def _names(text: str, known: Collection[str]) -> tuple[str, ...]:
@@ -69,11 +65,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--check-json", metavar="FILE", help="write the findings to FILE as JSON too; implies --check")
     add(
         "--device",
-        type=_device,
+        type=device_argument,
         metavar="D",
-        help=f"answer as one of {', '.join(DEVICES)}, and refuse what it lacks "
-        f"(default: as {DEFAULT_DEVICE}, refusing nothing)",
+        help=f"answer as this GPU, and refuse what it lacks (default: as {DEFAULT_DEVICE}, refusing nothing)",
     )
+    add("--list-devices", action="store_true", help="list the GPUs, and run nothing")
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add = parser.add_argument_group("looking at the translation").add_argument
     add("--list-passes", action="store_true", help="list the passes, and run nothing")
@@ -91,7 +87,7 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder:
         findings = Path(folder, "findings")
         findings.mkdir()
-        variables = environment(write_layer(folder), findings, _translation_options(options))
+        variables = environment(command, write_layer(folder), findings, _translation_options(options))
         status, _ = supervision.supervise(command, variables)
         if status == -signal.SIGABRT and _explain_abort(command[0], options.device or DEFAULT_DEVICE):
             status = 1
@@ -141,6 +137,9 @@ def _main(arguments: Sequence[str] | None) -> int:
         from esimd_lower._commands.cpu_passes import list_passes
 
         return list_passes()
+    if options.list_devices:
+        write_out(device_table())
+        return 0
     if not command:
         parser.error("name the program to run")
     if options.check_json is not None:

@@ -1,5 +1,6 @@
 """What `esimd-lower` does besides lowering."""
 
+from esimd_lower._commands.devices import device_table
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools.streams import write_out
 
@@ -9,6 +10,10 @@ def list_passes() -> None:
     from esimd_lower.passes.order import BY_NAME
 
     write_out(summaries(BY_NAME.values()))
+
+
+def list_devices() -> None:
+    write_out(device_table())
 
 
 def install_toolchain() -> None:

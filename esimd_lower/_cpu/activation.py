@@ -4,10 +4,12 @@ import contextlib
 import functools
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+from esimd_lower._cpu.libraries import search_path
 from esimd_lower._cpu.options import Options
-from esimd_lower._genx.devices import DEFAULT_DEVICE, DEVICES
+from esimd_lower._genx.devices import DEFAULT_DEVICE, Feature, device_named
 from esimd_lower._tools import cache, toolchain
 from esimd_lower._tools.files import plain_path
 
@@ -29,21 +31,22 @@ def cache_prefix(options: Options) -> str:
     return ""
 
 
-def environment(layer: Path, findings: Path, options: Options) -> dict[str, str]:
+def environment(command: Sequence[str], layer: Path, findings: Path, options: Options) -> dict[str, str]:
     """`dispatch.c` reads the variables whose names start with `ESIMD_RUN_`."""
     runtime = os.fspath(toolchain.cpu_runtime())
-    gpu = DEVICES[options.device or DEFAULT_DEVICE]
+    gpu = device_named(options.device or DEFAULT_DEVICE)
+    sizes = (gpu.sub_group_sizes[0], *gpu.esimd_group_sizes, gpu.ordinary_group_size)
+    facts = (gpu.name, gpu.ip_version, gpu.pci_id, gpu.slm_bytes, int(Feature.DOUBLE in gpu.features), *sizes)
     # An esimd-run inside another replaces the outer one's layer.
     layers = [
         path for path in os.environ.get("OPENCL_LAYERS", "").split(":") if Path(path).name != layer.name
     ]
-    libraries = [os.environ.get("LD_LIBRARY_PATH"), os.fspath(toolchain.dpcpp_root() / "lib")]
     return os.environ | {
         "ESIMD_RUN_CACHE": cache_prefix(options),
         "ESIMD_RUN_CHECK": str(int(options.check)),
         "ESIMD_RUN_DEVICE": options.device or "",
         "ESIMD_RUN_FINDINGS": os.fspath(findings),
-        "ESIMD_RUN_GPU": f"{gpu.name} {gpu.ip_version} {gpu.pci_id} {gpu.slm_bytes}",
+        "ESIMD_RUN_GPU": " ".join(map(str, facts)),
         "ESIMD_RUN_OPTIONS": options.encode(),
         "ESIMD_RUN_PYTHON": sys.executable,
         "OPENCL_LAYERS": ":".join(filter(None, [f"{plain_path(layer.parent)}/{layer.name}", *layers])),
@@ -53,5 +56,5 @@ def environment(layer: Path, findings: Path, options: Options) -> dict[str, str]
         "ONEAPI_DEVICE_SELECTOR": "opencl:*",
         # SYCL would store and reload machine code without the description that the layer needs with it.
         "SYCL_CACHE_PERSISTENT": "0",
-        "LD_LIBRARY_PATH": ":".join(filter(None, libraries)),
+        "LD_LIBRARY_PATH": search_path(command),
     }

@@ -4,7 +4,7 @@ import mmap
 import re
 import shutil
 
-from esimd_lower._genx.devices import DEVICES
+from esimd_lower._genx.devices import DEVICES, device_named
 
 _SECTION = b"__CLANG_OFFLOAD_BUNDLE__sycl-spir64"
 _TARGET = re.compile(rb"intel_gpu_\w+")
@@ -22,7 +22,7 @@ def explain_failure(program: str, device: str) -> str | None:
             targets = {name.decode() for name in _TARGET.findall(content)}
     except (OSError, ValueError):  # ValueError: an empty file cannot be mapped
         return None
-    if not targets or DEVICES[device].target in targets:
+    if not targets or device_named(device).target in targets:
         return None
     suited = [f"pass --device={name}, or " for name, gpu in DEVICES.items() if gpu.target in targets]
     listed = ", ".join(sorted(targets))

@@ -53,6 +53,12 @@ class Properties:
         """False for an image that mixes ESIMD and ordinary code."""
         return self.sections.get(MISCELLANEOUS, {}).get("isEsimdImage") == "1|1"
 
+    @property
+    def has_large_registers(self) -> bool:
+        """As `grf_size<256>` asks."""
+        stated = self.sections.get(MISCELLANEOUS, {})
+        return stated.get("sycl-grf-size") == "1|256" or stated.get("sycl-register-alloc-mode") == "1|2"
+
     def keep_only(self, section: str, names: Container[str]) -> None:
         """A section that this leaves empty goes too."""
         if entries := self.sections.get(section):

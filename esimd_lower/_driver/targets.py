@@ -3,15 +3,15 @@
 import itertools
 from collections.abc import Sequence
 
-from esimd_lower._genx.devices import DEVICES
+from esimd_lower._genx.devices import find_device
 
-_DEVICES = {member: device.name for device in DEVICES.values() for member in device.family.split()}
 _BACKEND_FLAGS = ("-Xs", "-Xsycl-target-backend", "-Xsycl-target-backend=spir64_gen")
 
 
 def device_of(target: str) -> str | None:
-    """`intel_gpu_acm_g10` and `acm-g10` give `dg2`. Any other GPU, or a list of several, gives None."""
-    return _DEVICES.get(target.removeprefix("intel_gpu_").lower().replace("-", "_"))
+    """`intel_gpu_acm_g10` and `acm-g10` give `dg2`. An unknown GPU, or a list of several, gives None."""
+    device = find_device(target)
+    return device.name if device else None
 
 
 def backend_device(arguments: Sequence[str]) -> str | None:

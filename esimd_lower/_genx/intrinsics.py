@@ -80,7 +80,7 @@ def _atomics(family: str, operations: str, operands: str, needs: Feature | None 
 
 
 READS, WRITES, MAY_WAIT = Purity.READS, Purity.WRITES, Purity.MAY_WAIT
-LSC, BLOCK_2D, DPAS = Feature.LSC, Feature.BLOCK_2D, Feature.DPAS
+LSC, BLOCK_2D, DPAS, MICROSCALING = Feature.LSC, Feature.BLOCK_2D, Feature.DPAS, Feature.MICROSCALING
 
 _REGION = "vstride width stride offset:any parent_width"
 _SCALED = "scale:i16 surface base offsets:any"
@@ -115,6 +115,13 @@ _IN_REGISTERS = (
     *_each("fmax umax smax fmin umin smin rol ror umulh smulh", "any", "a:any b:a"),
     *_each(f"{signed_variants('shl')} {signed_variants('shl.sat')}", "any", "a:any b:a"),
     *_each("srnd", "any", "a:any b:any", needs=Feature.STOCHASTIC_ROUNDING),
+    *_each("qf.cvt", "any", "a:any", needs=Feature.BF8),
+    *_each("hf8.cvt", "any", "a:any", needs=Feature.HF8),
+    *_each("biased.rounding.bf8", "any", "a:any b:result", needs=Feature.HF8),
+    *_each("biased.rounding.hf8", "any", "a:any b:result", needs=MICROSCALING),
+    *_each("4bit.downconvert", "any", "a:result b:result bias:result conversion:i8 packing:i8 rounding:i8",
+           needs=MICROSCALING),
+    *_each("packed.4bit.upconvert.lut", "any", "table:given a:any", needs=MICROSCALING),
     *_each("sbfe", "any", "a:result b:result c:result"),
     *_each("bfi", "any", "a:result b:result c:result d:result"),
     *_each("bfn", "any", "a:any b:a c:a function:i8"),
@@ -122,6 +129,8 @@ _IN_REGISTERS = (
     *_each("dpas2", "any", "c:any b:any a:any b_precision a_precision depth repeat result_signed c_signed",
            needs=DPAS),
     *_each("dpas.nosrc0", "any", "b:any a:any info", needs=DPAS),
+    *_each("bdpas", "any", "c:any b:any a:any b_scales:any a_scales:any b_precision a_precision depth repeat",
+           needs=MICROSCALING),
     *_each("dpasw", "any", "c:result b:any a:any info", needs=Feature.DPASW),
     *_each("dpasw.nosrc0", "any", "b:any a:any info", needs=Feature.DPASW),
 

@@ -48,7 +48,7 @@ def into_backend_bitcode(module: Module) -> bytes:
 def to_spirv(module: Module, options: Options) -> bytes:
     """Also does what the driver would do between linking and translating."""
     _check_lowered(module)
-    return spirv.translate(into_backend_bitcode(_completed(module, options).copy()))
+    return _translated(_completed(module, options))
 
 
 def to_binary(module: Module, options: Options, device: str) -> bytes:
@@ -69,7 +69,22 @@ def to_binary(module: Module, options: Options, device: str) -> bytes:
             f"the binary lacks {left_out} ordinary kernel(s): ocloc builds them apart from ESIMD kernels"
         )
         warnings.warn(message, LoweringWarning, stacklevel=3)
-    return ocloc.build(spirv.translate(into_backend_bitcode(completed.copy())), device, bool(vector_kernels))
+    return ocloc.build(_translated(completed), device, bool(vector_kernels))
+
+
+def _translated(module: Module) -> bytes:
+    """In a program, the SYCL runtime asks for `grf_size` by an option. Here each kernel must state it."""
+    module = module.copy()
+    for kernel in esimd_kernels(module.listing):
+        count = (
+            "256"
+            if kernel.attribute("sycl-register-alloc-mode") == "2"
+            else kernel.attribute("sycl-grf-size")
+        )
+        if count and count.isdecimal():
+            stated = int(count) or "AutoINTEL"
+            kernel.header.attachments["RegisterAllocMode"] = module.listing.metadata.add(stated)
+    return spirv.translate(into_backend_bitcode(module))
 
 
 def _is_undefined(name: str, is_definition: bool = False) -> bool:

@@ -157,6 +157,8 @@ class Instruction:
     @property
     def debug(self) -> str | None:
         """The `!N` of its source location."""
+        if self.opcode.startswith("#"):  # a debug record ends with it
+            return self.text.rpartition(" ")[2][:-1]
         match = _DEBUG.search(self.text)
         return match[1] if match else None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from llvmlite import binding
 
-from esimd_lower._errors import LoweringError
+from esimd_lower._errors import InvalidIRError, LoweringError
 from esimd_lower._tools.files import encode_text
 
 Handle = Any
@@ -51,10 +51,10 @@ def _parse_text(text: str, context: Any) -> Handle:
     except (RuntimeError, UnicodeDecodeError) as error:
         found = _SYNTAX_ERROR.search(_words_of(error))
         if not found:
-            raise LoweringError(f"not valid LLVM IR: {_words_of(error)}") from None
+            raise InvalidIRError(f"not valid LLVM IR: {_words_of(error)}") from None
         line, column, problem, source = found.groups()
         shown = f"\n  {source.strip()[:_SHOWN_CHARACTERS]}" if source.strip() else ""
-        raise LoweringError(f"not valid LLVM IR: line {line}, column {column}: {problem}{shown}") from None
+        raise InvalidIRError(f"not valid LLVM IR: line {line}, column {column}: {problem}{shown}") from None
 
 
 def parse_bitcode(data: bytes, context: Any) -> Handle:
@@ -92,7 +92,7 @@ def verify(handle: Handle) -> None:
         handle.verify()
     except (RuntimeError, UnicodeDecodeError) as error:
         lines = [line.strip()[:_SHOWN_CHARACTERS] for line in _words_of(error).splitlines()[:3]]
-        raise LoweringError("not valid LLVM IR: " + "\n  ".join(lines)) from None
+        raise InvalidIRError("not valid LLVM IR: " + "\n  ".join(lines)) from None
 
 
 def link(handle: Handle, other: Handle) -> None:

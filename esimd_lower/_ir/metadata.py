@@ -67,8 +67,11 @@ class Metadata:
 
     def add(self, *items: Node | str | int | Value) -> Node:
         """Add a tuple. A number becomes an `i32`."""
+        return self.add_node(tuple_text(list(map(_spell, items))))
+
+    def add_node(self, text: str) -> Node:
         self._last += 1
-        self.nodes[f"!{self._last}"] = tuple_text(list(map(_spell, items)))
+        self.nodes[f"!{self._last}"] = text
         return Node(f"!{self._last}")
 
     @functools.cached_property

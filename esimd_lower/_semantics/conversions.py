@@ -1,6 +1,5 @@
-"""Conversions: saturating ones, bfloat16, tf32 and stochastic rounding."""
+"""Conversions: saturating ones, bfloat16 and tf32."""
 
-from esimd_lower._errors import require
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import constant
 from esimd_lower._semantics.integers import limits
@@ -10,7 +9,6 @@ _SIGN, _EXPONENT, _QUIET = 0x8000_0000, 0x7F80_0000, 0x0040_0000
 _BFLOAT_DROPS = 16
 TF32_DROPS = 13
 """Mantissa bits of a float that tf32 lacks, as does half."""
-_SMALLEST_NORMAL_HALF, _SMALLEST_HALF = 2.0**-14, 2.0**-24
 
 
 def _round_mantissa(emit: Emitter, value: Value, dropped: int) -> Value:
@@ -41,20 +39,6 @@ def to_tf32(emit: Emitter, _: str, value: Value) -> Value:
     raw = emit.as_integer(value)
     is_denormal = emit.compare(emit.and_(raw, _EXPONENT), "==", 0)
     return emit.select(is_denormal, emit.and_(raw, _SIGN), _round_mantissa(emit, value, TF32_DROPS))
-
-
-@semantics("srnd")
-def round_stochastically(emit: Emitter, _: str, value: Value, random: Value) -> Value:
-    """Add the low 13 bits of `random` to the mantissa, then truncate to half."""
-    require(value.bits == 32, "only float can be rounded, to half")
-    noise = emit.and_(emit.resize(random, 32), 2**TF32_DROPS - 1)
-    cut = emit.and_(emit.add(emit.as_integer(value), noise), -(2**TF32_DROPS))
-    normal = emit.as_float(cut)
-    denormal = emit.fmul(emit.intrinsic("trunc", emit.fdiv(normal, _SMALLEST_HALF)), _SMALLEST_HALF)
-    is_small = emit.compare(emit.intrinsic("fabs", normal), "<", _SMALLEST_NORMAL_HALF)
-    return emit.resize_float(
-        emit.select(emit.is_nan(value), value, emit.select(is_small, denormal, normal)), 16
-    )
 
 
 @semantics("fptosi.sat", signed=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from esimd_lower._errors import require
+from esimd_lower._genx.dpas import Shape
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import constant, i32, zero
 from esimd_lower._native import abi
@@ -148,7 +149,7 @@ def _fused_dpas(emit: Emitter, result: str, site: Value, *operands: Value | int)
     """Work-items 2k and 2k + 1 each give a part of A: the first the larger half of its registers."""
     *c, b, a, settings = operands
     assert isinstance(a, Value) and isinstance(b, Value) and isinstance(settings, int)
-    number, size = work_items.local_number(emit, types.I32), dpas.bytes_of_a(settings)
+    number, size = work_items.local_number(emit, types.I32), Shape.packed(settings).bytes_of_a
     value_of = Meeting(site, emit.and_(number, -2), i32(2), emit.and_(number, 1)).share(emit, a)
     first = min(size, (-(-size // _REGISTER_BYTES) + 1) // 2 * _REGISTER_BYTES)
     lengths = [first, size - first] if size > first else [first]
@@ -156,7 +157,7 @@ def _fused_dpas(emit: Emitter, result: str, site: Value, *operands: Value | int)
         [emit.padded(emit.view(value_of(i32(n)), types.I32), length // 4) for n, length in enumerate(lengths)]
     )
     sums = next((item for item in c if isinstance(item, Value)), zero(result))
-    return dpas.multiply_add(emit, result, sums, b, whole, *dpas.split_settings(settings))
+    return dpas.multiply_add(emit, result, sums, b, whole, Shape.packed(settings))
 
 
 _BY_NUMBER, _BY_XOR = _shuffle(lambda emit, own, index: index), _shuffle(Emitter.xor)

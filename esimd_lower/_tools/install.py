@@ -1,4 +1,4 @@
-"""Installing DPC++ and ocloc for one user, without root and without touching the system.
+"""Installing DPC++, ocloc and the GPU driver for one user, without root and without touching the system.
 
 Each part is put together in a staging folder and then renamed into place, so it is either whole or absent.
 """
@@ -11,14 +11,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import install_dpcpp, install_ocloc, toolchain
+from esimd_lower._tools import install_debian, install_dpcpp, toolchain
 from esimd_lower._tools.files import locked
 
 Progress = Callable[[str], None]
 
+_DRIVER = "GPU driver"
 _PARTS = (
     ("DPC++", toolchain.icpx, install_dpcpp.install),
-    ("ocloc", toolchain.ocloc, install_ocloc.install),
+    ("ocloc", toolchain.ocloc, install_debian.install_ocloc),
+    (_DRIVER, toolchain.gpu_driver, install_debian.install_driver),
 )
 
 
@@ -35,6 +37,11 @@ def install_toolchain(progress: Progress = _print_progress) -> None:
             except OSError as error:
                 where = os.fspath(error.filename or toolchain.install_folder())
                 raise LoweringError(f"cannot install {name}: {error.strerror}", file=where) from None
+            except LoweringError as error:
+                if name != _DRIVER:
+                    raise
+                progress(f"{name}: left out, as only this project's tests need it: {error.message}")
+                continue
         progress(f"{name}: {find()}")
 
 

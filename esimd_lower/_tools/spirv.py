@@ -6,7 +6,8 @@ from esimd_lower._tools.files import encode_text
 from esimd_lower._tools.process import run
 from esimd_lower._tools.toolchain import dpcpp_tool
 
-# What `icpx -fsycl -###` enables for a GPU, less the extensions for FPGAs.
+# What `icpx -fsycl -###` enables for a GPU, less the extensions for FPGAs, and with a kernel's own
+# number of registers.
 _EXTENSIONS = {
     "EXT": "shader_atomic_float_add shader_atomic_float_min_max shader_atomic_float16_add",
     "KHR": "no_integer_wrap_decoration float_controls bit_instructions expect_assume linkonce_odr "
@@ -16,7 +17,7 @@ _EXTENSIONS = {
     "vector_compute fast_composite variable_length_array fp_fast_math_mode long_composites "
     "arithmetic_fence global_variable_decorations cache_controls bindless_images int4 optnone "
     "bfloat16_conversion joint_matrix hw_thread_queries memory_access_aliasing masked_gather_scatter "
-    "tensor_float32_conversion",
+    "tensor_float32_conversion maximum_registers",
 }
 
 TRANSLATOR_FLAGS = (

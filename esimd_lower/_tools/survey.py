@@ -35,10 +35,10 @@ def survey() -> list[Part]:
 
 
 def toolchain_report() -> tuple[str, bool]:
-    """A table of the parts, and whether all of them can be used."""
-    parts = survey()
+    """A table of the parts, and whether all that the commands need can be used."""
+    parts, driver = survey(), _examine("GPU driver", toolchain.gpu_driver, _library_version)
     lines = []
-    for part in parts:
+    for part in (*parts, driver):
         lines.append(f"{part.name:<12} {part.problem or f'{part.version:<14} {part.path}'}")
         if part.note:
             lines.append(f"{'':<12} note: {part.note}")

@@ -13,7 +13,7 @@ _REMEDY = "put it on PATH, or install it with 'esimd-lower --install-toolchain'"
 
 
 def install_folder() -> Path:
-    """Holds `dpcpp/` and `bin/ocloc` once the installer has run."""
+    """Holds `dpcpp/`, `bin/ocloc` and `driver/` once the installer has run."""
     if chosen := os.environ.get("ESIMD_TOOLCHAIN"):
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "esimd-lower/toolchain"
@@ -40,6 +40,16 @@ def icpx() -> Path:
 
 def ocloc() -> Path:
     return _find("ocloc", "bin/ocloc")
+
+
+def gpu_driver() -> Path:
+    """The Level Zero library of the installed driver. One of the system's may have a real GPU behind it."""
+    path = install_folder() / "driver/usr/lib/x86_64-linux-gnu/libze_intel_gpu.so.1"
+    if not path.exists():
+        raise LoweringError(
+            "cannot find the GPU driver", note="install it with 'esimd-lower --install-toolchain'"
+        )
+    return path
 
 
 def dpcpp_root() -> Path:

@@ -57,7 +57,8 @@ def _adapt_kernel(listing: Listing, function: Function, kernel: Kernel) -> None:
         bound_type = _bound_type(parameter, argument)
         if bound_type != parameter.type:
             _retype(function, parameter, bound_type)
-        parameter.attributes.append(string_attribute("VCArgumentIOKind", 0))
+        if (mark := string_attribute("VCArgumentIOKind", 0)) not in parameter.attributes:
+            parameter.attributes.append(mark)
 
 
 def _bound_type(parameter: Parameter, argument: Argument) -> str:

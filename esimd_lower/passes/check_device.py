@@ -1,11 +1,38 @@
+"""ocloc is no judge of most of this: it builds DPAS of the wrong width, for one, without a word."""
+
 from collections.abc import Iterator
 
+from esimd_lower._genx import dpas
 from esimd_lower._genx import intrinsics as genx
-from esimd_lower._genx.devices import DEVICES, Device, Feature
-from esimd_lower._ir import Function, Instruction, Listing, Module, types
+from esimd_lower._genx.decode import blaming, decode_if_sound
+from esimd_lower._genx.devices import DEVICES, Device, Feature, device_named
+from esimd_lower._genx.operations import Barrier, Effect, MemoryOp, Space
+from esimd_lower._genx.sends import restating
+from esimd_lower._ir import Function, Instruction, Listing, Module, debug_info, types
 from esimd_lower._ir.source import error_at
-from esimd_lower.metadata import read_kernels
+from esimd_lower.metadata import Kernel, read_kernels
 from esimd_lower.passes.options import Options
+
+_REMEDIES = {
+    Feature.LSC: "leave out cache hints and the lsc_ functions",
+    Feature.LEGACY_PORTS: "send an LSC message, or use block_load, gather and their kin",
+    Feature.DPAS: "multiply with dp4a or plain arithmetic",
+    Feature.DPASW: "use dpas",
+    Feature.SHORT_SUMS: "sum in float, and convert the result",
+    Feature.MIXED_INTEGERS: "widen both matrices to 4 or 8 bits",
+    Feature.BLOCK_2D: "move each row with block_load or block_store",
+    Feature.NAMED_BARRIERS: "use barrier()",
+    Feature.DOUBLE: "use float, also in constants",
+    Feature.LEGACY_FLOAT_ADD: "use atomic_update with cache hints",
+    Feature.SLM_ATOMICS_64: "use 32-bit atomics, or global memory",
+    Feature.TF32: "use half or bfloat16",
+    Feature.STOCHASTIC_ROUNDING: "round to nearest",
+    Feature.ROTATE_64: "combine two shifts",
+    Feature.BF8: "convert with shifts",
+    Feature.HF8: "convert with shifts",
+    Feature.MICROSCALING: "convert to half first",
+}
+_LANDMARKS = ("tgllp", "dg2", "pvc", "mtl", "arl-h", "bmg", "lnl", "ptl", "nvl-p", "cri")
 
 
 def check_device(module: Module, options: Options) -> None:
@@ -16,43 +43,97 @@ def check_device(module: Module, options: Options) -> None:
 
 def check_features(module: Module, device_name: str) -> None:
     """Takes GenX IR, before or after `adapt-for-spirv`."""
-    listing, device = module.listing, DEVICES[device_name]
+    listing, device = module.listing, device_named(device_name)
     for function in listing.definitions():
         for instruction in function.instructions():
-            for feature, what in _features(instruction):
-                if feature not in device.features:
-                    having = ", ".join(name for name, other in DEVICES.items() if feature in other.features)
-                    message = f"{what} needs {feature.value}, which {device.name} lacks"
-                    raise error_at(listing, function, instruction, message, f"available on: {having}")
-    _check_limits(listing, device)
+            for problem, note in _problems(instruction, device):
+                raise error_at(listing, function, instruction, problem, note)
+    described = read_kernels(listing)
+    for kernel in listing.kernels():
+        _check_limits(listing, kernel, described.get(kernel.name), device)
 
 
-def _features(instruction: Instruction) -> Iterator[tuple[Feature, str]]:
-    intrinsic = genx.identify(instruction.callee or "")
-    if intrinsic:
+def _problems(instruction: Instruction, device: Device) -> Iterator[tuple[str, str]]:
+    for feature in _features(instruction):
+        if feature not in device.features:
+            having = ", ".join(name for name in _LANDMARKS if feature in DEVICES[name].features)
+            message = f"'{instruction.operation}' needs {feature.value}, which {device.name} lacks"
+            yield message, f"{_REMEDIES[feature]}; available on: {having}"
+    if instruction.stem in dpas.STEMS:
+        columns = types.lanes(instruction.type) // _shape(instruction).rows
+        if columns != device.dpas_columns:
+            message = f"this DPAS has {columns} columns, but that of {device.name} has {device.dpas_columns}"
+            yield message, f"give B and the result {device.dpas_columns} columns"
+
+
+def _shape(call: Instruction) -> dpas.Shape:
+    with blaming(call):
+        return dpas.Shape.of_call(call)
+
+
+def _features(instruction: Instruction) -> Iterator[Feature]:
+    if intrinsic := genx.identify(instruction.callee or ""):
         if intrinsic.needs:
-            yield intrinsic.needs, f"'{intrinsic.stem}'"
+            yield intrinsic.needs
         if intrinsic.stem in ("rol", "ror") and types.element(instruction.type) == "i64":
-            yield Feature.ROTATE_64, f"'{intrinsic.stem}'"
+            yield Feature.ROTATE_64
+        elif intrinsic.stem in dpas.STEMS:
+            yield from _dpas_features(
+                instruction, intrinsic.arguments(instruction).get("c", instruction.value).bits
+            )
+        elif intrinsic.stem in restating.STEMS:
+            with blaming(instruction):
+                yield from list(restating.features_of(instruction))
+        elif intrinsic.purity is genx.MAY_WAIT:
+            op = decode_if_sound(MemoryOp, instruction)
+            if op and (op.effect, op.space, op.element_bytes) == (Effect.ATOMIC, Space.SLM, 8):
+                yield Feature.SLM_ATOMICS_64
     if "double" in instruction.text:
         used = [instruction.type, *(operand.type for operand in instruction.operands)]
         if any(types.element(type) == "double" for type in used):
-            yield Feature.DOUBLE, f"'{intrinsic.stem if intrinsic else instruction.opcode}'"
+            yield Feature.DOUBLE
 
 
-def _check_limits(listing: Listing, device: Device) -> None:
-    described = read_kernels(listing)
-    for function in listing.kernels():
-        kernel = described.get(function.name)
-        slm = kernel.slm_bytes if kernel else _number(function, "VCSLMSize")
-        barriers = kernel.named_barriers if kernel else _number(function, "VCNamedBarrierCount")
-        if problem := device.slm_problem(slm):
-            raise error_at(listing, function, None, problem)
-        if barriers > device.named_barriers:
-            message = (
-                f"{barriers} named barriers are requested, but {device.name} has {device.named_barriers}"
+def _dpas_features(call: Instruction, bits_of_c: int) -> Iterator[Feature]:
+    a, b, *_ = _shape(call)
+    if a.name == "tf32":
+        yield Feature.TF32
+    if a.is_float and a.bits <= 8:
+        yield Feature.MICROSCALING
+    if 16 in (bits_of_c, call.value.bits):
+        yield Feature.SHORT_SUMS
+    if a.bits != b.bits or a.bits == 2:
+        yield Feature.MIXED_INTEGERS
+
+
+def _check_limits(listing: Listing, kernel: Function, described: Kernel | None, device: Device) -> None:
+    slm = described.slm_bytes if described else _number(kernel, "VCSLMSize")
+    barriers = described.named_barriers if described else _number(kernel, "VCNamedBarrierCount")
+    if problem := device.slm_problem(slm):
+        raise error_at(listing, kernel, _reservation(kernel, "slm_init"), problem)
+    if barriers and barriers >= device.named_barriers:
+        plain = next(filter(_is_plain_barrier, _reached(kernel)), None)
+        if plain or barriers > device.named_barriers:
+            asked = f"{barriers} named barriers{' and a plain one' if plain else ''} are requested"
+            remedy = (
+                f"reserve at most {device.named_barriers - bool(plain)}" if device.named_barriers else None
             )
-            raise error_at(listing, function, None, message)
+            message = f"{asked}, but {device.name} has {device.named_barriers}"
+            raise error_at(listing, kernel, _reservation(kernel, "nbarrier_init") or plain, message, remedy)
+
+
+def _reached(kernel: Function) -> Iterator[Instruction]:
+    functions = map(kernel.listing.functions.get, kernel.listing.reachable([kernel.name]))
+    return (item for function in functions if function for item in function.instructions())
+
+
+def _reservation(kernel: Function, name: str) -> Instruction | None:
+    return next((item for item in _reached(kernel) if debug_info.is_bookmark(item, name)), None)
+
+
+def _is_plain_barrier(instruction: Instruction) -> bool:
+    half = decode_if_sound(Barrier, instruction)
+    return half is not None and half.id is None
 
 
 def _number(function: Function, attribute: str) -> int:

@@ -4,9 +4,9 @@ import dataclasses
 import graphlib
 from collections.abc import Iterator
 
-from esimd_lower._genx.devices import DEVICES
+from esimd_lower._genx.devices import device_named
 from esimd_lower._genx.intrinsics import GENX
-from esimd_lower._ir import Emitter, Function, Instruction, Listing, Module, flow, types
+from esimd_lower._ir import Emitter, Function, Instruction, Listing, Module, debug_info, flow, types
 from esimd_lower._ir.source import error_at
 from esimd_lower.metadata import read_kernels, size_problem, write_kernels
 from esimd_lower.passes.analysis.reservations import Reservation, find_reservations
@@ -40,11 +40,13 @@ def lay_out_slm(module: Module, options: Options) -> None:
                 GENX["slm.init"].call(Emitter(before=item.call), types.VOID, *item.call.operands)
             )
         elif item.name != "slm_alloc":
+            if item.name == "slm_init":
+                debug_info.leave_bookmark(item.call, "slm_init")
             item.call.erase()
 
 
 def _check_size(item: Reservation, end: int, options: Options) -> None:
-    if options.device and (problem := DEVICES[options.device].slm_problem(end)):
+    if options.device and (problem := device_named(options.device).slm_problem(end)):
         raise item.error(problem)
     if problem := size_problem(end):
         raise item.error(problem)

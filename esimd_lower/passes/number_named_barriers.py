@@ -1,6 +1,6 @@
 import dataclasses
 
-from esimd_lower._ir import Module
+from esimd_lower._ir import Module, debug_info
 from esimd_lower.metadata import read_kernels, write_kernels
 from esimd_lower.passes.analysis.reservations import find_reservations
 from esimd_lower.passes.options import Options
@@ -26,6 +26,7 @@ def number_named_barriers(module: Module, options: Options) -> None:
             raise item.error(f"{first + amount} named barriers are needed, but ids end at {_ID_LIMIT - 1}")
         for kernel in item.kernels:
             counts[kernel.name] = max(counts.get(kernel.name, 0), first + amount)
+        debug_info.leave_bookmark(item.call, "nbarrier_init")
         item.give(first)
     write_kernels(
         listing, {name: dataclasses.replace(k, named_barriers=counts[name]) for name, k in kernels.items()}

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Sequence
 
-from esimd_lower._errors import LoweringError, LoweringWarning
+from esimd_lower._errors import InvalidIRError, LoweringError, LoweringWarning
 from esimd_lower._ir import Listing, Module
-from esimd_lower._ir.passes import Runner
+from esimd_lower._ir.passes import Runner, name_of, verifying
 from esimd_lower.metadata import read_kernels
 from esimd_lower.passes.analysis.front_end import NEWEST, front_end_of, untested_front_end
 from esimd_lower.passes.analysis.sides import Sides, esimd_kernels, esimd_side
@@ -30,12 +30,22 @@ def run_pipeline(
         message = f"made by '{ident}', which is newer than the tested DPC++ {NEWEST}; trying it all the same"
         warnings.warn(message, LoweringWarning, stacklevel=3)
     options = options_for(module.listing, options)
-    with esimd_side(module, sides) as side:
-        (runner or Runner()).run(side, LOWERING if steps is None else steps, side, options)
+    steps, original = LOWERING if steps is None else steps, str(module.listing)
     try:
+        with esimd_side(module, sides) as side:
+            (runner or Runner()).run(side, steps, side, options)
         module.verify()
-    except LoweringError as error:
+    except InvalidIRError as error:
+        _find_faulty_pass(Module.parse(original), options, steps)
         raise LoweringError(f"the passes left IR that is {error.message}") from None
+
+
+def _find_faulty_pass(module: Module, options: Options, steps: Sequence[Pass]) -> None:
+    """Verifying after each pass costs a parse, so it is done only in a second run."""
+    with esimd_side(module, Sides(module.listing)) as side:
+        for step in steps:
+            with verifying(side, name_of(step)):
+                step(side, options)
 
 
 def options_for(listing: Listing, options: Options) -> Options:

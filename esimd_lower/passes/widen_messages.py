@@ -6,7 +6,7 @@ that only adds up ids and small numbers. That assumes that this sum fits in 32 b
 that does not.
 """
 
-from esimd_lower._genx.devices import DEVICES, Feature
+from esimd_lower._genx.devices import Feature, device_named
 from esimd_lower._ir import Instruction, Module
 from esimd_lower._ir.affine import Offsets
 from esimd_lower.passes.options import Options
@@ -20,7 +20,7 @@ def widen_messages(module: Module, options: Options) -> None:
     if not options.widen_messages:
         return
     listing = module.listing
-    has_lsc = options.device is not None and Feature.LSC in DEVICES[options.device].features
+    has_lsc = options.device is not None and Feature.LSC in device_named(options.device).features
     for function in listing.definitions():
         if not function.mentions(*CANDIDATES):
             continue

@@ -7,6 +7,7 @@ pieces of 8, 4, 2 and 1 lanes. Moving `w` into place once, and adding under a ma
 from collections.abc import Mapping
 
 from esimd_lower._genx.decode import decode_if_sound
+from esimd_lower._genx.devices import Feature, device_named
 from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Emitter, Instruction, Module, Value, types
 from esimd_lower._ir.values import integers, undefined
@@ -18,8 +19,8 @@ _FLOATS_PER_REGISTER = 8  # on dg2, which has the shortest
 
 def widen_region_updates(module: Module, options: Options) -> None:
     """Update nearly all lanes of a float vector by one masked operation on all of them."""
-    if options.device == "tgllp":  # it has no such rule, and would pay an instruction for the mask
-        return
+    if options.device and Feature.LSC not in device_named(options.device).features:
+        return  # before Xe-HP there is no such rule, and the mask would cost an instruction
     for function in module.listing.definitions():
         if writes := list(filter(_writes_nearly_all, function.having("wrregionf"))):
             definitions, users = function.definitions(), function.users()

@@ -15,18 +15,25 @@ from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
 from esimd_runtime._values import ArgumentError
 
 _INTEL = 0x8086
-_VECTOR_BACK_END = ["-vc-codegen", "-disable-finalizer-msg"]  # what the SYCL runtime passes for ESIMD
 _CHECKS: dict[object, Any] = {False: None, None: None, True: "memory", "races": "races"}
 
 Sizes = tuple[int, ...]
+
+
+def _gpu_options(image: Image) -> list[str]:
+    """What the SYCL runtime passes."""
+    is_large = image.properties.has_large_registers
+    if image.properties.is_esimd_image:
+        return ["-vc-codegen", "-disable-finalizer-msg", *["-doubleGRF"] * is_large]
+    return ["-ze-opt-large-register-file"] * is_large
 
 
 class _DriverProgram:
     """An image that the device's own driver compiles."""
 
     def __init__(self, context: cl.Context, image: Image) -> None:
-        options = _VECTOR_BACK_END if image.properties.is_esimd_image else []
-        spirv = for_cpu_runtime(image.spirv) if context.devices[0].type & cl.device_type.CPU else image.spirv
+        is_cpu = context.devices[0].type & cl.device_type.CPU
+        spirv, options = (for_cpu_runtime(image.spirv), []) if is_cpu else (image.spirv, _gpu_options(image))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # Intel's drivers log every successful build
             self._program = cl.Program(context, spirv).build(options)

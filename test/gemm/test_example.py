@@ -2,7 +2,6 @@
 
 import pytest
 
-from esimd_lower._genx.devices import DEVICES
 from support.backend import compile_images
 from support.building import ROOT, command, compile_object, link, run
 
@@ -19,7 +18,7 @@ def test_passes_and_is_clean(example):
     assert (done.stdout, done.stderr) == ("PASS\n", "")
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", ["tgllp", "dg2", "pvc", "bmg"])
 def test_stays_in_registers(example, device):
     kernels = compile_images(example.images, device)
     assert len(kernels) == 4

@@ -9,7 +9,7 @@ from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._ir import Module
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._tools import spirv, toolchain
-from esimd_lower.passes.rules import REFUSED, RESERVATIONS, RULES, older
+from esimd_lower.passes.rules import REFUSED, RESERVATIONS, RULES_OF_2025, older
 from esimd_lower.passes.rules.memory import ATOMIC_OPERATIONS
 from lowering.snippets import HEADER, kernel, mangle
 from support.building import run
@@ -102,7 +102,7 @@ def cases(rules):
                 yield f"{rule.name}.{stem or 'plain'}", (stem, sample(rule, stem, lanes))
 
 
-CURRENT = dict(cases(rule for rule in RULES if rule not in older.RULES))
+CURRENT = dict(cases(RULES_OF_2025))
 OLDER = dict(cases(older.RULES))
 
 
@@ -166,10 +166,7 @@ def test_every_intrinsic_in_the_headers_is_lowered_or_refused():
     # One macro pastes together the names of the math unit's functions.
     declared |= set(re.findall(r"^__ESIMD_UNARY_EXT_MATH_INTRIN\((\w+)\)", text, re.MULTILINE))
     assert len(declared) > 130
-    assert (
-        declared - {rule.name for rule in RULES if rule not in older.RULES} - {*RESERVATIONS, *REFUSED}
-        == set()
-    )
+    assert declared - {rule.name for rule in RULES_OF_2025} - {*RESERVATIONS, *REFUSED} == set()
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -16,11 +16,24 @@ from semantics import test_builtins, test_work_items
 # They need the whole kernel or launch, so passes replace them; see test/cpu.
 OF_THE_LAUNCH = {"address.convert", "vload", "vstore", "lane.id"}
 IN_PROGRAMS = {*STEMS, "media.ld", "media.st", "fence", "lsc.fence"}
-FAMILIES = ("atomics", "blocks_2d", "builtins", "dpas", "floats", "integers", "messages", "regions")
+FAMILIES = (
+    "atomics",
+    "blocks_2d",
+    "builtins",
+    "dpas",
+    "floats",
+    "integers",
+    "messages",
+    "regions",
+    "small_floats",
+)
 
 
 def test_each_emitted_intrinsic_has_semantics():
-    assert emitted_stems() - KNOWN - set(STEMS) == OF_THE_LAUNCH
+    assert emitted_stems() - KNOWN - set(STEMS) == {
+        *OF_THE_LAUNCH,
+        "biased.rounding.hf8",
+    }  # the latter is refused
 
 
 def test_each_rule_and_message_is_compared_with_a_model():
@@ -64,7 +77,7 @@ define spir_kernel void @Sample(i32 %n, <8 x i32> %v) {{
         (("rdregioni", "<8 x i32> %v"), "cannot take 1 operands"),
         (("smax", "<8 x i32> %v", "i32 %n"), "do not fit together"),
         (("lzd", "i32 %n"), "result cannot be <8 x i32>"),
-        (("dpas.nosrc0", "<8 x i32> %v", "<8 x i32> %v", "i32 17304333"), "precision 11 is unknown"),
+        (("dpas.nosrc0", "<8 x i32> %v", "<8 x i32> %v", "i32 17304845"), "precision 13 is unknown"),
         (("dpas.nosrc0", "<8 x i32> %v", "<8 x i32> %v", "i32 17303560"), "not 1 x 32 and 32 x 8 matrices"),
     ],
 )

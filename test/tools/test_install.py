@@ -13,7 +13,7 @@ import tarfile
 import pytest
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import install_ocloc, toolchain
+from esimd_lower._tools import install_debian, toolchain
 from esimd_lower._tools.install import install_toolchain
 from esimd_lower._tools.survey import toolchain_report
 from support.building import run
@@ -66,6 +66,8 @@ def make_apt(folder, tools):
     """An apt-get that 'downloads' an ocloc, and a dpkg-deb that 'extracts' it."""
     write_script(folder / "tree/usr/bin/ocloc-26.27.1", 'echo 26.27.1 "$@"')
     write_script(folder / "tree/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2", 'shift 2; exec "$@"')
+    for library in ("intel-opencl/libigdrcl.so", "libze_intel_gpu.so.1"):
+        write_script(folder / "tree/usr/lib/x86_64-linux-gnu" / library, "")
     download = 'for a; do case $a in -oDir::Cache=*) : > "${a#*=}/archives/ocloc.deb";; esac; done'
     write_script(tools / "apt-get", f'case $1 in indextargets) echo "$MIRRORS";; *) {download};; esac')
     write_script(tools / "dpkg-deb", f'{shutil.which("cp")} -r {shlex.quote(str(folder / "tree"))} "$3"')
@@ -78,7 +80,7 @@ def tools(tmp_path, monkeypatch):
     make_channel(tmp_path / "channel")
     make_apt(tmp_path / "apt", folder)
     write_script(folder / "g++", "echo 'g++ 12.2.0'")
-    monkeypatch.setattr(install_ocloc, "_KEYRING", folder / "g++")
+    monkeypatch.setattr(install_debian, "_KEYRING", folder / "g++")
     monkeypatch.delenv("ESIMD_DEBIAN_MIRROR", raising=False)
     monkeypatch.setenv("MIRRORS", "file:/mirror/debian-security/ file:/mirror/debian/")
     monkeypatch.setenv("ESIMD_CONDA_CHANNEL", (tmp_path / "channel").as_uri())
@@ -93,12 +95,13 @@ def install():
     return [step.partition(":")[0] for step in steps if "installing" in step]
 
 
-def test_both_parts_are_installed_and_run(tools):
-    assert install() == ["DPC++", "ocloc"]
+def test_all_parts_are_installed_and_run(tools):
+    assert install() == ["DPC++", "ocloc", "GPU driver"]
     folder = toolchain.install_folder()
     assert toolchain.icpx().read_text().endswith(f"# {folder}/dpcpp\n")
     assert run(toolchain.ocloc(), "a  b").stdout == "26.27.1 a  b\n"
-    assert sorted(os.listdir(folder)) == ["bin", "dpcpp", "igc"]
+    assert sorted(os.listdir(folder)) == ["bin", "dpcpp", "driver", "igc"]
+    assert os.path.exists((folder / "driver/vendors/intel.icd").read_text().strip())
     report, usable = toolchain_report()
     assert usable
     assert f"2025.3.2       {folder}/dpcpp/bin/icpx" in report
@@ -107,7 +110,7 @@ def test_both_parts_are_installed_and_run(tools):
 
 def test_a_part_on_the_path_is_not_installed(tools):
     write_script(tools / "icpx", "")
-    assert install() == ["ocloc"]
+    assert install() == ["ocloc", "GPU driver"]
     assert not (toolchain.install_folder() / "dpcpp").exists()
 
 
@@ -154,7 +157,15 @@ def test_a_system_without_a_debian_mirror_is_told_what_to_set(tools, monkeypatch
     with pytest.raises(LoweringError, match="set ESIMD_DEBIAN_MIRROR"):
         install()
     monkeypatch.setenv("ESIMD_DEBIAN_MIRROR", "file:/elsewhere/debian")
-    assert install() == ["ocloc"]
+    assert install() == ["ocloc", "GPU driver"]
+
+
+def test_the_driver_is_left_out_where_it_cannot_be_had(tools):
+    write_script(tools / "ocloc", "echo 26.27")
+    (tools / "apt-get").unlink()
+    install()
+    report, usable = toolchain_report()
+    assert usable and "missing: cannot find the GPU driver" in report
 
 
 def test_the_report_gives_a_remedy_for_each_fault(tools):

@@ -17,7 +17,7 @@ from esimd_lower._ir.values import constant, integers
 from esimd_lower._native import abi
 
 _ARITHMETIC = ("add", "sub", "mul", "shl", "or")
-_MOVES = ("insertelement", "shufflevector", "extractelement")
+_MOVES = ("insertelement", "shufflevector", "extractelement", "select")
 _OWORD_BITS = 4
 
 
@@ -177,19 +177,18 @@ class _Offsets:
         step = self._origins.definition(leaf)
         if step and step.opcode == "lshr" and max(step.operands[1].integers or [32]) <= shift:
             return emit.ashr(*step.operands)
-        if not step or step.opcode not in ("select", "and", "xor"):
+        if not step or step.opcode not in ("and", "xor"):
             return leaf
-        first, second = (
-            v if v.is_local else _recast(v, v.element, 32 - shift, True) for v in step.operands[-2:]
-        )
-        if step.opcode == "select":
-            return emit.select(step.operands[0], first, second)
+        first, second = (v if v.is_local else _recast(v, v.element, 32 - shift, True) for v in step.operands)
         return emit.binary(step.opcode, first, second)
 
     def _define(self, node: _Node) -> None:
         step = self._origins.definitions[node.value.text]
         emit = Emitter(before=step)
-        if step.opcode in _MOVES:
+        if step.opcode == "select":
+            condition, *arms = step.operands
+            result = emit.select(condition, *(self._widen(emit, node._replace(value=arm)) for arm in arms))
+        elif step.opcode in _MOVES:
             *data, index = step.operands
             first, *rest = (self._widen(emit, node._replace(value=item)) for item in data)
             if step.opcode == "shufflevector":

@@ -1,7 +1,7 @@
-from esimd_lower._cpu.repairs import IMAGE_INDEX
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import require
 from esimd_lower._genx.intrinsics import SLM_SURFACE
+from esimd_lower._gpu.spirv_input import IMAGE_INDEX
 from esimd_lower._ir import Function, Instruction, Value, flow, types
 from esimd_lower._ir.values import constant, i64
 

@@ -2,7 +2,7 @@ from esimd_lower._cpu.passes.refusals import refusal
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx.decoders.call import Call
-from esimd_lower._genx.devices import DEVICES
+from esimd_lower._genx.devices import device_named
 from esimd_lower._genx.sends.restating import STEMS, restate
 from esimd_lower._ir import Emitter, Instruction, Value, editing
 from esimd_lower._ir.emitter import NOTHING
@@ -14,7 +14,7 @@ from esimd_lower._semantics import state
 def decode_raw_sends(translation: Translation) -> None:
     """Restate each raw send as the named messages that do the same."""
     device = translation.options.device
-    register_sizes = (DEVICES[device].register_bytes,) if device else (32, 64)
+    register_sizes = (device_named(device).register_bytes,) if device else (32, 64)
     for function in translation.functions():
         sends, conditions = function.having(*STEMS), dict[Instruction, Value]()
         definitions = function.definitions() if sends else {}

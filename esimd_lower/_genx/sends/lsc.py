@@ -1,11 +1,12 @@
 """Raw sends to the load/store cache (LSC) and to the gateway."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from esimd_lower._errors import require
 from esimd_lower._genx.decoders.lsc import ATOMICS, COUNTS, SIZES, TRANSPOSED
 from esimd_lower._genx.decoders.synchronization import SLM_FENCE
+from esimd_lower._genx.devices import Feature
 from esimd_lower._genx.sends.send import SLM_UNIT, Descriptor, Plan, Send
 from esimd_lower._ir import Value, types
 from esimd_lower._ir.values import integers
@@ -20,6 +21,14 @@ _OPERANDS = {"inc": 0, "dec": 0, "load": 0, "cmpxchg": 2, "fcmpxchg": 2}
 _ATOMIC_SIZES = (3, 4, 6)  # 32 and 64 bits, and 16 in a dword
 _SIGNAL = 4
 _BOTH_ORDERS = 1
+
+
+def features_of(descriptor: Descriptor) -> Iterator[Feature]:
+    opcode, is_64_bits = descriptor.bits(5, 0), descriptor.bits(11, 9) == 3
+    if opcode in (_LOAD_2D, _STORE_2D):
+        yield Feature.BLOCK_2D
+    if opcode in ATOMICS and descriptor.unit == SLM_UNIT and is_64_bits:
+        yield Feature.SLM_ATOMICS_64
 
 
 def recognise(descriptor: Descriptor) -> Plan:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._genx.decoders.call import Call
+from esimd_lower._genx.devices import Feature
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.sends import legacy, lsc
 from esimd_lower._genx.sends.send import (
@@ -29,6 +30,7 @@ _UNITS: dict[int, tuple[Callable[[Descriptor], Plan], int]] = {
     **dict.fromkeys((DATA_PORT_0, DATA_PORT_1), (legacy.recognise, legacy.RELEVANT_BITS)),
     **dict.fromkeys((SLM_UNIT, GLOBAL_UNIT), (lsc.recognise, lsc.RELEVANT_BITS)),
 }
+_LEGACY_UNITS = (0x4, 0x9, DATA_PORT_0, DATA_PORT_1)  # with data port 2 and the constant cache
 _RETURNED = 0x1F << 20
 _ENDS_THREAD = 2
 
@@ -39,6 +41,21 @@ class Restated(NamedTuple):
     """For the messages that must not always run."""
     is_known: Value
     """False at run time if the descriptor turns out to be none that is known."""
+
+
+def _unit(call: Call) -> int:
+    return call.number("sfid" if "sfid" in call.named else "extended_descriptor") % 16
+
+
+def features_of(instruction: Instruction) -> Iterator[Feature]:
+    """What a device needs for this send, as far as its constant operands tell."""
+    call = Call(instruction)
+    unit, descriptor = _unit(call), call["descriptor"].unsigned
+    if unit in _LEGACY_UNITS:
+        yield Feature.LEGACY_PORTS
+    if unit in (SLM_UNIT, GLOBAL_UNIT):
+        yield Feature.LSC
+        yield from lsc.features_of(Descriptor(unit, descriptor or 0, 0, 0))
 
 
 def restate(
@@ -52,7 +69,7 @@ def restate(
     For a descriptor that is known only at run time, each message that it may stand for is emitted.
     """
     call = Call(instruction)
-    unit = call.number("sfid") % 16 if "sfid" in call.named else call.number("extended_descriptor") % 16
+    unit = _unit(call)
     lanes = 1 << call.number("exec_size") % 16 if "exec_size" in call.named else call["mask"].lanes
     require(unit in _UNITS, f"unit {unit:#x} is none that holds memory or barriers")
     require(not (call["modifier"].integer or 0) & _ENDS_THREAD, "it ends its thread")

@@ -1,6 +1,4 @@
 /* Checks a launch as the runtime would, and keeps all that it needs until it runs. */
-#include <inttypes.h>
-
 #include "opencl.h"
 
 enum { LOCAL_ACCESSOR_ALIGNMENT = 16 }; /* bytes; the most that a block message needs */
@@ -38,7 +36,9 @@ static cl_int set_ranges(struct command *command, const struct kernel *kernel, s
   }
   uint64_t groups = items / volume(command->local_size);
   command->workers = groups < cores ? groups ?: 1 : cores;
-  return volume(command->local_size) > most ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS;
+  return check_group_size(kernel, command->name, volume(command->local_size))
+             ?: volume(command->local_size) > most ? CL_INVALID_WORK_GROUP_SIZE
+                                                   : CL_SUCCESS;
 }
 
 static cl_int complete(struct command *command, struct kernel *kernel, struct ranges ranges) {
@@ -49,14 +49,7 @@ static cl_int complete(struct command *command, struct kernel *kernel, struct ra
   if (!(command->code = code_of(kernel->image, kernel->outline))) return KERNEL_REFUSED;
   command->slm_size = lay_out_slm(command);
   command->slm_limit = settings.device ? settings.gpu.slm_bytes : SLM_WINDOW;
-  if (command->slm_size > command->slm_limit) {
-    char *message =
-        format("error: in kernel '%s': %" PRIu64 " bytes of SLM are asked for, and the limit is %" PRIu64,
-               command->name, command->slm_size, command->slm_limit);
-    refuse(message);
-    free(message);
-    return CL_OUT_OF_RESOURCES;
-  }
+  if ((status = check_slm_size(command->name, command->slm_size)) != CL_SUCCESS) return status;
   catch_crashes();
   return next.clSetKernelArg(kernel->record.handle, STUB_FUNCTION, sizeof(void *), &(void *){work})
              ?: next.clSetKernelArg(kernel->record.handle, STUB_COMMAND, sizeof command, &command);

@@ -37,6 +37,39 @@ static cl_int answer_name(cl_device_id device, size_t room, void *out, size_t *s
   return status;
 }
 
+static cl_int answer_without_double(cl_device_id device, size_t room, void *out, size_t *size_out) {
+  static const char unwanted[] = "cl_khr_fp64";
+  char names[1 << 14];
+  cl_int status = next.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof names, names, NULL);
+  if (status != CL_SUCCESS) return status;
+  char *found = strstr(names, unwanted);
+  if (found) memmove(found, found + strlen(unwanted), strlen(found + strlen(unwanted)) + 1);
+  return answer(names, strlen(names) + 1, room, out, size_out);
+}
+
+/* Without --device nothing is refused, so these are then the CPU's own. */
+static cl_int get_limit(cl_device_id device, cl_device_info name, size_t room, void *out, size_t *size_out) {
+  static const size_t sub_groups[] = {8, 16, 32};
+  const struct gpu *gpu = &settings.gpu;
+  size_t most = gpu->work_items, lacking = gpu->smallest_sub_group > sub_groups[0];
+  switch (name) {
+  case CL_DEVICE_LOCAL_MEM_SIZE:
+    return answer(&gpu->slm_bytes, sizeof gpu->slm_bytes, room, out, size_out);
+  case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+    return answer(&most, sizeof most, room, out, size_out);
+  case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+    return answer((size_t[]){most, most, most}, 3 * sizeof most, room, out, size_out);
+  case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+    return answer(sub_groups + lacking, sizeof sub_groups - lacking * sizeof(size_t), room, out, size_out);
+  case CL_DEVICE_EXTENSIONS:
+    if (!gpu->has_double) return answer_without_double(device, room, out, size_out);
+    break;
+  case CL_DEVICE_DOUBLE_FP_CONFIG:
+    if (!gpu->has_double) return answer(&(cl_bitfield){0}, sizeof(cl_bitfield), room, out, size_out);
+  }
+  return next.clGetDeviceInfo(device, name, room, out, size_out);
+}
+
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t room, void *out,
                               size_t *size_out) {
   static const cl_device_type type = CL_DEVICE_TYPE_GPU;
@@ -55,11 +88,8 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
   case CL_DEVICE_HOST_UNIFIED_MEMORY:
     /* Or SYCL would run buffers in the host's own arrays, which lack the alignment that a GPU gives them. */
     if (settings.target.check) return answer(&(cl_bool){CL_FALSE}, sizeof(cl_bool), room, out, size_out);
-    break;
-  case CL_DEVICE_LOCAL_MEM_SIZE:
-    if (settings.device) return answer(&gpu->slm_bytes, sizeof gpu->slm_bytes, room, out, size_out);
   }
-  return next.clGetDeviceInfo(device, name, room, out, size_out);
+  return (settings.device ? get_limit : next.clGetDeviceInfo)(device, name, room, out, size_out);
 }
 
 void override_device(cl_icd_dispatch *table) {

@@ -48,7 +48,9 @@ static void read_settings(void) {
       (struct target){setting("ESIMD_RUN_PYTHON"), setting("ESIMD_RUN_OPTIONS"), setting("ESIMD_RUN_CACHE"),
                       setting("ESIMD_RUN_FINDINGS"), check ? atoi(check) : CHECK_NOTHING};
   if (!settings.target.python || !settings.target.folder || !facts ||
-      sscanf(facts, "%31s %u %u %lu", gpu->name, &gpu->ip_version, &gpu->pci_id, &gpu->slm_bytes) != 4)
+      sscanf(facts, "%31s %u %u %lu %u %zu %zu %zu %zu", gpu->name, &gpu->ip_version, &gpu->pci_id,
+             &gpu->slm_bytes, &gpu->has_double, &gpu->smallest_sub_group, &gpu->threads[0], &gpu->threads[1],
+             &gpu->work_items) != 9)
     die("this OpenCL layer must be started by esimd-run");
   settings.findings = open_findings(settings.target.folder);
 }

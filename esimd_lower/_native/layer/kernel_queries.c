@@ -21,6 +21,8 @@ static cl_int get_group_info(cl_kernel handle, cl_device_id device, cl_kernel_wo
     return answer(kernel->outline->required_size, 3 * sizeof(size_t), room, out, size_out);
   if (kernel && name == CL_KERNEL_LOCAL_MEM_SIZE)
     return answer(&(cl_ulong){kernel->outline->slm_size}, sizeof(cl_ulong), room, out, size_out);
+  if (settings.device && name == CL_KERNEL_WORK_GROUP_SIZE)
+    return answer(&(size_t){largest_group(kernel, 0)}, sizeof(size_t), room, out, size_out);
   return next.clGetKernelWorkGroupInfo(handle, device, name, room, out, size_out);
 }
 

@@ -66,6 +66,7 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
     if (!(subject = create_command(kernel, ranges, settings.findings, &no_fault, &status))) return status;
     status = enqueue_command(queue, handle, subject, count, after, &event);
   } else {
+    if ((status = check_ordinary_launch(handle, dimensions, local)) != CL_SUCCESS) return status;
     struct watch *watch = subject = begin_watch(handle, false);
     status =
         next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, count, after, &event);
@@ -95,6 +96,8 @@ static cl_int record_kernel(void *buffer, cl_command_queue queue, const void *pr
                             const size_t *local, cl_uint count, const void *after, void *point, void *node) {
   struct kernel *kernel = find_record(handle);
   if (!kernel) {
+    cl_int status = check_ordinary_launch(handle, dimensions, local);
+    if (status != CL_SUCCESS) return status;
     begin_watch(handle, true);
     return real_record_kernel(buffer, queue, properties, handle, dimensions, offset, global, local, count,
                               after, point, node);

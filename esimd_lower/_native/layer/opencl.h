@@ -18,6 +18,8 @@ extern struct settings {
     char name[32];
     cl_uint ip_version, pci_id;
     cl_ulong slm_bytes;
+    cl_uint has_double;
+    size_t smallest_sub_group, threads[2], work_items; /* of a group; the second with 256 registers */
   } gpu;
   struct target target; /* its folder is also that of the findings */
   struct findings *findings;
@@ -101,6 +103,7 @@ struct outline {
 struct image {
   _Atomic unsigned references;
   struct target target;
+  bool has_large_registers;
   cl_device_id device;
   const char *error; /* empty unless it could not be built */
   struct bytes inputs, answer, digest;
@@ -175,3 +178,9 @@ void refuse(const char *message); /* prints it, and tells esimd-run */
 
 /* checks/quarantine.c: takes the place of freeing USM, and calls `release(context, pointer)` later. */
 void checks_quarantine(void *context, void *pointer, uint64_t size, void (*release)(void *, void *));
+
+/* limits.c: what the GPU of --device allows. `kernel` is null for an ordinary one. */
+size_t largest_group(const struct kernel *kernel, size_t on_cpu);
+cl_int check_group_size(const struct kernel *kernel, const char *name, size_t size);
+cl_int check_slm_size(const char *name, uint64_t size);
+cl_int check_ordinary_launch(cl_kernel handle, cl_uint dimensions, const size_t *local);

@@ -10,7 +10,7 @@ typedef void (*build_callback)(cl_program, void *);
 struct program {
   struct record record;
   struct bytes spirv;
-  bool is_esimd;
+  bool is_esimd, has_large_registers;
   struct image *image; /* null until it is built */
 };
 
@@ -37,7 +37,13 @@ static cl_program create_from_binary(cl_context context, cl_uint count, const cl
     return next.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, error);
   struct bytes spirv = spirv_in_gpu_binary(binary);
   for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = spirv.size ? CL_SUCCESS : CL_INVALID_BINARY;
-  if (spirv.size) return create_from_spirv(context, spirv.data, spirv.size, error);
+  if (spirv.size) {
+    static const char large[] = "grf_count:       256"; /* in its .ze_info */
+    cl_program handle = create_from_spirv(context, spirv.data, spirv.size, error);
+    struct program *program = find_record(handle);
+    if (program) program->has_large_registers = memmem(binary.data, binary.size, large, strlen(large));
+    return handle;
+  }
   refuse("error: this device image holds only ahead-of-time GPU code, which cannot run on a CPU\n"
          "note: build it without -fsycl-targets");
   return fail_with(CL_INVALID_BINARY, error);
@@ -64,6 +70,14 @@ static char *cpu_options(const char *options) {
   return kept;
 }
 
+static bool asks_for_large_registers(const char *options) {
+  static const char *const spellings[] = {"-doubleGRF", "-ze-opt-large-register-file", "-256-GRF-per-thread",
+                                          "-ze-exp-register-file-size=256"};
+  for (size_t i = 0; options && i < LENGTH(spellings); i++)
+    if (strstr(options, spellings[i])) return true;
+  return false;
+}
+
 static cl_context context_of(cl_program handle) {
   cl_context context = NULL;
   next.clGetProgramInfo(handle, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
@@ -88,6 +102,7 @@ static cl_int build(cl_program handle, cl_uint count, const cl_device_id *device
   if (program->spirv.size) {
     release_image(program->image);
     program->image = build_or_refuse(context_of(handle), &program->spirv, 1);
+    program->image->has_large_registers = program->has_large_registers || asks_for_large_registers(options);
   }
   if (notify) notify(handle, user_data);
   return *program->image->error ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
@@ -99,6 +114,7 @@ static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devi
                       build_callback notify, void *user_data) {
   struct program *program = find_record(handle);
   if (program && program->is_esimd) {
+    program->has_large_registers |= asks_for_large_registers(options);
     if (notify) notify(handle, user_data);
     return CL_SUCCESS;
   }
@@ -109,7 +125,7 @@ static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devi
   return status;
 }
 
-static cl_program link_esimd(cl_context context, cl_uint count, const cl_program *inputs) {
+static cl_program link_esimd(cl_context context, cl_uint count, const cl_program *inputs, bool is_large) {
   struct bytes images[count];
   for (cl_uint i = 0; i < count; i++) {
     struct program *input = find_record(inputs[i]);
@@ -118,8 +134,10 @@ static cl_program link_esimd(cl_context context, cl_uint count, const cl_program
       return NULL;
     }
     images[i] = input->spirv;
+    is_large |= input->has_large_registers;
   }
   struct image *image = build_or_refuse(context, images, count);
+  image->has_large_registers = is_large;
   /* Any program of the runtime's will do as a handle. */
   cl_program linked =
       *image->error ? NULL : next.clCreateProgramWithIL(context, images->data, images->size, NULL);
@@ -136,7 +154,7 @@ static cl_program link(cl_context context, cl_uint device_count, const cl_device
   for (cl_uint i = 0; inputs && i < count; i++) {
     struct program *input = find_record(inputs[i]);
     if (!input || !input->is_esimd) continue;
-    cl_program linked = link_esimd(context, count, inputs);
+    cl_program linked = link_esimd(context, count, inputs, asks_for_large_registers(options));
     if (error) *error = linked ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE;
     if (linked && notify) notify(linked, user_data);
     return linked;

@@ -8,7 +8,8 @@ from esimd_lower.passes.rules import arithmetic, lsc, memory, older, regions, th
 from esimd_lower.passes.rules.rule import PREFIX, Rule
 
 # The first rule that fits wins, and only older rules have a condition.
-RULES = (*older.RULES, *regions.RULES, *arithmetic.RULES, *memory.RULES, *lsc.RULES, *threads.RULES)
+RULES_OF_2025 = (*regions.RULES, *arithmetic.RULES, *memory.RULES, *lsc.RULES, *threads.RULES)
+RULES = (*older.RULES, *RULES_OF_2025, *arithmetic.SINCE_2026)
 
 RESERVATIONS = {
     "slm_init": "lay-out-slm",

@@ -39,3 +39,11 @@ RULES = (
     *same_name("dpasw", "c b a", template="info"),
     *same_name("dpas_nosrc0 dpasw_nosrc0", "b a", template="info"),
 )
+
+SINCE_2026 = (
+    *same_name("qf_cvt hf8_cvt", "a"),
+    *same_name("biased_rounding_bf8 biased_rounding_hf8", "a b"),
+    *same_name("4bit_downconvert", "a b bias", template="conversion packing rounding"),
+    *same_name("packed_4bit_upconvert_lut", "table a"),
+    *same_name("bdpas", "c b a b_scales a_scales", template="b_precision a_precision depth repeat"),
+)

@@ -31,14 +31,26 @@ def define_builtin(bodies: Listing, declaration: Signature) -> None:
         _define_conversion(bodies, declaration, *_BFLOAT16_CONVERSIONS[name])
     elif builtin[:-2] in _ID_VECTORS and builtin[-2:] in _DIMENSIONS and declaration.result == "i64":
         _define_id(bodies, declaration, builtin[:-2], _DIMENSIONS.index(builtin[-2:]))
+    elif builtin in _ID_VECTORS and (declaration.result, len(declaration.parameters)) == ("i64", 1):
+        _define_id(bodies, declaration, builtin, None)
     elif builtin in SUB_GROUP_VALUES and types.is_integer(declaration.result):
         start_body(bodies, declaration).ret(constant(declaration.result, SUB_GROUP_VALUES[builtin]))
 
 
-def _define_id(bodies: Listing, declaration: Signature, vector: str, dimension: int) -> None:
-    """Front ends of 2020 ask for a work-item's ids by calls such as `__spirv_GlobalInvocationId_x()`."""
+def _define_id(bodies: Listing, declaration: Signature, vector: str, dimension: int | None) -> None:
+    """DPC++ 2020 calls `__spirv_WorkgroupId_x()`, and 2026 `__spirv_BuiltInWorkgroupId(0)`.
+
+    Both become loads from the variable, as in the releases between, so that passes know only that form.
+    """
     emit, ids = start_body(bodies, declaration), bodies.declare_constant(f"__spirv_BuiltIn{vector}", _IDS)
-    emit.ret(emit.extract(emit.load(_IDS, ids.address), dimension))
+    x, y, z = (emit.load(types.I64, emit.offset(ids.address, 8 * index)) for index in range(3))
+    if dimension is None:
+        index = emit.function.parameters[0].value
+        emit.ret(
+            emit.select(emit.compare(index, "==", 0), x, emit.select(emit.compare(index, "==", 1), y, z))
+        )
+    else:
+        emit.ret((x, y, z)[dimension])
 
 
 def _define_conversion(

@@ -1,4 +1,4 @@
-"""Installing ocloc from Debian unstable's packages, which are unpacked and run with their own C library.
+"""Installing ocloc and the GPU driver from Debian unstable, unpacked and run with their own C library.
 
 Debian 12's ocloc aborts on DPC++ 2025's SPIR-V, and Debian 13 has none. APT works here on private lists
 and a private cache, so it needs no root and leaves the system's packages alone.
@@ -8,40 +8,66 @@ import os
 import pwd
 import shlex
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import process
 from esimd_lower._tools.files import decode_text, encode_text, write_atomically
 
-_PACKAGES = ("intel-ocloc", "libigc2", "libigc2-tools")
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
+_OCLOC = ("intel-ocloc", "libigc2", "libigc2-tools")
+_DRIVER = ("intel-opencl-icd", "libze-intel-gpu1", "libze1", "libigc2", "libigdfcl2")
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-_LIBRARIES = "usr/lib/x86_64-linux-gnu"
 _BY_HAND = "or put an ocloc from Intel's compute runtime on PATH"
 
 
-def install(folder: Path, staging: Path, progress: Callable[[str], None]) -> None:
-    if not (shutil.which("apt-get") and shutil.which("dpkg-deb") and _KEYRING.exists()):
-        raise LoweringError(
-            "installing ocloc needs apt-get, dpkg-deb and Debian's archive keys",
-            note=f"install the packages apt, dpkg and debian-archive-keyring, {_BY_HAND}",
-        )
-    unpacked, final = staging / "igc", folder / "igc"
-    shutil.rmtree(unpacked, ignore_errors=True)
-    packages = _download(staging / "apt", progress)
-    progress(f"unpacking {len(packages)} packages")
-    for package in packages:
-        process.run(["dpkg-deb", "--extract", package, unpacked])
+def install_ocloc(folder: Path, staging: Path, progress: Callable[[str], None]) -> None:
+    unpacked, final = _unpack(_OCLOC, staging, progress), folder / "igc"
     program = max(unpacked.glob("usr/bin/ocloc*"), default=None)
     if program is None:
         raise LoweringError("Debian's intel-ocloc package no longer holds usr/bin/ocloc")
     shutil.rmtree(final, ignore_errors=True)
     unpacked.rename(final)
-    _write_launcher(folder / "bin/ocloc", final / program.relative_to(unpacked), final / _LIBRARIES)
+    _write_launcher(folder / "bin/ocloc", [*loader(final), final / program.relative_to(unpacked)])
 
 
-def _download(state: Path, progress: Callable[[str], None]) -> list[Path]:
+def install_driver(folder: Path, staging: Path, progress: Callable[[str], None]) -> None:
+    unpacked, final = _unpack(_DRIVER, staging, progress), folder / "driver"
+    library = next(unpacked.glob(f"{LIBRARIES}/**/libigdrcl.so"), None)
+    if library is None:
+        raise LoweringError("Debian's intel-opencl-icd package no longer holds libigdrcl.so")
+    (unpacked / "vendors").mkdir()
+    write_atomically(
+        unpacked / "vendors/intel.icd", encode_text(f"{final / library.relative_to(unpacked)}\n")
+    )
+    shutil.rmtree(final, ignore_errors=True)
+    unpacked.rename(final)
+
+
+def loader(root: Path, *more_libraries: Path) -> list[str | Path]:
+    """The start of a command line that runs a program with the libraries in `root`."""
+    search_path = ":".join(map(str, [root / LIBRARIES, *more_libraries]))
+    return [root / LIBRARIES / "ld-linux-x86-64.so.2", "--library-path", search_path]
+
+
+def _unpack(names: Sequence[str], staging: Path, progress: Callable[[str], None]) -> Path:
+    if not (shutil.which("apt-get") and shutil.which("dpkg-deb") and _KEYRING.exists()):
+        raise LoweringError(
+            f"installing {names[0]} needs apt-get, dpkg-deb and Debian's archive keys",
+            note=f"install the packages apt, dpkg and debian-archive-keyring, {_BY_HAND}",
+        )
+    unpacked = staging / "unpacked"
+    shutil.rmtree(unpacked, ignore_errors=True)
+    packages = _download(names, staging / f"apt-{names[0]}", progress)
+    progress(f"unpacking {len(packages)} packages")
+    for package in packages:
+        process.run(["dpkg-deb", "--extract", package, unpacked])
+    return unpacked
+
+
+def _download(names: Sequence[str], state: Path, progress: Callable[[str], None]) -> list[Path]:
     for name in ("lists/partial", "cache/archives/partial"):
         (state / name).mkdir(parents=True, exist_ok=True)
     sources = state / "unstable.list"
@@ -61,8 +87,8 @@ def _download(state: Path, progress: Callable[[str], None]) -> list[Path]:
     progress("reading Debian's package list")
     process.run([*apt_get, "update"])
     process.run([*apt_get, "autoclean"])  # drops what an interrupted run fetched and is outdated by now
-    progress(f"downloading {', '.join(_PACKAGES)}")
-    process.run([*apt_get, "install", "--yes", "--download-only", "--no-install-recommends", *_PACKAGES])
+    progress(f"downloading {', '.join(names)}")
+    process.run([*apt_get, "install", "--yes", "--download-only", "--no-install-recommends", *names])
     return sorted((state / "cache/archives").glob("*.deb"))
 
 
@@ -80,8 +106,7 @@ def _mirror() -> str:
     )
 
 
-def _write_launcher(path: Path, program: Path, libraries: Path) -> None:
-    command = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, program]
+def _write_launcher(path: Path, command: Sequence[str | Path]) -> None:
     path.parent.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)  # a damaged launcher must not hand on its permissions
     script = f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n'

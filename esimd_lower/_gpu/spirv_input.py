@@ -1,0 +1,97 @@
+"""Reading SPIR-V, with DPC++'s `llvm-spirv`."""
+
+import array
+import tempfile
+
+from esimd_lower._errors import LoweringError
+from esimd_lower._genx.intrinsics import SURFACE_TYPE
+from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._ir import Function, Module, Parameter, types
+from esimd_lower._ir.names import base_name
+from esimd_lower._ir.reader import check_target, read_module
+from esimd_lower._tools import process, toolchain
+from esimd_lower.metadata import Argument, Kernel, write_kernels
+from esimd_lower.passes.options import Options
+from esimd_lower.passes.record_format import record_format
+from esimd_lower.passes.rules import intrinsic_name
+from esimd_lower.passes.rules.rule import SURFACE_INDEX
+
+SPIRV_MAGIC = b"\x03\x02\x23\x07"
+IMAGE_INDEX = "__spirv_ImageQueryLevels"
+
+_HEADER_WORDS = 5
+_OP_TYPE_IMAGE, _OP_QUERY_LEVELS, _OP_POINTER_TO_INTEGER = 25, 106, 117
+
+
+def _repair(spirv: bytes) -> bytes:
+    """DPC++ takes an image's surface index as if the image were a pointer, which cannot be read back.
+
+    So that becomes a query of the image, which has the same operands and which ESIMD code cannot use.
+    """
+    words, at = array.array("I", spirv[: len(spirv) // 4 * 4]), _HEADER_WORDS
+    image_types, images = set(), set()
+    while at < len(words) - 3:
+        opcode, length = words[at] & 0xFFFF, words[at] >> 16
+        if opcode == _OP_TYPE_IMAGE:
+            image_types.add(words[at + 1])
+        elif length > 2 and words[at + 1] in image_types:
+            images.add(words[at + 2])
+        elif opcode == _OP_POINTER_TO_INTEGER and words[at + 3] in images:
+            words[at] = length << 16 | _OP_QUERY_LEVELS
+        at += max(length, 1)
+    return words.tobytes()
+
+
+def read_spirv(image: bytes) -> Module:
+    # It cannot read a pipe. A file without a name is not left behind if this process is killed.
+    with tempfile.TemporaryFile() as file:
+        file.write(_repair(image))
+        file.seek(0)
+        flags = ["-r", "--spirv-target-env=SPV-IR", "/dev/stdin", "-o", "-"]
+        try:
+            return Module.parse(process.run([toolchain.dpcpp_tool("llvm-spirv"), *flags], stdin=file))
+        except LoweringError as error:
+            if "Invalid bitcast" not in error.message or INVOKE_SIMD.encode() not in image:
+                raise
+    raise LoweringError(
+        "this program's SPIR-V is invalid: icpx has changed a function of invoke_simd to take a vector, "
+        "but still passes it a pointer",
+        note="link it with esimd-c++",
+    )
+
+
+def read_input(data: bytes) -> Module:
+    """A user's file of IR or SPIR-V. ESIMD code in SPIR-V comes back as GenX IR."""
+    if not data.startswith(SPIRV_MAGIC):
+        return read_module(data)
+    module = read_spirv(data)
+    module.verify()
+    check_target(module)
+    listing = module.listing
+    if any(map(intrinsic_name, listing.functions)):
+        raise LoweringError(
+            "this SPIR-V was made before lowering, and has lost the marks on its ESIMD kernels and accessors",
+            note="give the front end's IR, from 'icpx -fsycl -fsycl-device-only'",
+        )
+    vector = [function for function in listing.definitions() if function.attribute("VCFunction") is not None]
+    for function in vector:
+        function.header.attachments["sycl_explicit_simd"] = listing.metadata.add()
+    if vector:
+        write_kernels(listing, {item.name: _describe(item) for item in vector if item.is_kernel})
+        record_format(module, Options())
+    for name in [name for name in listing.functions if vector and base_name(name) == IMAGE_INDEX]:
+        old, new = (f"{len(stem)}{stem}" for stem in (IMAGE_INDEX, SURFACE_INDEX))
+        module.rename_function(name, name.replace(old, new))
+    return module
+
+
+def _describe(kernel: Function) -> Kernel:
+    counts = (int(kernel.attribute(name) or 0) for name in ("VCSLMSize", "VCNamedBarrierCount"))
+    return Kernel(kernel.name, tuple(map(_argument, kernel.parameters)), *counts)
+
+
+def _argument(parameter: Parameter) -> Argument:
+    if opaque := types.target_parts(parameter.type):
+        return Argument(parameter.type, 2, "buffer_t" if opaque[0] == SURFACE_TYPE else "image2d_t")
+    is_address = types.address_space(parameter.type) not in (None, types.LOCAL)
+    return Argument(parameter.type, 0, "svmptr_t" if is_address else "")

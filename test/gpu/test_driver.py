@@ -1,0 +1,79 @@
+"""Intel's real GPU driver as the judge. It builds, binds and launches, but no kernel executes."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from esimd_lower import LoweringError, lower
+from esimd_lower._genx.devices import device_named
+from esimd_lower._tools.gpu_driver import FAMILIES, on_driver
+from support.building import CORPUS, build_program, command, run
+
+pytestmark = pytest.mark.slow
+
+HERE = Path(__file__).parent
+SURFACE_MODE = "-fno-sycl-esimd-force-stateless-mem"
+
+
+def run_on(family, *words, interface="opencl", status=0):
+    line, environment = on_driver(words, family, interface)
+    return run(*line, env=environment, status=status, timeout=120)
+
+
+def has_features_of(program, family):
+    try:
+        lower(program.device_ir(), device=family)
+    except LoweringError as error:
+        assert device_named(family).name in error.message
+        return False
+    return True
+
+
+@pytest.mark.parametrize("program", CORPUS.values(), ids=str)
+def test_the_corpus_builds_and_launches(program):
+    """A rejection is an exception, which ends a program before it compares its results."""
+    executable = program.link("esimd-c++").executable
+    suited = [family for family in FAMILIES if has_features_of(program, family)]
+    assert device_named(program.device).name in [device_named(family).name for family in suited]
+    in_turn = suited[list(CORPUS.values()).index(program) % len(suited)]
+    for family, interface in [*((family, "opencl") for family in suited), (in_turn, "level_zero")]:
+        done = run_on(family, executable, interface=interface, status=None)
+        assert (done.returncode, done.stdout.splitlines()[-1][:5]) == (1, "FAIL:"), (family, done.stderr)
+
+
+def test_the_corpus_has_both_memory_modes():
+    assert {SURFACE_MODE in program.flags for program in CORPUS.values()} == {False, True}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_cpu_answers_and_rejects_as_the_driver_does(family):
+    executable, device = build_program(HERE / "asking.cpp", driver="esimd-c++"), device_named(family)
+    limits = {
+        "normal": device.esimd_group_sizes[0],
+        "large": device.esimd_group_sizes[1],
+        "ordinary": device.ordinary_group_size,
+        "slm": device.slm_bytes,
+    }
+    launches = [
+        word for how, most in limits.items() for size in (most, most + 1) for word in (str(size), how)
+    ]
+    for arguments in ([], launches):
+        ours = run(command("esimd-run"), f"--device={family}", executable, *arguments).stdout
+        assert ours == run_on(family, executable, *arguments).stdout
+    assert [line.split()[2] for line in ours.splitlines()] == ["accepted", "rejected"] * len(limits)
+
+
+@pytest.mark.parametrize("flags", [[], [SURFACE_MODE]], ids=["pointers", "surfaces"])
+def test_esimd_runtime_launches_and_the_driver_can_say_no(flags):
+    script = "-W", "ignore", HERE / "launching.py", HERE / "kernels.cpp", *flags
+    assert run_on("dg2", sys.executable, *script).stdout.splitlines() == [
+        "Intel(R) OpenCL Graphics",
+        "Scale 128 accepted",
+        "Scale 256 INVALID_WORK_GROUP_SIZE",
+        "Roomy 64 accepted",
+        "Roomy 128 INVALID_WORK_GROUP_SIZE",
+        "Ordinary 256 accepted",
+        "a buffer as buffer_t accepted",
+        "a buffer as image2d_t rejected",
+    ]
