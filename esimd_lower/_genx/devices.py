@@ -22,8 +22,7 @@ class Feature(enum.Enum):
     TF32 = "tf32"
     STOCHASTIC_ROUNDING = "stochastic rounding"
     ROTATE_64 = "64-bit rotation"
-    BF8 = "bf8 conversion"
-    HF8 = "hf8 conversion and biased rounding"
+    FP8 = "conversion of 8-bit floats"
     MICROSCALING = "8-bit and 4-bit floats in DPAS, block scaling and 4-bit conversion"
 
 
@@ -84,9 +83,9 @@ def _part(name: str, aliases: str, steppings: str, ip: str, pci_id: int, *facts:
 
 _LPG = _features("LSC LEGACY_PORTS LEGACY_FLOAT_ADD DOUBLE")
 _DPAS = _features("DPAS MIXED_INTEGERS")
-_WIDE = _features("LSC BLOCK_2D NAMED_BARRIERS DOUBLE SLM_ATOMICS_64 TF32 STOCHASTIC_ROUNDING ROTATE_64 BF8")
+_WIDE = _features("LSC BLOCK_2D NAMED_BARRIERS DOUBLE SLM_ATOMICS_64 TF32 STOCHASTIC_ROUNDING ROTATE_64")
 _XE2 = _WIDE | _DPAS | {Feature.SHORT_SUMS}
-_XE3P = _XE2 - {Feature.MIXED_INTEGERS} | _features("HF8 MICROSCALING")
+_XE3P = _XE2 - {Feature.MIXED_INTEGERS} | _features("FP8 MICROSCALING")
 
 # SLM in KiB, a register's bytes, the largest ESIMD groups, the largest ordinary group, and features.
 _TGLLP = (64, 32, (112, 112), 512, _features("LEGACY_PORTS"))
@@ -96,7 +95,7 @@ _ARL = (64, 32, (128, 64), 1024, _LPG | _DPAS | {Feature.DPASW})
 _PVC = (128, 64, (128, 64), 1024, _XE2 | _LPG)
 _PVC_VG = (128, 64, (128, 64), 1024, _WIDE | _LPG)
 _BMG = (128, 64, (64, 64), 2048, _XE2)
-_PTL = (128, 64, (64, 32), 2048, _XE2 | {Feature.HF8})
+_PTL = (128, 64, (64, 32), 2048, _XE2 | {Feature.FP8})
 
 # fmt: off
 DEVICES = {device.name: device for device in (

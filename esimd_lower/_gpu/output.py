@@ -108,7 +108,11 @@ def _completed(module: Module, options: Options) -> Module:
     has_exports = bool(listing.kernels()) and len(listing.definitions()) > len(listing.kernels())
     if not (needs_post_link or has_exports or any(map(_is_undefined, declared))):
         return module
-    libraries = [toolchain.dpcpp_root() / f"lib/libsycl-{name}.bc" for name in _LIBRARIES]
+    lib = toolchain.dpcpp_root() / "lib"
+    folders = [lib, *lib.glob("dpcpp-*/sycl")]  # the second from 2026 on
+    libraries = [
+        path for name in _LIBRARIES for folder in folders for path in folder.glob(f"libsycl-{name}.bc")
+    ]
     link = [
         toolchain.dpcpp_tool("llvm-link"),
         "--suppress-warnings",

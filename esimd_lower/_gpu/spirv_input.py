@@ -9,6 +9,7 @@ from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
 from esimd_lower._ir import Function, Module, Parameter, types
 from esimd_lower._ir.names import base_name
 from esimd_lower._ir.reader import check_target, read_module
+from esimd_lower._ir.syntax import symbols_in
 from esimd_lower._tools import process, toolchain
 from esimd_lower.metadata import Argument, Kernel, write_kernels
 from esimd_lower.passes.options import Options
@@ -19,6 +20,8 @@ from esimd_lower.passes.rules.rule import SURFACE_INDEX
 SPIRV_MAGIC = b"\x03\x02\x23\x07"
 IMAGE_INDEX = "__spirv_ImageQueryLevels"
 
+_FUNCTION_END = b"\x38\0\1\0"
+_MAXIMUM_REGISTERS = 6461  # an execution mode
 _HEADER_WORDS = 5
 _OP_TYPE_IMAGE, _OP_QUERY_LEVELS, _OP_POINTER_TO_INTEGER = 25, 106, 117
 
@@ -64,6 +67,7 @@ def read_input(data: bytes) -> Module:
     """A user's file of IR or SPIR-V. ESIMD code in SPIR-V comes back as GenX IR."""
     if not data.startswith(SPIRV_MAGIC):
         return read_module(data)
+    require(data.endswith(_FUNCTION_END), "this SPIR-V is cut off, or holds no function")
     module = read_spirv(data)
     module.verify()
     check_target(module)
@@ -76,6 +80,11 @@ def read_input(data: bytes) -> Module:
     vector = [function for function in listing.definitions() if function.attribute("VCFunction") is not None]
     for function in vector:
         function.header.attachments["sycl_explicit_simd"] = listing.metadata.add()
+    for mode in listing.metadata.elements("!spirv.ExecutionMode"):
+        _, kind, *values = listing.metadata.integers(mode)
+        if kind == _MAXIMUM_REGISTERS:
+            (name,) = symbols_in(listing.metadata.nodes[mode])
+            listing.functions[name].set_attribute("sycl-grf-size", values[0])
     if vector:
         write_kernels(listing, {item.name: _describe(item) for item in vector if item.is_kernel})
         record_format(module, Options())

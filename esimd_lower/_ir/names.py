@@ -14,7 +14,7 @@ MAX_TEMPLATE_DEPTH = 256
 
 _UNSCOPED = re.compile(r"_Z([1-9]\d{0,4})")
 _LITERAL = re.compile(r"(?:\(.*\))?(-?\d{1,20})[ul]{0,3}")
-_OVERLOADS = re.compile(r"(\.(v\d+)?(i|f|bf|p)\d+\w*|\.t_.*)+$")
+_OVERLOADS = re.compile(r"(\.(v\d+)?(i\d|f\d|bf16|p\d)\w*|\.t_.*)+$")
 _RESULT_SUFFIX = re.compile(r"_R[a-z]+\d*$")  # llvm-spirv names the result's type: `_Rulong`
 _TYPE_NAME = "typeinfo name for "
 _WRAPPERS = re.compile(r"sycl::_V1::detail::__pf_kernel_wrapper<(.*)>")

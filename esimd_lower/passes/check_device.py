@@ -28,8 +28,7 @@ _REMEDIES = {
     Feature.TF32: "use half or bfloat16",
     Feature.STOCHASTIC_ROUNDING: "round to nearest",
     Feature.ROTATE_64: "combine two shifts",
-    Feature.BF8: "convert with shifts",
-    Feature.HF8: "convert with shifts",
+    Feature.FP8: "convert with shifts",
     Feature.MICROSCALING: "convert to half first",
 }
 _LANDMARKS = ("tgllp", "dg2", "pvc", "mtl", "arl-h", "bmg", "lnl", "ptl", "nvl-p", "cri")

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from cpu.running import esimd_run
-from support.building import command
+from support.building import command, run
 
 WAITS_FOR_SIGNALS = """
 import os, signal, sys, time
@@ -86,3 +86,20 @@ def test_program_that_cannot_start(program, reason):
 @pytest.mark.parametrize("arguments", [[], ["--check"], ["--device=cpu", "true"], ["--check=all", "true"]])
 def test_bad_usage(arguments):
     assert "usage: esimd-run" in esimd_run(*arguments, status=2).stderr
+
+
+def test_a_program_keeps_the_runtime_that_it_was_linked_with(tmp_path):
+    (tmp_path / "own.c").write_text("int own(void) { return 7; }")
+    (tmp_path / "main.c").write_text("int own(void); int main(void) { return own(); }")
+    run("gcc", "-shared", "-Wl,-soname,libsycl.so.8", "own.c", "-o", "libsycl.so.8", cwd=tmp_path)
+    run(
+        "gcc",
+        "main.c",
+        "libsycl.so.8",
+        f"-Wl,--enable-new-dtags,-rpath,{tmp_path}",
+        "-o",
+        "app",
+        cwd=tmp_path,
+    )
+    for wrapper in ([], ["env", "A=1"]):
+        esimd_run(*wrapper, tmp_path / "app", status=7)

@@ -25,7 +25,8 @@ void launch(sycl::queue &queue, size_t size, const std::string &how) {
   queue.submit([&](sycl::handler &handler) {
     if (how == "large") return handler.parallel_for(sycl::nd_range<1>(size, size), Roomy{{out}});
     if (how == "ordinary")
-      return handler.parallel_for(sycl::nd_range<1>(size, size), [=](sycl::nd_item<1>) { out[0] = 1; });
+      return handler.parallel_for(sycl::nd_range<1>(size, size), 
+          [=](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(32)]] { out[0] = 1; });
     if (how != "slm") return handler.parallel_for(sycl::nd_range<1>(size, size), Meeting{out});
     sycl::local_accessor<char> shared(size, handler);
     handler.parallel_for(sycl::nd_range<1>(1, 1), [=](sycl::nd_item<1>) SYCL_ESIMD_KERNEL { out[0] = shared[out[1]]; });

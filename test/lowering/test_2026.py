@@ -26,7 +26,7 @@ def scaled(code, blocks):
 # The call, what it becomes, the GPU's instruction, and which of DEVICES have it.
 DEVICES = ("dg2", "pvc", "bmg", "ptl", "nvl-p", "cri")
 CASES = {
-    "to bf8": ((mangle("qf_cvt", 16), BYTES, [HALVES]), "qf.cvt.v16i8.v16f16", ":bf8", f"pvc bmg ptl {XE3P}"),
+    "to bf8": ((mangle("qf_cvt", 16), BYTES, [HALVES]), "qf.cvt.v16i8.v16f16", ":bf8", f"ptl {XE3P}"),
     "from hf8": ((mangle("hf8_cvt", 16), HALVES, [BYTES]), "hf8.cvt.v16f16.v16i8", ":hf8", f"ptl {XE3P}"),
     "srnd to bf8": (
         (mangle("srnd", 16), BYTES, [HALVES, BYTES]),

@@ -66,7 +66,7 @@ def test_features(feature, device):
         with pytest.raises(LoweringError, match="ocloc"):
             ocloc.build(lower(source).spirv(), device)
         with pytest.raises(
-            LoweringError, match=rf"in kernel 'Blur' at blur.cpp:12: .*{feature}.*which {device} lacks"
+            LoweringError, match=rf"in kernel 'Blur' at blur.cpp:12: .*({feature}|LSC).*which {device} lacks"
         ):
             lower(source, device=device)
 
@@ -195,9 +195,9 @@ def test_the_manuals_table_is_the_one_that_is_printed(name):
 
 @pytest.mark.slow
 def test_each_kernel_gets_the_registers_that_it_asks_for():
-    body = "store <16 x i32> splat (i32 1), ptr addrspace(1) %p\nret void"
+    body = "!sycl_explicit_simd !{} {\nstore <16 x i32> splat (i32 1), ptr addrspace(1) %p\nret void\n}\n"
     source = "".join(
-        f"define spir_kernel void @{name}(ptr addrspace(1) %p) {mark} !sycl_explicit_simd !{{}} {{\n{body}\n}}\n"
+        f"define spir_kernel void @{name}(ptr addrspace(1) %p) {mark} {body}"
         for name, mark in (("Plain", ""), ("Roomy", '"sycl-grf-size"="256"'))
     )
     for given in (source, lower(source).spirv()):

@@ -51,6 +51,22 @@ def test_computes_the_right_answer(lowered):
     np.testing.assert_array_equal(counts, np.arange(16) * 4 * 8)
 
 
+def test_the_small_floats_of_2026():
+    with warnings.catch_warnings(action="error", category=LoweringWarning):
+        module = lower(FOLDER / "2026.2.bc", device="cri")
+    assert "bdpas" in compile_spirv(module.spirv(), "cri")["__sycl_kernel_k"].assembly
+    (result,) = on_cpu.launch(on_cpu.load(module), "__sycl_kernel_k", 2, 1, np.zeros((2, 16, 16), np.float32))
+    assert result[1, :7, :4].tolist() == [  # of 1.3, 1.67, 2.04 and 2.41
+        [1.25, 1.75, 2, 2.5],
+        [1.25, 1.625, 2, 2.5],
+        [1.5, 1.75, 2.5, 2.5],
+        [1.25, 1.5, 2, 2],
+        [0x33, 0x44, 0x55, 0x66],
+        [3, 4, 5, 6],
+        [1 + 32 + 32 * 8] * 4,
+    ]
+
+
 @pytest.mark.parametrize(("name", "operation"), [("addc", np.add), ("subb", np.subtract)])
 def test_the_carry_of_2024(name, operation):
     symbol, lanes = mangle(name, "j", 4), "<4 x i32>"
@@ -68,8 +84,8 @@ def test_the_carry_of_2024(name, operation):
 
 
 @pytest.mark.parametrize(
-    "ident", ["Intel(R) oneAPI DPC++/C++ Compiler 2026.0.0 (2026.0.0.20260301)", "clang version 23.0.0"]
+    "ident", ["Intel(R) oneAPI DPC++/C++ Compiler 2027.0.0 (2027.0.0.20270301)", "clang version 23.0.0"]
 )
 def test_a_newer_release_is_tried_with_a_warning(ident):
-    with pytest.warns(LoweringWarning, match=r"newer than the tested DPC\+\+ 2025.3"):
+    with pytest.warns(LoweringWarning, match=r"newer than the tested DPC\+\+ 2026.2"):
         assert lower(kernel(rest=f'!llvm.ident = !{{!0}}\n!0 = !{{!"{ident}"}}')).kernels

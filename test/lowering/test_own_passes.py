@@ -79,12 +79,12 @@ def test_a_faulty_pass_is_named(tmp_path, text, problem):
 
 
 def test_a_built_in_pass_that_leaves_invalid_ir_is_named(monkeypatch):
-    def split_fmuladd(module, options):
+    def check_device(module, options):
         (first, *_) = module.listing.kernels()[0].blocks[0].instructions
         first.set_text(f"{first.result} = freeze {first.value}")
 
-    monkeypatch.setitem(order.BY_NAME, "split-fmuladd", split_fmuladd)
-    with pytest.raises(LoweringError, match=r"pass 'split-fmuladd' left IR that is not valid.*\n.*freeze"):
+    monkeypatch.setitem(order.BY_NAME, "check-device", check_device)
+    with pytest.raises(LoweringError, match=r"pass 'check-device' left IR that is not valid.*\n.*freeze"):
         lower(SOURCE, passes=default_passes())
 
 
@@ -107,7 +107,7 @@ def test_spirv_is_held_to_the_device_and_must_be_whole_and_lowered():
     data = lower(SOURCE).spirv()
     with pytest.raises(LoweringError, match="which tgllp lacks"):
         lower(data, device="tgllp")
-    with pytest.raises(LoweringError, match="llvm-spirv"):
+    with pytest.raises(LoweringError, match="cut off"):
         lower(data[:200])
     with pytest.raises(LoweringError, match="made before lowering"):
         lower(spirv.translate(lower(SOURCE, passes=[]).bitcode()))

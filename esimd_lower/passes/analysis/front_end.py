@@ -19,7 +19,7 @@ class FrontEnd(NamedTuple):
         return f"{self.year}.{self.update}"
 
 
-NEWEST = FrontEnd(2025, 3)
+NEWEST = FrontEnd(2026, 2)
 """The newest that has been tested, and what a module that does not say is taken for."""
 
 

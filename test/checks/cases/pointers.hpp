@@ -177,6 +177,17 @@ CASE(WrappedGather) {
   });
 }
 
+// Clean both ways: the optimiser writes the second `% 3` as a choice between 2 and `slab + 0xffffff`.
+CASE(Rotation) {
+  uint8_t *data = bench.usm<uint8_t>(4096);
+  bench.queue.parallel_for<Rotation<Bad>>(groups(1, 3), [=](Item item) SYCL_ESIMD_KERNEL {
+    unsigned slab = (unsigned(item.get_local_linear_id()) + 2) % 3;
+    barrier();
+    slab = (slab + 2) % 3;
+    block_store(data + (256 + (unsigned(item.get_group_linear_id()) * 3 + slab) * 256), simd<uint8_t, 16>(1));
+  });
+}
+
 // Clean both ways.
 CASE(Hashes) {
   int *table = bench.usm<int>(1024), *out = bench.usm<int>(64 * 8);
