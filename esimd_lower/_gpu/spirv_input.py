@@ -3,7 +3,7 @@
 import array
 import tempfile
 
-from esimd_lower._errors import LoweringError
+from esimd_lower._errors import LoweringError, require
 from esimd_lower._genx.intrinsics import SURFACE_TYPE
 from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
 from esimd_lower._ir import Function, Module, Parameter, types

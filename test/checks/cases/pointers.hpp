@@ -180,7 +180,7 @@ CASE(WrappedGather) {
 // Clean both ways: the optimiser writes the second `% 3` as a choice between 2 and `slab + 0xffffff`.
 CASE(Rotation) {
   uint8_t *data = bench.usm<uint8_t>(4096);
-  bench.queue.parallel_for<Rotation<Bad>>(groups(1, 3), [=](Item item) SYCL_ESIMD_KERNEL {
+  bench.launch<Rotation>(groups(1, 3), [=](Item item) SYCL_ESIMD_KERNEL {
     unsigned slab = (unsigned(item.get_local_linear_id()) + 2) % 3;
     barrier();
     slab = (slab + 2) % 3;
