@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from esimd_lower._checks.findings import KernelError as KernelError
 from esimd_lower._commands.entry import run_command as run_command
 from esimd_lower._driver.properties import Properties as Properties
+from esimd_lower._native.abi import Check as Check
 from esimd_lower._tools.files import decode_text as decode_text
 from esimd_lower._tools.files import read_bytes as read_bytes
 

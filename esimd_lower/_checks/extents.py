@@ -9,8 +9,8 @@ from typing import NamedTuple
 from esimd_lower._checks.origins import Origin, Origins
 from esimd_lower._genx.intrinsics import SLM_SURFACE
 from esimd_lower._genx.operations import MemoryOp, Space
-from esimd_lower._ir import Emitter, Function, Value, flow, types
-from esimd_lower._ir.values import NULL, i32
+from esimd_lower._ir import Emitter, Function, Instruction, Value, flow, types
+from esimd_lower._ir.values import NULL, i32, i64
 from esimd_lower._native import abi
 from esimd_lower._native.abi import FIRST_ARGUMENT_EXTENT, SLM_EXTENT, UNKNOWN_EXTENT, ExtentKind
 from esimd_lower._semantics import state
@@ -63,7 +63,7 @@ class Extents:
         self._written |= origins if op.writes else set()
         if any(origin and _is_local(origin) for origin in origins):
             return Extent(self._pointer_for(None))
-        return Extent(self._traced(place), may_change=not origins.isdisjoint(self._variables))
+        return Extent(self._traced(place), may_change=not all(map(self._is_root, origins)))
 
     def variables_for(self, op: MemoryOp) -> Value:
         """The extents of private and global variables, if the access might be in one without our knowing."""
@@ -133,11 +133,14 @@ class Extents:
     def _pointer_for(self, origin: Origin) -> Value:
         if origin in self._pointers:
             return self._pointers[origin]
+        source = self._origins.definitions.get(origin.text) if origin else None
         if origin and origin in self._variables:
             pointer = self._describe(origin)
         elif origin and self._is_root(origin):
             pointer = self._entry(self._prologue, FIRST_ARGUMENT_EXTENT + list(self._roots).index(origin))
-        elif origin and (source := self._origins.definitions.get(origin.text)):
+        elif source and source.opcode == "alloca":
+            pointer = _describe_run_time_array(source)
+        elif origin and source:
             # The kernel reads this pointer from memory: ask once, where it is read.
             pointer = state.call_host(Emitter(after=source), abi.FIND_EXTENT, origin, self._all_variables())
         else:
@@ -166,6 +169,21 @@ class Extents:
             for variable in self._variables:
                 self._pointer_for(variable)
         return self._variable_table
+
+
+def size_of_alloca(emit: Emitter, alloca: Instruction) -> Value:
+    each = types.allocation_size(alloca.stated_type, emit.listing.types)
+    return emit.mul(emit.resize(alloca.operands[0], 64), each) if alloca.operands else i64(each)
+
+
+def _describe_run_time_array(alloca: Instruction) -> Value:
+    emit = Emitter(after=alloca)
+    record, size = emit.scratch(abi.EXTENT.type.size), size_of_alloca(emit, alloca)
+    emit.clear_bytes(record, i32(abi.EXTENT.type.size))
+    state.write(
+        emit, abi.EXTENT, record, start=alloca.value, limit=size, size=size, kind=int(ExtentKind.PRIVATE)
+    )
+    return record
 
 
 def _is_local(pointer: Value) -> bool:

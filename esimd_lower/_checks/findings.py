@@ -1,10 +1,13 @@
 """A finding, and its words."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._errors import LoweringError
+
+ERROR, WARNING = "error", "warning"
 
 
 @dataclass
@@ -13,6 +16,7 @@ class Finding:
     """Such as `assertion` or `deadlock`."""
     message: str
     kernel: str
+    """Empty for what the host did."""
     site: dict[str, Any]
     """`location`, the user's `callers` above it, and the headers' calls `inlined` below it."""
     details: dict[str, Any]
@@ -21,6 +25,9 @@ class Finding:
     local_id: list[int]
     group_id: list[int]
     count: int
+    severity: str = ERROR
+    other_kernels: list[str] = field(default_factory=list)
+    """Those that have the same fault at the same line."""
 
     @property
     def location(self) -> str | None:
@@ -31,7 +38,7 @@ class Finding:
         return location
 
     def __str__(self) -> str:
-        return _describe(self)
+        return "\n".join(_describe(self))
 
 
 class KernelError(LoweringError):
@@ -45,32 +52,56 @@ class KernelError(LoweringError):
         return self.message
 
 
-def _describe(finding: Finding) -> str:
-    details, place = finding.details, f"{finding.location}: " if finding.location else ""
-    who = _work_item(finding.global_id, finding.local_id, finding.group_id)
-    lane = f", lane {details['lane']}" if "lane" in details else ""
-    times = f"; {finding.count} times in all" if finding.count > 1 else ""
-    lines = [
-        f"{place}error: {finding.kind}: {finding.message}",
-        f"  in kernel '{finding.kernel}', {who}{lane}{times}",
-        *_chain(finding.site),
-    ]
+def counted(count: int, noun: str, ending: str = "s") -> str:
+    return f"{count} {noun}{ending * (count != 1)}"
+
+
+def related_sites(finding: Finding) -> Iterator[tuple[Mapping[str, Any], str]]:
+    """The other places that a finding names, each with what happens there."""
+    details = finding.details
     if other := details.get("other"):
-        place = f"{other['site']['location']}: " if other["site"]["location"] else ""
-        who = _work_item(other["global_id"], other["local_id"], other["group_id"])
-        size = f"{other['size']} byte{'s' * (other['size'] != 1)}"
-        lines += [
-            f"{place}note: the other access: {other['access']} of {size} by {who}",
-            *_chain(other["site"]),
-        ]
-    return "\n".join(lines if finding.location else [*lines, "  note: add -g to see the source line"])
+        who = _work_item(other) if other["global_id"] else _agent(other["kernel"])
+        yield (
+            other["site"],
+            f"the other access: {other['access']} of {counted(other['size'], 'byte')} by {who}",
+        )
+    if fence := details.get("fence"):
+        yield fence, "this fence does not reach other work-groups"
+    if origin := details.get("origin"):
+        yield origin, f"the undefined value comes from {origin['cause']}"
 
 
-def _work_item(global_id: list[int], local_id: list[int], group_id: list[int]) -> str:
-    def spell(numbers: list[int]) -> str:
-        return str(numbers[0]) if len(numbers) == 1 else str(tuple(numbers))
+def _describe(finding: Finding) -> Iterator[str]:
+    yield f"{_prefix(finding.location)}{finding.severity}: {finding.kind}: {finding.message}"
+    facts = [f"in {_agent(finding.kernel)}" if finding.kernel else "on the host"]
+    if finding.other_kernels:
+        facts[0] += f" and {counted(len(finding.other_kernels), 'other')}"
+    if finding.global_id:
+        facts.append(_work_item(vars(finding)))
+    if "lane" in finding.details:
+        facts.append(f"lane {finding.details['lane']}")
+    yield f"  {', '.join(facts)}" + f"; {finding.count} times in all" * (finding.count > 1)
+    yield from _chain(finding.site)
+    for site, what in related_sites(finding):
+        yield f"{_prefix(site['location'])}note: {what}"
+        yield from _chain(site)
+    if not finding.location:
+        yield "  note: add -g to see the source line"
 
-    return f"work-item {spell(global_id)} (number {spell(local_id)} of group {spell(group_id)})"
+
+def _prefix(location: str | None) -> str:
+    return f"{location}: " if location else ""
+
+
+def _agent(kernel: str) -> str:
+    return f"kernel '{shortened(kernel)}'" if kernel else "a copy or a fill"
+
+
+def _work_item(ids: Mapping[str, list[int]]) -> str:
+    def spell(name: str) -> str:
+        return str(ids[name][0]) if len(ids[name]) == 1 else str(tuple(ids[name]))
+
+    return f"work-item {spell('global_id')} (number {spell('local_id')} of group {spell('group_id')})"
 
 
 def _chain(site: Mapping[str, Any]) -> list[str]:

@@ -1,15 +1,18 @@
 """What a check is: an object that is told of each event in a kernel, and may emit code there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from esimd_lower._checks.extents import Extent
 from esimd_lower._checks.subject import Step, Subject
-from esimd_lower._genx.operations import Fence, MemoryOp, Region
-from esimd_lower._ir import Value
+from esimd_lower._genx.operations import Barrier, Fence, MemoryOp, Region
+from esimd_lower._ir import Instruction, Value
 from esimd_lower._native.abi import Trait
 from esimd_lower._native.declarations import HostFunction
 from esimd_lower._semantics.access import Access
+
+Admitted = Mapping[Instruction, Sequence[Value | None]]
+"""For each memory operation of an instruction, the lanes that may go ahead. None stands for all."""
 
 
 class Lanes(NamedTuple):
@@ -34,6 +37,7 @@ class Question(NamedTuple):
     doubt: Callable[..., Doubt]
     judge: HostFunction
     arguments: tuple[object, ...] = ()
+    counts_as_atomic: bool = False
 
 
 class Instrument:
@@ -51,5 +55,11 @@ class Instrument:
     def before_fence(self, step: Step, fence: Fence) -> None:
         pass
 
+    def before_barrier(self, step: Step, barrier: Barrier) -> None:
+        pass
+
     def before_region(self, step: Step, region: Region) -> None:
         pass
+
+    def on_values(self, subject: Subject, admitted: Admitted) -> None:
+        """For a check that follows what a function computes. It comes after the other events."""

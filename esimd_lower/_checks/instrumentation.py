@@ -1,27 +1,28 @@
 """Shows a kernel's events to the instruments, and puts their questions in front of each access."""
 
+import itertools
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
 from esimd_lower._checks.extents import Extent, Root
-from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
+from esimd_lower._checks.instrument import Admitted, Doubt, Instrument, Lanes, Question
 from esimd_lower._checks.sites import Sites
 from esimd_lower._checks.subject import Step, Subject
 from esimd_lower._genx.decode import blaming
-from esimd_lower._genx.operations import Effect, Fence, MemoryOp, Region
+from esimd_lower._genx.devices import Device
+from esimd_lower._genx.operations import Barrier, Effect, Fence, MemoryOp, Region
 from esimd_lower._ir import Emitter, Function, Instruction, Value, types
 from esimd_lower._ir.values import NULL, constant, i32
 from esimd_lower._native import abi
 from esimd_lower._native.abi import AccessKind, Trait
 from esimd_lower._native.declarations import HostFunction
 from esimd_lower._semantics import state
-from esimd_lower._semantics.access import locate
+from esimd_lower._semantics.access import Access, locate
 
 
 class Instrumented(NamedTuple):
-    admitted: dict[Instruction, list[Value | None]]
-    """For each memory operation of an instruction, the lanes that may go ahead."""
+    admitted: Admitted
     roots: list[Root]
     traits: Trait
 
@@ -36,11 +37,23 @@ class _Details(NamedTuple):
     variables: Value
 
 
+class _Stored(NamedTuple):
+    """Likewise."""
+
+    data: Value = NULL
+    lane_stride: int = 0
+    element_stride: int = 0
+
+
 def instrument(
-    kernel: Function, functions: Sequence[Function], kinds: Sequence[type[Instrument]], sites: Sites
+    kernel: Function,
+    functions: Sequence[Function],
+    kinds: Sequence[type[Instrument]],
+    sites: Sites,
+    device: Device | None,
 ) -> Instrumented:
     """The functions should be in SSA form, but not optimised: that merges accesses and loses their lines."""
-    subjects = [Subject(function, kernel, sites) for function in functions]
+    subjects = [Subject(function, kernel, sites, device) for function in functions]
     instruments, admitted = [kind(subjects) for kind in kinds], dict[Instruction, list[Value | None]]()
     for step in (step for subject in subjects for step in subject.steps):
         with blaming(step.instruction):
@@ -50,8 +63,12 @@ def instrument(
                 for item in instruments:
                     if isinstance(operation, Fence):
                         item.before_fence(step, operation)
+                    elif isinstance(operation, Barrier):
+                        item.before_barrier(step, operation)
                     elif isinstance(operation, Region):
                         item.before_region(step, operation)
+    for item, subject in itertools.product(instruments, subjects):
+        item.on_values(subject, admitted)
     extents = subjects[functions.index(kernel)].extents
     traits = Trait.WRITES_ANYWHERE if len(functions) > 1 or extents.writes_elsewhere() else Trait(0)
     return Instrumented(
@@ -65,10 +82,12 @@ def _watch(step: Step, op: MemoryOp, instruments: Sequence[Instrument]) -> Value
         return None
     extent = extents.of(step.emit, op)
     questions = tuple(filter(None, (item.before_access(step, op) for item in instruments)))
-    kind = AccessKind[("ATOMIC_" if op.atomic else "") + ("WRITE" if op.writes else "READ")]
-    acquires = constant(types.I8, step.reads_flag)
+    is_flag = any(question.counts_as_atomic for question in questions)
+    kind = AccessKind[("ATOMIC_" if op.atomic or is_flag else "") + ("WRITE" if op.writes else "READ")]
+    acquires = constant(types.I8, step.reads_flag or (is_flag and not op.writes))
     details = _Details(step.site, i32(kind), i32(op.element_bytes), acquires, extents.variables_for(op))
-    return step.emit.call_helper(_guard, op._replace(data=(), old=None), extent, details, questions)
+    data = op.data if op.effect is Effect.WRITE and types.is_numeric(next(iter(op.data), NULL).type) else ()
+    return step.emit.call_helper(_guard, op._replace(data=data, old=None), extent, details, questions)
 
 
 def _guard(
@@ -85,17 +104,34 @@ def _guard(
 
     def ask() -> Value:
         enabled = emit.resize(access.mask, 8)
-        enabled = emit.call_shared(_ask, extent.pointer, details, access.bytes, addresses, enabled, doubts)
+        stored = _stored(emit, op, access)
+        enabled = emit.call_shared(
+            _ask, extent.pointer, details, stored, access.bytes, addresses, enabled, doubts
+        )
         return as_carried(emit.compare(enabled, "!=", 0))
 
     is_plain = emit.not_(reduce(emit.or_, (doubt.arises for _, doubt in doubts)))
     return emit.as_vector(emit.choose(is_plain, lambda: as_carried(access.mask), ask))
 
 
+def _stored(emit: Emitter, op: MemoryOp, access: Access) -> _Stored:
+    width = op.block.width.integer if op.block else None
+    if not op.data or op.data[0].bits < 8 or (op.block and not width):
+        return _Stored()
+    registers, slot = emit.spill(op.data[0]), op.slot_bytes
+    if width and access.geometry:
+        return _Stored(
+            emit.offset(registers, access.geometry.skipped), slot << (width - 1).bit_length(), slot
+        )
+    first = emit.offset(registers, op.first_slot * slot + 2 * op.is_in_high_half)
+    return _Stored(first, slot, slot * access.offsets.lanes)
+
+
 def _ask(
     emit: Emitter,
     extent: Value,
     details: _Details,
+    stored: _Stored,
     size: Value,
     addresses: Value,
     enabled: Value,
@@ -105,7 +141,9 @@ def _ask(
     state.write(
         emit, abi.MESSAGE, message, extent=extent, bytes=size, lanes=enabled.lanes, **details._asdict()
     )
-    state.write(emit, abi.MESSAGE, message, addresses=emit.spill(addresses), enabled=answers)
+    state.write(
+        emit, abi.MESSAGE, message, addresses=emit.spill(addresses), enabled=answers, **stored._asdict()
+    )
     for judge, doubt in doubts:
         with emit.only_if(doubt.arises):
             state.call_host(emit, judge, message, emit.spill(doubt.facts) if doubt.facts else NULL)

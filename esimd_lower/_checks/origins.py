@@ -58,6 +58,11 @@ class Origins:
             self._origins[source] = frozenset(found or {None})
         return self._origins[source]
 
+    def is_private(self, address: Value) -> bool:
+        """Whether it surely points into a variable on the stack."""
+        steps = (origin and self.definitions.get(origin.text) for origin in self.of(address))
+        return all(step and step.opcode == "alloca" for step in steps)
+
     def source(self, value: Value) -> Origin:
         """The origin of `value`, or the nearest value on the way there in which several addresses meet."""
         path = []
@@ -119,7 +124,7 @@ class Origins:
         if name in _DATA_OPERANDS:
             return operands[: _DATA_OPERANDS[name]]
         # With two addresses in a sum, one may be there to cancel the other.
-        addresses = [item for item in operands if self._holds_address(item)]
+        addresses = [item for item in operands if self.holds_address(item)]
         if name in ("getelementptr", "sub"):
             return addresses if addresses == operands[:1] else []
         if name in ("add", "or"):
@@ -127,7 +132,7 @@ class Origins:
         rounds_down = name == "and" and max(operands[1].integers or [0]) < 0
         return operands[:1] if rounds_down else []
 
-    def _holds_address(self, value: Value) -> bool:
+    def holds_address(self, value: Value) -> bool:
         is_pointer, expression = types.address_space(value.element) is not None, expression_of(value)
         return (
             is_pointer

@@ -1,12 +1,16 @@
 """Reads what kernels reported while they ran. `findings.c` writes it, a file for each process."""
 
+import collections
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from esimd_lower._checks.findings import Finding
+from esimd_lower._checks.findings import ERROR, Finding
+from esimd_lower._checks.host_sites import resolved
+from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._tools.files import decode_text
 
 _IDS = ("global_id", "local_id", "group_id")
@@ -14,47 +18,67 @@ _IDS = ("global_id", "local_id", "group_id")
 
 @dataclass
 class Outcome:
-    findings: list[Finding]
-    was_refused: bool
+    folded: dict[str, Finding] = field(default_factory=dict)
+    """By what makes findings one: their kind, and their lines."""
+    suppressed: dict[str, Finding] = field(default_factory=dict)
+    checked: collections.Counter[str] = field(default_factory=collections.Counter)
+    """The launches of each kernel, by its name."""
+    unchecked: collections.Counter[str] = field(default_factory=collections.Counter)
+    """Those of ordinary kernels, by symbol."""
+    was_refused: bool = False
     """Whether the layer refused something, which it has said at the time."""
 
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self.folded.values())
 
-def read_outcome(folder: str | os.PathLike[str]) -> Outcome:
-    """Findings of one kind at one place are merged, across kernels' copies, launches and processes."""
-    merged: dict[str, Finding] = {}
-    was_refused = False
-    files = Path(folder).glob("??????")  # as `mkstemp` names them
-    for path in sorted(files, key=lambda path: path.stat().st_mtime_ns):
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == ERROR]
+
+
+def read_outcome(folder: str | os.PathLike[str], suppressions: Sequence[Suppression] = ()) -> Outcome:
+    """It may be called while the files still grow."""
+    outcome = Outcome()
+    for count, fields in _lines(Path(folder)):
+        if fields["kind"] == "refusal":
+            outcome.was_refused = True
+        elif fields["kind"] in ("checked", "unchecked"):
+            getattr(outcome, fields["kind"])[fields["kernel"]] += count
+        else:
+            key, finding = _finding(fields, count)
+            is_suppressed = any(item.matches(finding) for item in suppressions)
+            _fold(outcome.suppressed if is_suppressed else outcome.folded, key, finding)
+    return outcome
+
+
+def _lines(folder: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    for path in sorted(folder.glob("??????"), key=lambda path: path.stat().st_mtime_ns):  # from `mkstemp`
         for line in decode_text(path.read_bytes()).split("\n")[:-1]:
             count, _, text = line.partition(" ")
-            fields = json.loads(text)
-            if fields["kind"] == "refusal":
-                was_refused = True
-                continue
-            key = _identity(fields)
-            finding = _finding(fields, int(count))
-            first = merged.setdefault(key, finding)
-            first.count += finding.count if first is not finding else 0
-    return Outcome(list(merged.values()), was_refused)
+            yield int(count), json.loads(text)
 
 
-def _identity(fields: dict[str, Any]) -> str:
+def _fold(found: dict[str, Finding], key: str, new: Finding) -> None:
+    """An error stands for the warnings at its line, too."""
+    old = found.setdefault(key, new)
+    if old is not new:
+        kept = found[key] = new if new.severity == ERROR != old.severity else old
+        kernels = dict.fromkeys([old.kernel, *old.other_kernels, new.kernel])
+        kept.other_kernels = [name for name in kernels if name != kept.kernel]
+        kept.count = old.count + new.count if old.severity == new.severity else kept.count
+
+
+def _finding(fields: dict[str, Any], count: int) -> tuple[str, Finding]:
     """One line of the user's may be many accesses in the headers. Without lines, sites have only numbers."""
-    details = fields["details"]
-    accesses = [fields | details, *([details["other"]] if "other" in details else [])]
-    places = (
-        json.dumps(
-            [item["site"]["location"] or item["site_number"], item["site"]["callers"], item.get("access")]
-        )
-        for item in accesses
-    )
-    return json.dumps([fields["kind"], fields["kernel"], sorted(places)])
-
-
-def _finding(fields: dict[str, Any], count: int) -> Finding:
-    other = fields["details"].get("other", {})
-    other.pop("site_number", None)
-    for work_item in (fields, other):
-        work_item |= {key: work_item[key][: fields["dimensions"]][::-1] for key in _IDS if key in work_item}
-    described = {key: fields[key] for key in ("kind", "message", "kernel", "site", "details", *_IDS)}
-    return Finding(**described, count=count)
+    other, places = fields["details"].get("other"), []
+    for access in filter(None, (fields, other)):
+        access["site"] = resolved(access["site"])
+        access |= {key: access.get(key, [])[: fields["dimensions"]][::-1] for key in _IDS}
+        number = access.pop("site_number")
+        line = [access["site"]["file"], access["site"]["line"]]
+        places.append(json.dumps(line if access["site"]["location"] else [fields["kernel"], number]))
+    described = {
+        key: fields[key] for key in ("kind", "severity", "message", "kernel", "site", "details", *_IDS)
+    }
+    return json.dumps([fields["kind"], sorted(places)]), Finding(**described, count=count)

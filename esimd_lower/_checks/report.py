@@ -1,27 +1,58 @@
-"""The summary of a run, and its findings as JSON. docs/checks.md describes the format."""
+"""The summary of a run, and its findings as JSON and as SARIF. docs/checks.md describes the formats."""
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-from esimd_lower._checks.findings import Finding
+from esimd_lower._checks.findings import Finding, counted, related_sites
+from esimd_lower._checks.kernel_names import shortened
+from esimd_lower._checks.outcome import Outcome
+from esimd_lower._checks.suppressions import KINDS
+from esimd_lower._native.abi import Check
+from esimd_lower._version import __version__
 
 JSON_VERSION = 1
 
 
-def total(findings: Sequence[Finding]) -> str:
-    occurrences = sum(finding.count for finding in findings)
-    return (
-        f"{len(findings)} finding{'s' * (len(findings) != 1)}, "
-        f"{occurrences} occurrence{'s' * (occurrences != 1)} in total"
-    )
+def _unchecked(outcome: Outcome) -> dict[str, int]:
+    if not outcome.unchecked:
+        return {}
+    from esimd_lower._ir.names import readable  # which loads LLVM
+
+    return {readable(symbol): count for symbol, count in outcome.unchecked.items()}
 
 
-def as_json(findings: Sequence[Finding]) -> bytes:
+def summary(outcome: Outcome, checks: Check) -> Iterator[str]:
+    findings, errors = outcome.findings, len(outcome.errors)
+    if checks:
+        launches = counted(outcome.checked.total(), "launch", "es")
+        yield f"checked {counted(len(outcome.checked), 'kernel')} in {launches} ({', '.join(checks.names)})"
+    if names := [f"'{shortened(name)}'" for name in _unchecked(outcome)]:
+        yield f"not checked, as only ESIMD kernels are: {', '.join(names)}"
+    if outcome.suppressed:
+        yield f"{counted(len(outcome.suppressed), 'finding')} suppressed"
+    if findings:
+        kinds = {"error": errors, "warning": len(findings) - errors}
+        yield " and ".join(counted(count, noun) for noun, count in kinds.items() if count)
+        occurrences = sum(finding.count for finding in findings)
+        yield f"{counted(len(findings), 'finding')}, {counted(occurrences, 'occurrence')} in total"
+
+
+def as_json(outcome: Outcome, checks: Check) -> bytes:
+    findings = outcome.findings
     report = {
         "version": JSON_VERSION,
         "total": len(findings),
         "occurrences": sum(finding.count for finding in findings),
+        "errors": len(outcome.errors),
+        "warnings": len(findings) - len(outcome.errors),
+        "suppressed": len(outcome.suppressed),
+        "checks": checks.names,
+        "checked": dict(outcome.checked),
+        "unchecked": _unchecked(outcome),
         "findings": [_record(finding) for finding in findings],
     }
     return json.dumps(report, indent=2).encode() + b"\n"
@@ -30,8 +61,11 @@ def as_json(findings: Sequence[Finding]) -> bytes:
 def _record(finding: Finding) -> dict[str, Any]:
     record = {
         "kind": finding.kind,
+        "severity": finding.severity,
         "message": finding.message,
         "kernel": finding.kernel,
+        "short_kernel": shortened(finding.kernel),
+        "other_kernels": finding.other_kernels,
         "count": finding.count,
         **finding.site,
         "location": finding.location,
@@ -43,3 +77,39 @@ def _record(finding: Finding) -> dict[str, Any]:
     if other := finding.details.get("other"):
         record["other"] = other["site"] | {key: value for key, value in other.items() if key != "site"}
     return record
+
+
+def as_sarif(outcome: Outcome, _: Check) -> bytes:
+    rules = [{"id": kind, "shortDescription": {"text": text}} for kind, text in KINDS.items()]
+    results = [_result(finding) for finding in outcome.findings]
+    results += [
+        _result(item) | {"suppressions": [{"kind": "external"}]} for item in outcome.suppressed.values()
+    ]
+    run = {
+        "tool": {"driver": {"name": "esimd-run", "version": __version__, "rules": rules}},
+        "results": results,
+    }
+    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2).encode() + b"\n"
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    kernels = [{"name": shortened(name), "fullyQualifiedName": name} for name in [finding.kernel] if name]
+    return {
+        "ruleId": finding.kind,
+        "level": finding.severity,
+        "message": {"text": finding.message},
+        "occurrenceCount": finding.count,
+        "locations": [_location(finding.site) | {"logicalLocations": kernels}],
+        "relatedLocations": [
+            _location(site) | {"message": {"text": what}} for site, what in related_sites(finding)
+        ],
+    }
+
+
+def _location(site: Mapping[str, Any]) -> dict[str, Any]:
+    """A file below the current folder gets a relative address, as code scanners want it."""
+    if not site["file"]:
+        return {}
+    near = os.path.relpath(site["file"])
+    uri = Path(site["file"]).absolute().as_uri() if near.startswith("..") else quote(os.fsencode(near))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": site["line"]}}}

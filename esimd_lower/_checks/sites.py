@@ -11,7 +11,7 @@ from esimd_lower._ir.values import i32
 class Sites(list[str]):
     """A JSON object for each, which becomes `Finding.site`."""
 
-    def add(self, instruction: Instruction) -> Value:
+    def add(self, instruction: Instruction, **facts: object) -> Value:
         chain = frames(instruction.function.listing.metadata, instruction.debug)
         frame = user_frame(chain)
         inlined = chain[: chain.index(frame)] if frame else []
@@ -23,5 +23,5 @@ class Sites(list[str]):
             "callers": [{"location": str(item)} for item in above if item.line and not item.in_library],
             "inlined": [{"function": item.function, "location": str(item)} for item in reversed(inlined)],
         }
-        self.append(json.dumps(site))
+        self.append(json.dumps(site | facts))
         return i32(len(self) - 1)

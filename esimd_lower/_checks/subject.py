@@ -7,21 +7,43 @@ from esimd_lower._checks.extents import Extents
 from esimd_lower._checks.origins import Origins
 from esimd_lower._checks.sites import Sites
 from esimd_lower._genx.decode import decode
+from esimd_lower._genx.devices import Device
 from esimd_lower._genx.operations import MemoryOp, Operation
-from esimd_lower._ir import Emitter, Function, Instruction, Value
+from esimd_lower._genx.polling import polling_reads
+from esimd_lower._ir import Emitter, Function, Instruction, Value, flow
 from esimd_lower._ir.source import Frame, frames
 
 _MOST_BORROWED = 32
 
 
 class Subject:
-    def __init__(self, function: Function, kernel: Function, sites: Sites) -> None:
+    def __init__(self, function: Function, kernel: Function, sites: Sites, device: Device | None) -> None:
+        self.kernel, self.device = kernel, device
+        self.blocks = [block.instructions for block in flow.blocks_in_order(function)]
+        """As they were before any check, each value before its uses but for those in phis."""
+        self.polling = polling_reads(function)
         self.function, self.sites, self.origins = function, sites, Origins(function)
         self.steps = [Step(self, item, found) for item in function.instructions() if (found := decode(item))]
         self.extents = Extents(function, kernel, self.origins)
 
     def frames(self, instruction: Instruction) -> list[Frame]:
         return frames(self.function.listing.metadata, instruction.debug)
+
+    def has_line(self, instruction: Instruction) -> bool:
+        own = next((frame for frame in self.frames(instruction) if not frame.in_library), None)
+        return bool(own and own.line)
+
+    def site(self, instruction: Instruction, **facts: object) -> Value:
+        """What the optimiser has merged from several lines has none, so it borrows an operand's."""
+        candidates = [instruction]
+        for item in candidates if instruction.debug else ():
+            if self.has_line(item):
+                return self.sites.add(item, **facts)
+            if len(candidates) < _MOST_BORROWED:
+                candidates += filter(
+                    None, (self.origins.definitions.get(v.text) for v in item.operands[::-1])
+                )
+        return self.sites.add(instruction, **facts)
 
 
 class Step:
@@ -39,14 +61,4 @@ class Step:
 
     @functools.cached_property
     def site(self) -> Value:
-        """An access that the optimiser has merged from several lines has none, so it borrows an operand's."""
-        subject, candidates = self.subject, [self.instruction]
-        for item in candidates if self.instruction.debug else ():
-            own = next((frame for frame in subject.frames(item) if not frame.in_library), None)
-            if own and own.line:
-                return subject.sites.add(item)
-            if len(candidates) < _MOST_BORROWED:
-                candidates += filter(
-                    None, (subject.origins.definitions.get(v.text) for v in item.operands[::-1])
-                )
-        return subject.sites.add(self.instruction)
+        return self.subject.site(self.instruction)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from esimd_lower._commands.devices import device_argument, device_table
 from esimd_lower._commands.entry import run_command
+from esimd_lower._commands.reporting import Reporter
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.options import SPEED_UPS, Options
 from esimd_lower._errors import LoweringError
@@ -43,11 +44,23 @@ def _speed_ups(text: str) -> tuple[str, ...]:
     return _names(text, SPEED_UPS)
 
 
+def _checks(text: str) -> Check:
+    try:
+        return Check.named(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _seed(text: str) -> int:
+    if text and not (text.isdecimal() and int(text) < 2**64):
+        raise argparse.ArgumentTypeError(f"'{text}' is no whole number below 2**64")
+    return int(text) if text else int.from_bytes(os.urandom(3))
+
+
 def _translation_options(options: argparse.Namespace) -> Options:
     printed = tuple(_all_passes()) if options.print_after_all else options.print_after
-    return Options(
-        Check.named(options.check), options.device, options.skip_passes, printed, options.time_passes
-    )
+    skipped = (*options.skip_passes, *["suspend-at-barriers"] * (options.shuffle is not None))
+    return Options(options.check, options.device, skipped, printed, options.time_passes)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -55,14 +68,10 @@ def _parser() -> argparse.ArgumentParser:
         prog="esimd-run",
         usage="%(prog)s [OPTIONS] PROGRAM [ARGS...]",
         description="Run a SYCL program, built by icpx or esimd-c++, with its ESIMD kernels on the CPU.",
-        epilog="The exit status is 1 after a finding, 2 for bad usage, and otherwise the program's.",
+        epilog="The exit status is 1 after an error, 2 for bad usage, and otherwise the program's.",
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--check", action="store_const", const="memory", help="report bad accesses, with their source lines")
-    # Spelled out, because an optional value would swallow PROGRAM.
-    add("--check=races", dest="check", action="store_const", const="races", help="report data races too")
-    add("--check-json", metavar="FILE", help="write the findings to FILE as JSON too; implies --check")
     add(
         "--device",
         type=device_argument,
@@ -71,6 +80,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--list-devices", action="store_true", help="list the GPUs, and run nothing")
     add("--version", action="version", version=f"%(prog)s {__version__}")
+    add = parser.add_argument_group("checking").add_argument
+    more = "races, uninit, nan or all"
+    add("--check", type=_checks, default=Check.NOTHING, metavar="[=LIST]", help=f"memory, and also {more}")
+    add("--check-json", metavar="FILE", help="write the findings to FILE as JSON too; implies --check")
+    add("--check-sarif", metavar="FILE", help="the same as SARIF")
+    add(
+        "--suppress", action="append", default=[], metavar="FILE", help="leave out the findings that it lists"
+    )
+    add("--write-suppressions", metavar="FILE", help="add this run's findings to FILE; implies --check")
+    add("--warnings-as-errors", action="store_true", help="let a warning fail the run too")
+    add("--shuffle", type=_seed, metavar="[=SEED]", help="run groups and work-items in another legal order")
     add = parser.add_argument_group("looking at the translation").add_argument
     add("--list-passes", action="store_true", help="list the passes, and run nothing")
     add("--print-after", type=_passes, default=(), metavar="A,B", help="print the IR after these passes")
@@ -87,14 +107,20 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder:
         findings = Path(folder, "findings")
         findings.mkdir()
-        variables = environment(command, write_layer(folder), findings, _translation_options(options))
-        status, _ = supervision.supervise(command, variables)
+        reporter, layer = Reporter(findings, options), write_layer(folder)
+        variables = environment(command, layer, findings, _translation_options(options), options.shuffle)
+        if options.shuffle is not None:
+            print(
+                f"esimd-run: to repeat this order, give --shuffle={options.shuffle}",
+                file=sys.stderr,
+                flush=True,
+            )
+        status, _ = supervision.supervise(command, variables, reporter.look)
         if status == -signal.SIGABRT and _explain_abort(command[0], options.device or DEFAULT_DEVICE):
             status = 1
         if findings.stat().st_mode & stat.S_ISVTX:  # `die` in faults.c has ended one of the processes
             status = 1
-        has_news = options.check_json is not None or os.listdir(findings)
-        return _report(findings, status, options) if has_news else status
+        return reporter.conclude(status)
 
 
 def _explain_abort(program: str, device: str) -> bool:
@@ -105,34 +131,17 @@ def _explain_abort(program: str, device: str) -> bool:
     return bool(refusal)
 
 
-def _report(folder: Path, status: int, options: argparse.Namespace) -> int:
-    from esimd_lower._checks import report
-    from esimd_lower._checks.outcome import read_outcome
-    from esimd_lower._cpu.crashes import read_crashes
-    from esimd_lower._tools.files import write_atomically
-
-    outcome = read_outcome(folder)
-    for finding in outcome.findings:
-        print(finding, file=sys.stderr)
-    if outcome.findings:
-        print(f"esimd-run: {report.total(outcome.findings)}", file=sys.stderr)
-    crashes = read_crashes(folder, was_checked=bool(options.check))
-    for crash in crashes:
-        print(f"esimd-run: {crash}", file=sys.stderr)
-    if options.check_json is not None:
-        write_atomically(options.check_json, report.as_json(outcome.findings))
-    # A refusal reaches the program as an exception. One that it does not catch ends in `abort`.
-    return 1 if outcome.findings or crashes or (outcome.was_refused and status == -signal.SIGABRT) else status
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     return run_command(lambda: _main(arguments))
 
 
 def _main(arguments: Sequence[str] | None) -> int:
     parser = _parser()
-    options = parser.parse_args(arguments)
-    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    # An optional value would swallow PROGRAM, so these options are given an empty one.
+    options = parser.parse_args([f"{word}=" if word in ("--check", "--shuffle") else word for word in given])
+    command = given[len(given) - len(options.command) :]
+    command = command[1:] if command[:1] == ["--"] else command
     if options.list_passes:
         from esimd_lower._commands.cpu_passes import list_passes
 
@@ -142,8 +151,8 @@ def _main(arguments: Sequence[str] | None) -> int:
         return 0
     if not command:
         parser.error("name the program to run")
-    if options.check_json is not None:
-        options.check = options.check or "memory"
+    if {options.check_json, options.check_sarif, options.write_suppressions} != {None}:
+        options.check |= Check.MEMORY
     try:
         if options.passes:
             from esimd_lower._commands.cpu_passes import run_passes

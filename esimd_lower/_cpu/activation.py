@@ -31,17 +31,26 @@ def cache_prefix(options: Options) -> str:
     return ""
 
 
-def environment(command: Sequence[str], layer: Path, findings: Path, options: Options) -> dict[str, str]:
+def environment(
+    command: Sequence[str], layer: Path, findings: Path, options: Options, seed: int | None = None
+) -> dict[str, str]:
     """`dispatch.c` reads the variables whose names start with `ESIMD_RUN_`."""
     runtime = os.fspath(toolchain.cpu_runtime())
     gpu = device_named(options.device or DEFAULT_DEVICE)
     sizes = (gpu.sub_group_sizes[0], *gpu.esimd_group_sizes, gpu.ordinary_group_size)
     facts = (gpu.name, gpu.ip_version, gpu.pci_id, gpu.slm_bytes, int(Feature.DOUBLE in gpu.features), *sizes)
-    # An esimd-run inside another replaces the outer one's layer.
-    layers = [
-        path for path in os.environ.get("OPENCL_LAYERS", "").split(":") if Path(path).name != layer.name
-    ]
-    return os.environ | {
+
+    def listing_layer(variable: str, is_wanted: bool = True) -> str:
+        """An esimd-run inside another replaces the outer one's layer."""
+        others = [path for path in os.environ.get(variable, "").split(":") if Path(path).name != layer.name]
+        return ":".join(filter(None, [*others, *[f"{plain_path(layer.parent)}/{layer.name}"] * is_wanted]))
+
+    preloading = {  # see checks/preloaded.c
+        "LD_PRELOAD": listing_layer("LD_PRELOAD", bool(options.check)),
+        "ASAN_OPTIONS": f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}",
+    }
+    inherited = os.environ | (preloading if options.check or "LD_PRELOAD" in os.environ else {})
+    return inherited | {
         "ESIMD_RUN_CACHE": cache_prefix(options),
         "ESIMD_RUN_CHECK": str(int(options.check)),
         "ESIMD_RUN_DEVICE": options.device or "",
@@ -49,7 +58,8 @@ def environment(command: Sequence[str], layer: Path, findings: Path, options: Op
         "ESIMD_RUN_GPU": " ".join(map(str, facts)),
         "ESIMD_RUN_OPTIONS": options.encode(),
         "ESIMD_RUN_PYTHON": sys.executable,
-        "OPENCL_LAYERS": ":".join(filter(None, [f"{plain_path(layer.parent)}/{layer.name}", *layers])),
+        "ESIMD_RUN_SEED": "" if seed is None else str(seed),
+        "OPENCL_LAYERS": listing_layer("OPENCL_LAYERS"),
         # The CPU runtime alone, even beside a real GPU. The two OpenCL loaders each have their variable.
         "OCL_ICD_VENDORS": runtime,
         "OCL_ICD_FILENAMES": runtime,

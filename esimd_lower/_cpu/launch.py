@@ -5,6 +5,7 @@ import functools
 import os
 import sys
 import tempfile
+import warnings
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +18,7 @@ from esimd_lower._checks.outcome import read_outcome
 from esimd_lower._cpu.activation import cache_prefix
 from esimd_lower._cpu.device import cpu_device
 from esimd_lower._cpu.options import Options
-from esimd_lower._errors import LoweringError
+from esimd_lower._errors import LoweringError, LoweringWarning
 from esimd_lower._ir.names import readable
 from esimd_lower._native import abi
 from esimd_lower._native.library import write_layer
@@ -72,7 +73,7 @@ class CpuProgram:
         arguments: Sequence[Argument],
         global_offset: Sequence[int] | None = None,
     ) -> None:
-        """Run the kernel of this symbol to its end. Findings are raised as a `KernelError`."""
+        """Run the kernel of this symbol to its end. Errors are raised as a `KernelError`."""
         ranges = (global_offset, global_size, local_size)
         if any(sizes is not None and len(sizes) != len(global_size) for sizes in ranges):
             raise LoweringError("its ranges differ in their number of dimensions", kernel=readable(kernel))
@@ -90,11 +91,13 @@ class CpuProgram:
             status = self._layer.esimd_launch(ctypes.byref(self._built), ctypes.byref(request))
             if request.fault:
                 raise LoweringError(decode_text(request.fault), kernel=readable(kernel))
-            findings = read_outcome(folder).findings
+            outcome = read_outcome(folder)
         if status:
             raise _launch_error(kernel, request, status)
-        if findings:
-            raise KernelError(findings)
+        if outcome.errors:
+            raise KernelError(outcome.findings)
+        for finding in outcome.findings:
+            warnings.warn(str(finding), LoweringWarning, stacklevel=4)
 
 
 def _as_bytes(argument: Argument) -> Any:

@@ -37,7 +37,12 @@ def prepare(arguments: Sequence[str], export: str | None = None) -> Invocation:
     # These come first: the first -B wins, and the user's -fno-sycl still can.
     own = [*(word for folder in folders for word in ("-B", str(folder))), "-fsycl"]
     jobs = f"-fsycl-max-parallel-link-jobs={parallel.cores()}"  # for the tools that run once for each image
-    own += "--start-no-unused-arguments", jobs, "--end-no-unused-arguments"
+    own += (
+        "--start-no-unused-arguments",
+        jobs,
+        f"-idirafter{toolchain.include_folder()}",
+        "--end-no-unused-arguments",
+    )
     return Invocation(icpx, [*own, *passed_on], _environment(icpx, settings), settings)
 
 

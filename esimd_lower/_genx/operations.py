@@ -78,6 +78,8 @@ class MemoryOp(NamedTuple):
     block: Block2D | None = None
     copied_bytes: Value | None = None
     """For `memcpy` and its kin, in place of `elements`."""
+    bypasses_cache: bool = False
+    """It is volatile, or has the hint to go past L1."""
     is_message: bool = True
     """False for LLVM's and SPIR-V's own instructions, which any target can run."""
 
@@ -132,6 +134,7 @@ class Barrier(NamedTuple):
 class Fence(NamedTuple):
     is_for_slm_only: bool = False
     is_within_group: bool = False
+    """Or within some other part of the GPU, such as a sub-slice."""
 
 
 Operation = MemoryOp | Region | Barrier | Fence

@@ -22,6 +22,9 @@ FEW_BUFFERS = 12
 """What the smaller of the two stubs takes. The other takes `SURFACES`."""
 UNKNOWN_EXTENT, SLM_EXTENT, FIRST_ARGUMENT_EXTENT = range(3)
 """Places in `launch.extents`. After the arguments come the pointers inside them."""
+NO_SITE = 2**31 - 1
+UNTRACED, NEVER_WRITTEN, COMPUTED = 0x7E, 0x7F, 0x80
+"""In the shadow of a byte; see `instruments/shadows.py`."""
 ENTRY = "esimd_run"
 """What a kernel's library exports: `void esimd_run(uint64_t count, struct item *)` runs `count` work-items,
 which follow each other in dimension 0."""
@@ -31,10 +34,23 @@ class Check(enum.IntFlag):
     NOTHING = 0
     MEMORY = 1
     RACES = 2
+    UNINIT = 4
+    NAN = 8
 
     @classmethod
-    def named(cls, name: str | None) -> "Check":
-        return cls.MEMORY | cls[name.upper()] if name else cls.NOTHING
+    def named(cls, names: str | None) -> "Check":
+        """Memory, and those in a list with commas."""
+        known = {name: item for item in cls for name in item.names} | {"all": ~cls.NOTHING}
+        found = cls.NOTHING if names is None else cls.MEMORY
+        for name in filter(None, map(str.strip, (names or "").split(","))):
+            if name not in known:
+                raise ValueError(f"'{name}' is none of {', '.join(known)}")
+            found |= known[name]
+        return found
+
+    @property
+    def names(self) -> list[str]:
+        return [str(item.name).lower() for item in self]
 
 
 class ArgumentKind(enum.IntEnum):
@@ -61,6 +77,8 @@ class Trait(enum.IntFlag):
     INVOKES_SIMD = 64
     SUSPENDS = 128
     """It returns at each barrier, and can go on from `item.frame`."""
+    MAY_SIGNAL = 256
+    """It has a wide fence and atomics, by which it may hand its results to the host or to another launch."""
 
 
 class AccessKind(enum.IntEnum):
@@ -87,7 +105,28 @@ class Reach(enum.IntEnum):
     """Of a fence."""
 
     SLM = 0
-    ALL = 1
+    GROUP = 1
+    ALL = 2
+
+
+class Format(enum.IntEnum):
+    """Of floating-point numbers."""
+
+    HALF = 0
+    FLOAT = 1
+    DOUBLE = 2
+    BF16 = 3
+    BF8 = 4
+    HF8 = 5
+
+
+class Use(enum.IntEnum):
+    """Of a value that must be defined."""
+
+    ADDRESS = 0
+    MASK = 1
+    BRANCH = 2
+    ATOMIC = 3
 
 
 class Quantity(enum.IntEnum):
@@ -119,6 +158,8 @@ ARGUMENT = Struct(
     row_bytes=U32,
     rows=U32,
     pitch=U64,
+    range_start=U64,  # as in an extent
+    range_end=U64,
 )
 # The memory that a pointer may reach. For surfaces and SLM, an "address" is an offset.
 EXTENT = Struct(
@@ -128,10 +169,15 @@ EXTENT = Struct(
     size=U64,
     base=U64,  # of a surface: the real address of offset zero
     usm_kind=STRING,
+    name=STRING,  # of a slice that the program has declared
+    range_start=U64,  # the part of a buffer that its accessors cover, from `start` on; no end if unknown
+    range_end=U64,
     kind=U32,
     argument=U32,
     freed=BOOL,
+    is_foreign=BOOL,  # USM of another context
     may_race=BOOL,
+    is_noted=BOOL,  # in the launch's footprint
 )
 # One run of a kernel.
 LAUNCH = Struct(
@@ -147,6 +193,8 @@ LAUNCH = Struct(
     local_size=_IDS,
     group_count=_IDS,
     slm_size=U64,
+    shadow=U64,  # that of an address is at `shadow + (address & shadow_mask)`
+    shadow_mask=U64,
     surfaces=SURFACE.type.times(SURFACES),  # by the position of their argument
 )
 ITEM = Struct(
@@ -169,6 +217,9 @@ MESSAGE = Struct(
     variables=pointer("const struct extent"),  # up to an unknown one; null where the callers' are not known
     addresses=pointer("const uint64_t"),
     enabled=pointer("uint8_t"),  # a check switches off the lanes that must not go ahead
+    data=STRING,  # the registers that are stored, or null
+    lane_stride=U32,  # in those
+    element_stride=U32,
     bytes=U64,  # of each lane
     site=U32,
     kind=U32,
@@ -176,6 +227,8 @@ MESSAGE = Struct(
     element_bytes=U32,
     acquires=BOOL,  # an atomic whose result the kernel looks at
 )
+
+NUMBERS = Struct("numbers", data=pointer("const void"), count=U32, format=U32)
 
 BLOCK_2D = Struct(
     "block_2d",
@@ -231,7 +284,8 @@ SIGNAL_GROUP = _host("signal_group", _SITE)
 SIGNAL_NAMED = _host("signal_named", _SITE, U32, U32, U32, U32)  # id, role, producers, consumers
 WAIT = _host("wait_at_barrier", _SITE, U32)
 SIGNAL_ALL, WAIT_FOR_ALL = _host("signal_all_groups", _SITE), _host("wait_for_all_groups", _SITE)
-SPIN = _host("spin")
+SPIN = _host("spin", _SITE)  # `NO_SITE` unless the loop does nothing but wait
+STOP_POLLING = _host("stop_polling")
 SIGNAL_THREAD = _host("signal_thread", _SITE, U32)  # for so many work-items
 MEET = _host(
     "meet", _SITE, U32, U32, STRING, U32, result=STRING
@@ -244,15 +298,25 @@ RESERVE_SLM = _host("reserve_slm", _SITE, U32)
 ASSERTION_FAILED = _host("assertion_failed", _SITE, STRING, STRING, U32)  # condition, file, line
 
 FIND_EXTENT = _host("find_extent", U64, MESSAGE.members["variables"], result=MESSAGE.members["extent"])
-NOTE_FENCE = _host("note_fence", U32)
+NOTE_FENCE = _host("note_fence", _SITE, U32)
+NOTE_UNFENCED_SIGNAL = _host("note_unfenced_signal")
+CHECK_RESERVATION = _host("check_reservation", _SITE, U32, U32, U32)  # the id, barriers asked for, granted
+REPORT_UNDEFINED = _host(
+    "report_undefined", _SITE, U32, STRING, U32, U32
+)  # a use, a shadow, lanes, their bytes
+MARK_SHADOW = _host("mark_shadow", U64, U64, U32)  # address, size, code
+COPY_SHADOW = _host("copy_shadow", U64, U64, U64)  # target, source, size
+JUDGE_SHADOW = _host("judge_shadow", _SITE, U32, pointer("const uint64_t"), STRING, U32, U64)  # kind, lanes
+JUDGE_NUMBERS = _host("judge_numbers", _SITE, NUMBERS.pointer, U32)  # the result, and the operands
+NOTE_STORED_NUMBERS = _host("note_stored_numbers")
 NOTE_ACQUIRE = _host("note_acquire")
 # Kind, lanes, bytes of an element, the vector's length, each lane's index, whether it is outside.
 REPORT_REGION = _host(
     "report_region", _SITE, U32, U32, U32, U32, pointer("const int32_t"), pointer("const uint8_t")
 )
-JUDGE_2D_SURFACE, JUDGE_WRAPPING, JUDGE_BOUNDS, JUDGE_ALIGNMENT, JUDGE_RACES = (
+JUDGE_2D_SURFACE, JUDGE_WRAPPING, JUDGE_BOUNDS, JUDGE_ALIGNMENT, JUDGE_RACES, JUDGE_FOOTPRINT = (
     _host(f"judge_{name}", MESSAGE.pointer, pointer("const int64_t"))  # the check's own facts
-    for name in ("2d_surface", "wrapping", "bounds", "alignment", "races")
+    for name in ("2d_surface", "wrapping", "bounds", "alignment", "races", "footprint")
 )
 
 

@@ -22,6 +22,7 @@ _FLAGS = (
     "-shared",
     "-Wl,-z,nodelete",
     "-no-intel-lib",
+    "-fp-model=precise",
 )
 _KIND = "layer"
 
@@ -39,7 +40,7 @@ def compile_layer(output: Path, flags: Sequence[str] = ()) -> None:
     ]
     sources = [source for folder in _SOURCE_FOLDERS for source in sorted(folder.glob("*.c"))]
     environment = os.environ | {"TMPDIR": os.fspath(output.parent)}  # an interrupted icx leaves its objects
-    process.run([compiler, *_FLAGS, *flags, *includes, *sources, "-o", output], env=environment)
+    process.run([compiler, *_FLAGS, *flags, *includes, *sources, "-lm", "-o", output], env=environment)
 
 
 def _build() -> bytes:

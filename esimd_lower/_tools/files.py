@@ -70,9 +70,9 @@ def write_if_changed(path: os.PathLike[str], data: bytes) -> None:
 def plain_path(folder: str | os.PathLike[str]) -> str:
     """A path to the folder that tools do not misread, for as long as this process lives.
 
-    OpenCL's loader splits at `:`, `dlopen` expands `$`, and icpx's tools split at `,`, `|` and line ends.
+    Loaders split at `:` and spaces, `dlopen` expands `$`, and icpx's tools split at `,`, `|` and line ends.
     """
-    if set(os.fspath(folder)).isdisjoint(":$,|\r\n"):
+    if set(os.fspath(folder)).isdisjoint(":$,| \r\n"):
         return os.fspath(folder)
     return f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
 

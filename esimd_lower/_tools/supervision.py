@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 from esimd_lower._errors import LoweringError
@@ -18,12 +18,16 @@ _NOT_PASSED_ON = {
     signal.SIGCONT,
 }
 _AWAITED = signal.valid_signals() - _NOT_PASSED_ON
+_PAUSE_SECONDS = 0.3
 
 
-def supervise(command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, int | None]:
+def supervise(
+    command: Sequence[str], environment: Mapping[str, str], meanwhile: Callable[[], None] = lambda: None
+) -> tuple[int, int | None]:
     """Pass signals on until the program ends. Returns its exit status, or minus the signal that killed it.
 
     If it failed after a signal asked it to end, its descendants are ended, and that signal is returned too.
+    `meanwhile` is called a few times a second.
     """
     on_child = signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, the status would be lost
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
@@ -37,7 +41,7 @@ def supervise(command: Sequence[str], environment: Mapping[str, str]) -> tuple[i
         os.close(failure_writer)
         with open(failure_reader, "rb") as stream:
             failure = stream.read()
-        status, request = _wait(child)
+        status, request = _wait(child, meanwhile)
         if interruption := request if status else None:
             descendants.end()
     finally:
@@ -74,11 +78,13 @@ def _execute(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn
         os.execve(command[0], list(command), environment)
 
 
-def _wait(child: int) -> tuple[int, int | None]:
+def _wait(child: int, meanwhile: Callable[[], None]) -> tuple[int, int | None]:
     """The status, and the last signal that asked the program to end."""
     request = None
     while True:
-        received = signal.sigwaitinfo(_AWAITED)
+        if not (received := signal.sigtimedwait(_AWAITED, _PAUSE_SECONDS)):
+            meanwhile()
+            continue
         if received.si_signo in ending.SIGNALS and signal.getsignal(received.si_signo) != signal.SIG_IGN:
             request = received.si_signo
         if received.si_signo == signal.SIGCHLD:

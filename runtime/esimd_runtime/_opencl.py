@@ -10,12 +10,11 @@ import numpy as np
 import pyopencl as cl
 
 from esimd_lower import LoweringError
-from esimd_lower._host import CpuProgram, Image, cpu_device, for_cpu_runtime
+from esimd_lower._host import Check, CpuProgram, Image, cpu_device, for_cpu_runtime
 from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
 from esimd_runtime._values import ArgumentError
 
 _INTEL = 0x8086
-_CHECKS: dict[object, Any] = {False: None, None: None, True: "memory", "races": "races"}
 
 Sizes = tuple[int, ...]
 
@@ -49,9 +48,11 @@ class _DriverProgram:
 
 class Launcher:
     def __init__(self, device: Literal["cpu", "gpu"] | cl.Device | None, check: object) -> None:
-        if check not in _CHECKS:
-            raise ValueError(f"check must be False, True or 'races', not {check!r}")
-        self._check = _CHECKS[check]
+        self._check = check if isinstance(check, str) else "" if check else None
+        try:
+            Check.named(self._check)
+        except ValueError as error:
+            raise ValueError(f"check must be False, True or a list such as 'races,nan': {error}") from None
         self.device = _choose_device("cpu" if check and device is None else device)
         self._is_cpu = bool(self.device.type & cl.device_type.CPU)
         if check and not self._is_cpu:

@@ -28,12 +28,12 @@ def build(
     flags: Sequence[str] = (),
     *,
     device: Literal["cpu", "gpu"] | pyopencl.Device | None = None,
-    check: bool | Literal["races"] = False,
+    check: bool | str = False,
 ) -> Program:
     """Compile the kernels of a C++ file, with `esimd-c++`'s `flags`. The result is cached by content.
 
     The default `device` is an Intel GPU if there is one, else the CPU. With `check`, ESIMD kernels run on the
-    CPU under the checks of `esimd-run --check` or `--check=races`, and findings raise `KernelError`.
+    CPU under the checks of `esimd-run --check[=LIST]`, and errors raise `KernelError`.
     """
     from esimd_lower._host import compile_source
     from esimd_runtime._opencl import Launcher

@@ -1,29 +1,44 @@
 from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
 from esimd_lower._checks.subject import Step, Subject
-from esimd_lower._genx.operations import OWORD, MemoryOp, Space
+from esimd_lower._genx.devices import Device, Feature
+from esimd_lower._genx.operations import DWORD, OWORD, MemoryOp, Space
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import i32, i64
 from esimd_lower._native import abi
 
 _OWORD_BITS = 4
+_MOST_DWORDS = 64
 _ROUNDING_EXPRESSIONS = ("DW_OP_and", "DW_OP_shl", "DW_OP_mul")
 
 
 class Alignment(Instrument):
-    """An address must be as aligned as its message needs, and as the source claimed."""
+    """An address must be as aligned as its message needs. To miss only the source's claim is a warning."""
 
     def before_access(self, step: Step, op: MemoryOp) -> Question | None:
-        alignment = max(op.needed_alignment, 1 if _is_claim_invented(step, op) else op.claimed_alignment)
+        claimed = 1 if _is_claim_invented(step, op) else op.claimed_alignment
+        needed = max(op.needed_alignment, min(claimed, _needed_by_block(op, step.subject.device)))
         dropped = _dropped_bits(step, op.place) if op.scale == OWORD else i32(0)
+        wanted = max(needed, claimed)
         return (
-            Question(_may_be_misaligned, abi.JUDGE_ALIGNMENT, (alignment, dropped)) if alignment > 1 else None
+            Question(_may_be_misaligned, abi.JUDGE_ALIGNMENT, (wanted, needed, dropped))
+            if wanted > 1
+            else None
         )
 
 
-def _may_be_misaligned(emit: Emitter, lanes: Lanes, alignment: int, dropped: Value) -> Doubt:
+def _needed_by_block(op: MemoryOp, device: Device | None) -> int:
+    """The back end turns a plain load or store into the widest message that its claim allows."""
+    size = op.lane_bytes
+    if size >= OWORD and not (device and Feature.LSC in device.features):
+        return OWORD
+    takes_dwords = size % 8 == DWORD and size <= _MOST_DWORDS * DWORD
+    return 8 if size >= 8 and not takes_dwords else DWORD if size >= DWORD else 1
+
+
+def _may_be_misaligned(emit: Emitter, lanes: Lanes, wanted: int, needed: int, dropped: Value) -> Doubt:
     dropped = emit.resize(dropped, 64)
-    excess = emit.and_(emit.or_(lanes.addresses, emit.splat(dropped, lanes.addresses.lanes)), alignment - 1)
-    facts = emit.join([emit.as_vector(i64(alignment)), emit.as_vector(dropped)])
+    excess = emit.and_(emit.or_(lanes.addresses, emit.splat(dropped, lanes.addresses.lanes)), wanted - 1)
+    facts = emit.join([emit.as_vector(fact) for fact in (i64(wanted), i64(needed), dropped)])
     return Doubt(emit.any(emit.and_(lanes.access.mask, emit.compare(excess, "!=", 0))), facts)
 
 

@@ -1,3 +1,4 @@
+import itertools
 from collections.abc import Sequence
 
 from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
@@ -5,6 +6,7 @@ from esimd_lower._checks.subject import Step, Subject
 from esimd_lower._genx.operations import Barrier, Fence, MemoryOp
 from esimd_lower._ir import Emitter
 from esimd_lower._native import abi
+from esimd_lower._native.abi import Reach
 from esimd_lower._semantics import state
 
 
@@ -18,23 +20,44 @@ class Races(Instrument):
     def __init__(self, subjects: Sequence[Subject]) -> None:
         steps = [step for subject in subjects for step in subject.steps]
         operations = [operation for step in steps for operation in step.operations]
+        self._polls = any(_polls_plainly(step) for step in steps)
         has_fence = any(isinstance(item, Fence) for item in operations)
-        self._hands_over = has_fence and any(step.reads_flag for step in steps)
-        if self._hands_over or any(
-            isinstance(item, Barrier) and (item.id or item.spans_groups) for item in operations
-        ):
+        self._hands_over = has_fence and (self._polls or any(step.reads_flag for step in steps))
+        self._unfenced = {
+            later for earlier, later in itertools.pairwise(steps) if _is_unfenced(earlier, later)
+        }
+        has_parts = any(isinstance(item, Barrier) and (item.id or item.spans_groups) for item in operations)
+        if self._hands_over or self._unfenced or has_parts:
             self.traits = abi.Trait.ORDERS_PAIRS
 
     def before_fence(self, step: Step, fence: Fence) -> None:
-        if self._hands_over:
-            state.call_host(
-                step.emit, abi.NOTE_FENCE, int(abi.Reach.SLM if fence.is_for_slm_only else abi.Reach.ALL)
+        if self._hands_over or self._unfenced:
+            reach = (
+                Reach.SLM if fence.is_for_slm_only else Reach.GROUP if fence.is_within_group else Reach.ALL
             )
+            state.call_host(step.emit, abi.NOTE_FENCE, step.site, int(reach))
+
+    def before_barrier(self, step: Step, barrier: Barrier) -> None:
+        if step in self._unfenced:
+            state.call_host(step.emit, abi.NOTE_UNFENCED_SIGNAL)
 
     def before_access(self, step: Step, op: MemoryOp) -> Question:
-        if self._hands_over and step.reads_flag:
+        """Polling by loads that go past the cache counts as atomic, and so do the stores that go past it."""
+        is_flag = _polls_plainly(step) or (self._polls and op.bypasses_cache and op.writes)
+        if self._hands_over and (step.reads_flag or _polls_plainly(step)):
             state.call_host(Emitter(after=step.instruction), abi.NOTE_ACQUIRE)
-        return Question(_may_race, abi.JUDGE_RACES)
+        return Question(_may_race, abi.JUDGE_RACES, counts_as_atomic=is_flag)
+
+
+def _polls_plainly(step: Step) -> bool:
+    op = step.operations[0]
+    return step.instruction in step.subject.polling and isinstance(op, MemoryOp) and op.bypasses_cache
+
+
+def _is_unfenced(earlier: Step, step: Step) -> bool:
+    """vISA promises memory order for a plain barrier, but not for the signal of a split or named one."""
+    signals = [isinstance(item, Barrier) and not item.is_wait for item in step.operations] == [True]
+    return signals and not isinstance(earlier.operations[-1], Fence)
 
 
 def _may_race(emit: Emitter, lanes: Lanes) -> Doubt:

@@ -8,7 +8,7 @@ from esimd_lower._native.abi import Quantity, Relation
 
 
 class Surfaces2D(Instrument):
-    """The surface of a 2D block must keep the hardware's rules, as SPV_INTEL_2d_block_io states them."""
+    """A 2D surface must keep the hardware's rules, as SPV_INTEL_2d_block_io and XeTLA state them."""
 
     def before_access(self, step: Step, op: MemoryOp) -> Question | None:
         return Question(_breaks_a_rule, abi.JUDGE_2D_SURFACE) if op.block else None
@@ -25,9 +25,12 @@ def _breaks_a_rule(emit: Emitter, lanes: Lanes) -> Doubt:
         (Quantity.WIDTH, surface.width, Relation.MULTIPLE_OF, i64(max(4, op.element_bytes))),
         (Quantity.HEIGHT, surface.height, Relation.AT_MOST, i64(2**24)),
         (Quantity.PITCH, surface.pitch, Relation.AT_LEAST, surface.width),
+        (Quantity.PITCH, surface.pitch, Relation.AT_MOST, i64(2**24)),
         (Quantity.PITCH, surface.pitch, Relation.MULTIPLE_OF, i64(16)),
         (Quantity.X, surface.left, Relation.MULTIPLE_OF, i64(4)),
     ]
+    if op.block and op.block.is_transposed and op.element_bytes == 8:
+        rules.append((Quantity.X, surface.left, Relation.AT_LEAST, i64(0)))
     any_is_broken, first = FALSE, [i64(0)] * 4
     for quantity, value, relation, limit in reversed(rules):
         is_broken, rule = _breaks(emit, value, relation, limit), (i64(quantity), value, i64(relation), limit)
@@ -40,4 +43,4 @@ def _breaks_a_rule(emit: Emitter, lanes: Lanes) -> Doubt:
 def _breaks(emit: Emitter, value: Value, relation: Relation, limit: Value) -> Value:
     if relation is Relation.MULTIPLE_OF:
         return emit.compare(emit.urem(value, limit), "!=", 0)
-    return emit.compare(value, "<" if relation is Relation.AT_LEAST else ">", limit)
+    return emit.compare(value, "<" if relation is Relation.AT_LEAST else ">", limit, signed=True)

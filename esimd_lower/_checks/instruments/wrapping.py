@@ -113,6 +113,12 @@ class _Offsets:
         spare those known to be zero."""
         step = self._origins.definition(value)
         masks = step.operands[1].integers if step and step.opcode == "and" else None
+        if (
+            step and step.opcode == "ashr" and value.bits == 64 and bits == 32
+        ):  # cut, and extended with its sign
+            raised = self._origins.definition(step.operands[0])
+            if raised and raised.opcode == "shl" and raised.operands[1].integers == [32] * value.lanes:
+                return raised.operands[0] if max(step.operands[1].integers or [64]) <= 32 else None
         if not step or not masks or value.bits <= bits:
             return None
         keeps_all = all(mask > 0 and mask | (mask - 1) == (1 << bits) - 1 for mask in masks)
@@ -122,15 +128,40 @@ class _Offsets:
         """Whether there is any arithmetic in its tree."""
         pending = [value]
         for item in pending:
+            if self._whole_index(item):
+                return True
             if step := self._inner_step(item):
                 if step.opcode in _ARITHMETIC:
                     return True
                 pending += (operand for operand in step.operands if operand not in pending)
         return False
 
+    def _whole_index(self, leaf: Value) -> Value | None:
+        """The 64-bit argument or loaded number that a leaf is, or was cut from.
+
+        Two 32-bit members of a struct are also copied as one such number, but then its upper half is used.
+        """
+        origins, step = self._origins, self._origins.definitions.get(leaf.text)
+        if step and step.opcode == "trunc" and leaf.bits == 32:
+            return self._whole_index(step.operands[0])
+        is_given = leaf.is_local and (step is None or (step.opcode == "load" and (step.alignment or 0) >= 8))
+        if (
+            leaf.element != types.I64
+            or not is_given
+            or (step and "@" in step.text)
+            or origins.holds_address(leaf)
+        ):
+            return None
+        return None if any(user.opcode in ("lshr", "ashr") for user in origins.users[leaf.text]) else leaf
+
     def _inner_step(self, value: Value) -> Instruction | None:
         """None for a leaf."""
         step = self._origins.definitions.get(value.text)
+        if step and step.opcode == "trunc" and (step.operands[0].bits, value.bits) == (64, 32):
+            is_index = self._inner_step(step.operands[0]) and not self._origins.holds_address(
+                step.operands[0]
+            )
+            return step if is_index else None
         if step is None or not (step.opcode in _ARITHMETIC or step.opcode in _MOVES):
             return None
         # In `hash - hash / n * n`, the hash is meant to wrap.
@@ -166,6 +197,8 @@ class _Offsets:
         value = node.value
         if not value.is_local and not expression_of(value):
             return _recast(value, types.I64, 32 - node.shift if node.signed else 32, node.signed)
+        if whole := self._whole_index(value):
+            return whole
         if value.bits == 64:
             value = emit.resize(value, 32)
         elif node.signed and node.shift:
@@ -185,7 +218,9 @@ class _Offsets:
     def _define(self, node: _Node) -> None:
         step = self._origins.definitions[node.value.text]
         emit = Emitter(before=step)
-        if step.opcode == "select":
+        if step.opcode == "trunc":
+            result = self._widen(emit, node._replace(value=step.operands[0]))
+        elif step.opcode == "select":
             condition, *arms = step.operands
             result = emit.select(condition, *(self._widen(emit, node._replace(value=arm)) for arm in arms))
         elif step.opcode in _MOVES:

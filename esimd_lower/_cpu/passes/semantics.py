@@ -1,6 +1,7 @@
 from esimd_lower._checks.instrumentation import instrument
 from esimd_lower._checks.instruments import INSTRUMENTS
 from esimd_lower._cpu.translation import Translation
+from esimd_lower._genx.devices import find_device
 from esimd_lower._ir import host
 from esimd_lower._native.abi import Trait
 from esimd_lower._semantics import apply, homes
@@ -12,7 +13,11 @@ def lower_memory(translation: Translation) -> None:
     admitted: apply.Admitted = {}
     if kinds := [kind for kind, check in INSTRUMENTS.items() if check & translation.options.check]:
         admitted, translation.roots, traits = instrument(
-            translation.kernel, functions, kinds, translation.sites
+            translation.kernel,
+            functions,
+            kinds,
+            translation.sites,
+            find_device(translation.options.device or ""),
         )
         translation.traits |= traits
     for function in functions:

@@ -4,9 +4,10 @@ from esimd_lower._cpu.image import ASSERTION_FAILURES
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.decode import decode, decode_as
 from esimd_lower._genx.intrinsics import GENX
-from esimd_lower._genx.operations import Barrier, Effect, Fence, MemoryOp
-from esimd_lower._ir import Block, Emitter, Instruction, Value, editing, flow, types
-from esimd_lower._ir.values import zero
+from esimd_lower._genx.operations import Barrier, Fence
+from esimd_lower._genx.polling import polling_loops
+from esimd_lower._ir import Block, Emitter, Instruction, Value, editing, types
+from esimd_lower._ir.values import i32, zero
 from esimd_lower._native import abi
 from esimd_lower._semantics import state, work_items
 
@@ -14,31 +15,18 @@ from esimd_lower._semantics import state, work_items
 def pause_spin_loops(translation: Translation) -> None:
     """Let others run while a work-item polls. Hardware threads run side by side, but ours take turns."""
     for function in translation.functions():
-        loops = flow.loops(function)
-        users = function.users() if loops else {}
-        for header, blocks in loops.items():
-            if _polls(blocks, users):
-                first = next(item for item in header.instructions if item.opcode != "phi")
-                Emitter(before=first).call_helper(state.call_host, abi.SPIN)
-                translation.traits |= abi.Trait.WAITS
+        by_label = {block.label: block for block in function.blocks}
+        for loop in polling_loops(function):
+            is_watched = translation.options.check and loop.only_waits
+            site = translation.sites.add(loop.reads[0]) if is_watched else i32(abi.NO_SITE)
+            _at_start(loop.header).call_helper(state.call_host, abi.SPIN, site)
+            for label in loop.exits if is_watched else ():
+                _at_start(by_label[label]).call_helper(state.call_host, abi.STOP_POLLING)
+            translation.traits |= abi.Trait.WAITS
 
 
-def _polls(blocks: set[Block], users: dict[str, list[Instruction]]) -> bool:
-    """Whether a branch of the loop depends on a read that is meant to see what others write meanwhile."""
-    inside, reads, has_fence = [item for block in blocks for item in block.instructions], {}, False
-    for item in inside:
-        for op in decode(item):
-            has_fence |= isinstance(op, Fence)
-            if isinstance(op, MemoryOp) and op.effect in (Effect.READ, Effect.ATOMIC):
-                reads[item] = op
-    made, labels = {item.result for item in inside}, {block.label for block in blocks}
-    sure = [item for item, op in reads.items() if op.atomic or "volatile" in item.flags]
-    likely = [
-        item for item, op in reads.items() if has_fence or (op.is_message and op.place.text not in made)
-    ]
-    branches = {item for item in inside if item.opcode in ("br", "switch")}
-    exits = {item for item in branches if not labels.issuperset(item.labels)}
-    return bool(branches & flow.dependents(sure, users) or exits & flow.dependents(likely, users))
+def _at_start(block: Block) -> Emitter:
+    return Emitter(before=next(item for item in block.instructions if item.opcode != "phi"))
 
 
 def lower_synchronization(translation: Translation) -> None:

@@ -17,6 +17,7 @@ TRANSPOSED = 2
 # By their codes: the bytes of an element in memory, and in a register.
 SIZES = {1: (1, 1), 2: (2, 2), 3: (4, 4), 4: (8, 8), 5: (1, 4), 6: (2, 4), 7: (2, 4)}
 _IN_HIGH_HALF = 7
+_UNCACHED = 1
 ATOMICS = dict(
     enumerate(
         (
@@ -41,6 +42,7 @@ def _message(effect: Effect, space: Space, call: Call) -> list[MemoryOp]:
         scale=call.number("scale"),
         displacement=call.number("immediate"),
         slot_bytes=slot_bytes,
+        bypasses_cache=call["l1"].integer == _UNCACHED,
         is_in_high_half=call.number("size") == _IN_HIGH_HALF,
     )
     if effect is Effect.ATOMIC:

@@ -8,8 +8,6 @@ from esimd_lower._ir import Value, types
 
 _SPIRV_UPDATES = (
     *(
-        "Store",
-        "Exchange",
         "CompareExchange",
         "CompareExchangeWeak",
         "IIncrement",
@@ -39,7 +37,10 @@ def _typed(call: Call, pointer: Value, type: str, effect: Effect, atomic: str | 
         pointer, Effect.ATOMIC if atomic else effect, element, size // types.store_size(element)
     )
     needed = size if atomic else min(claimed, access.element_bytes)
-    return access._replace(atomic=atomic, needed_alignment=needed, claimed_alignment=claimed)
+    is_volatile = "volatile" in call.instruction.flags
+    return access._replace(
+        atomic=atomic, needed_alignment=needed, claimed_alignment=claimed, bypasses_cache=is_volatile
+    )
 
 
 def _releasing(releases: bool, access: MemoryOp) -> list[Operation]:
@@ -100,6 +101,7 @@ DECODERS: dict[str, Decoder] = {
     "cmpxchg": _update,
     "__spirv_AtomicLoad": partial(_spirv_atomic, "load"),
     **{f"__spirv_Atomic{name}": partial(_spirv_atomic, "update") for name in _SPIRV_UPDATES},
+    **dict.fromkeys(("__spirv_AtomicStore", "__spirv_AtomicExchange"), partial(_spirv_atomic, "xchg")),
     **dict.fromkeys(("llvm.memset", "llvm.memset.inline"), _fill),
     **dict.fromkeys(("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove"), _copy),
     "llvm.masked.gather": _gather,

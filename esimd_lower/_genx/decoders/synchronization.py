@@ -10,7 +10,7 @@ SIGNAL, WAIT = Barrier(is_wait=False), Barrier(is_wait=True)
 
 _PRODUCER_AND_CONSUMER = i32(0)
 _LOCAL_BARRIER = 1 << 5  # among the flags of `fence`
-SLM_FENCE, _GROUP_SCOPE = 3, 0  # operands of `lsc.fence`
+SLM_FENCE, _SUB_SLICE_SCOPE = 3, 1  # operands of `lsc.fence`
 _SPIRV_WORK_GROUP = 2  # SPIR-V's scopes widen as their numbers fall
 
 
@@ -26,14 +26,14 @@ def _arrival(call: Call) -> list[Operation]:
 
 
 def _fence(call: Call) -> list[Operation]:
-    """GenX's, or LLVM's own. The one in `barrier()` has the local flag, yet orders global memory too."""
+    """GenX's, or LLVM's own. With the local flag, as in `barrier()`, it orders memory within a group."""
     flags = call["flags"].integer if call.named else 0
     return [Fence(is_within_group=bool((flags or 0) & _LOCAL_BARRIER))]
 
 
 def _lsc_fence(call: Call) -> list[Operation]:
     is_for_slm = call["memory"].integer == SLM_FENCE
-    return [Fence(is_for_slm, is_for_slm or call["scope"].integer == _GROUP_SCOPE)]
+    return [Fence(is_for_slm, is_for_slm or (call["scope"].integer or 0) <= _SUB_SLICE_SCOPE)]
 
 
 def _spirv_barrier(halves: tuple[Barrier, ...], call: Call) -> list[Operation]:
@@ -55,7 +55,9 @@ DECODERS: dict[str, Decoder] = {
     "nbarrier.arrive": _arrival,
     "fence": _fence,
     "lsc.fence": _lsc_fence,
-    "__spirv_MemoryBarrier": lambda _: [Fence()],
+    "__spirv_MemoryBarrier": lambda call: [
+        Fence(is_within_group=(call.operands[0].integer or 0) >= _SPIRV_WORK_GROUP)
+    ],
     "__spirv_ControlBarrier": partial(_spirv_barrier, (SIGNAL, WAIT)),
     "__spirv_ControlBarrierArriveINTEL": partial(_spirv_barrier, (SIGNAL,)),
     "__spirv_ControlBarrierWaitINTEL": partial(_spirv_barrier, (WAIT,)),

@@ -1,4 +1,7 @@
 /* Places each lane of a doubtful access in an extent, and judges its bounds, alignment and wrapping. */
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include "checked.h"
 
 /* Finds the extent by the address, where the pointer tells nothing. A pointer into nowhere or into freed
@@ -15,12 +18,50 @@ void place_access(struct access *access, const struct extent *variables) {
   if (found) access->extent = found;
 }
 
+/* Its bounds are not reported too. */
 void judge_wrapping(struct item *item, struct message *message, const int64_t *true_offsets) {
   FOR_EACH_LANE(access) {
     if (!true_offsets[access.lane]) continue;
     report_wrapped(&access, true_offsets[access.lane]);
-    message->enabled[access.lane] = false;
+    message->enabled[access.lane] =
+        is_placed(access.extent) && holds(access.extent, access.address, access.bytes);
   }
+}
+
+static bool is_readable(const char *start, uint64_t bytes) {
+  char byte;
+  for (uintptr_t at = (uintptr_t)start; at < (uintptr_t)start + bytes; at += PAGE_BYTES - at % PAGE_BYTES)
+    if (process_vm_readv(getpid(), &(struct iovec){&byte, 1}, 1, &(struct iovec){(void *)at, 1}, 1, 0) != 1)
+      return false;
+  return true;
+}
+
+/* For a lane that lies partly outside. A read goes ahead if that is safe, which this returns. Of a write, the
+   bytes inside are stored here. */
+static bool salvage(const struct access *access) {
+  struct access inside = *access;
+  if (access->kind > ACCESS_WRITE || !clip(&inside)) return false;
+  if (access->kind == ACCESS_READ) {
+    uint64_t end = access->address + access->bytes - 1, kept = inside.address + inside.bytes - 1;
+    bool has_same_pages = (end ^ kept) < PAGE_BYTES && (access->address ^ inside.address) < PAGE_BYTES;
+    return is_slm(access->extent) || access->extent->base || has_same_pages ||
+           is_readable((char *)access->address, access->bytes);
+  }
+  char *memory = real_address(access, inside.address);
+  for (uint64_t i = 0; access->message->data && i < inside.bytes; i++)
+    memory[i] = stored_byte(access, inside.address - access->address + i);
+  if (access->item->launch->shadow) mark_shadow(NULL, (uintptr_t)memory, inside.bytes, 0);
+  return false;
+}
+
+/* What is wrong with these does not keep them from going ahead. */
+static void judge_inside(const struct access *access) {
+  const struct extent *extent = access->extent;
+  uint64_t offset = access->address - extent->start;
+  if (extent->is_foreign) report_foreign(access);
+  else if (extent->base && extent->size > UINT64_C(1) << 32) report_huge_surface(access);
+  else if (extent->range_end && (offset < extent->range_start || offset + access->bytes > extent->range_end))
+    report_beyond_range(access);
 }
 
 void judge_bounds(struct item *item, struct message *message, const int64_t *facts) {
@@ -28,22 +69,24 @@ void judge_bounds(struct item *item, struct message *message, const int64_t *fac
   FOR_EACH_LANE(access) {
     const struct extent *extent = access.extent;
     /* A function that is not inlined cannot know its callers' private memory. */
-    bool may_be_private = !message->variables && access.address >= NEIGHBOURHOOD;
+    bool may_be_private = !message->variables && access.address >= NEIGHBOURHOOD, goes_ahead = false;
     if (extent->freed) report_freed(&access);
-    else if (is_placed(extent) ? holds(extent, access.address, access.bytes) : may_be_private) continue;
-    else (is_placed(extent) ? report_outside : report_not_usm)(&access);
-    message->enabled[access.lane] = false;
+    else if (!is_placed(extent)) goes_ahead = may_be_private || (report_not_usm(&access), false);
+    else if ((goes_ahead = holds(extent, access.address, access.bytes))) judge_inside(&access);
+    else report_outside(&access), goes_ahead = salvage(&access);
+    message->enabled[access.lane] = goes_ahead;
   }
 }
 
 /* Beyond a cache line, where an allocation starts is chance, so its start counts as aligned too. */
 void judge_alignment(struct item *item, struct message *message, const int64_t *facts) {
-  uint64_t alignment = facts[0], dropped_bits = facts[1];
+  uint64_t wanted = facts[0], needed = facts[1], dropped_bits = facts[2];
   FOR_EACH_LANE(access) {
     uint64_t address = access.address |= dropped_bits, offset = address - access.extent->start;
-    if (!is_placed(access.extent) || address % alignment == 0) continue;
-    if (address % ALLOCATION_ALIGNMENT == 0 && offset % alignment == 0) continue;
-    report_misaligned(&access, alignment);
-    message->enabled[access.lane] = false;
+    if (!is_placed(access.extent) || address % wanted == 0) continue;
+    if (address % ALLOCATION_ALIGNMENT == 0 && offset % wanted == 0) continue;
+    report_misaligned(&access, address % needed ? needed : wanted, address % needed);
+    /* x86 may end the process for an atomic that spans two cache lines. */
+    if (access.kind > ACCESS_WRITE && address % 64 + access.bytes > 64) message->enabled[access.lane] = false;
   }
 }

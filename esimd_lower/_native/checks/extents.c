@@ -4,30 +4,37 @@
 
 #include "checked.h"
 
-static struct extent of_allocation(const struct allocation *allocation) {
+static struct extent of_allocation(const struct launch *launch, const struct allocation *allocation) {
   return (struct extent){.kind = EXTENT_USM,
                          .start = allocation->start,
                          .size = allocation->size,
                          .usm_kind = allocation->kind,
+                         .is_foreign = allocation->context != launch->command->context,
                          .freed = allocation->freed};
 }
 
 /* A pointer just past the end still belongs to its allocation. */
-static struct extent of_pointer(uint64_t address) {
+static struct extent of_pointer(const struct launch *launch, uint64_t address) {
   struct allocation found;
-  if (find_allocation(address, &found) && address - found.start <= found.size) return of_allocation(&found);
-  return (struct extent){.kind = EXTENT_NOT_USM};
+  if (!find_allocation(address, &found) || address - found.start > found.size)
+    return (struct extent){.kind = EXTENT_NOT_USM};
+  struct extent extent = of_allocation(launch, &found);
+  narrow_to_slice(&extent, address);
+  return extent;
 }
 
-static struct extent of_argument(const struct argument *argument, uint32_t index) {
+static struct extent of_argument(const struct launch *launch, uint32_t index) {
+  const struct argument *argument = &launch->arguments[index];
   uint64_t address = argument->address;
   struct extent extent = {.kind = EXTENT_BUFFER, .size = argument->size, .argument = index};
+  if (argument->range_start || argument->range_end < argument->size)
+    extent.range_start = argument->range_start, extent.range_end = argument->range_end;
   if (argument->kind == ARGUMENT_VALUE || argument->kind == ARGUMENT_IMAGE)
     return (struct extent){.kind = EXTENT_UNKNOWN};
   if (argument->kind == ARGUMENT_SURFACE) extent.base = address;
   else if (argument->kind == ARGUMENT_LOCAL) extent.kind = EXTENT_LOCAL_ACCESSOR, extent.start = address;
   else if (argument->memory) extent.start = address;
-  else return of_pointer(address);
+  else return of_pointer(launch, address);
   return extent;
 }
 
@@ -53,7 +60,10 @@ static bool may_be_written(const struct launch *launch, const struct extent *ext
 static void set_limits(const struct launch *launch, struct extent *extent) {
   extent->may_race =
       launch->command->check & CHECK_RACES && (extent->freed || may_be_written(launch, extent));
-  extent->limit = extent->freed ? 0 : extent->size;
+  bool is_huge = extent->base && extent->size > UINT64_C(1) << 32;
+  extent->limit = extent->freed || extent->is_foreign || extent->range_end || is_huge ? 0 : extent->size;
+  extent->is_noted =
+      launch->command->check & CHECK_RACES && launch->command->task && extent->kind != EXTENT_BUFFER;
 }
 
 void checks_begin_launch(struct launch *launch) {
@@ -70,13 +80,24 @@ void checks_begin_launch(struct launch *launch) {
     if (i >= command->argument_count)
       memcpy(&member, (char *)argument->address + root->offset, sizeof member);
     launch->extents[FIRST_ARGUMENT_EXTENT + i] =
-        i < command->argument_count ? of_argument(argument, i) : of_pointer(member);
+        i < command->argument_count ? of_argument(launch, i) : of_pointer(launch, member);
   }
   for (uint32_t i = 0; i <= count; i++) set_limits(launch, &launch->extents[i]);
   if (command->check & CHECK_RACES) launch->checks->races = create_races();
+  if (command->check & CHECK_UNINIT) begin_shadows(launch);
+  launch->checks->narrow_fence = NO_SITE;
+  count_launch(command->findings, "checked", command->name);
+}
+
+void checks_begin_group(const struct item *item) {
+  const struct command *command = item->launch->command;
+  uint64_t size = command->code->traits & TRAIT_SIZES_SLM ? command->slm_limit : command->slm_size;
+  if (command->check & CHECK_UNINIT && item->slm)
+    mark_shadow(NULL, (uintptr_t)item->slm, size, NEVER_WRITTEN);
 }
 
 void checks_end_launch(struct launch *launch) {
+  if (launch->checks->footprint) hand_over_footprint(launch);
   if (launch->checks->races) destroy_races(launch->checks->races);
   free(launch->extents);
   free(launch->checks);
@@ -89,6 +110,8 @@ struct group_checks *checks_of(const struct item *item) {
 void checks_end_group(struct group *group) {
   tdestroy(group->checks->found_extents, free);
   if (group->checks->races) destroy_group_races(group->checks->races);
+  if (group->checks->trail) collect_trail(group->items->item.launch, group->checks->trail);
+  free(group->checks->origins);
   free(group->checks);
 }
 
@@ -100,7 +123,7 @@ static int compare(const void *left, const void *right) {
 
 static const struct extent *keep_extent(const struct item *item, const struct allocation *allocation) {
   struct extent *extent = allocate(1, sizeof *extent);
-  *extent = of_allocation(allocation);
+  *extent = of_allocation(item->launch, allocation);
   set_limits(item->launch, extent);
   struct extent **kept = tsearch(extent, &checks_of(item)->found_extents, compare);
   if (!kept) die("out of memory");
@@ -123,6 +146,14 @@ static const struct extent *buffer_at(const struct launch *launch, uint64_t addr
     if (extent->kind == EXTENT_BUFFER && extent->start && holds(extent, address, 1))
       if (!largest || extent->size > largest->size) largest = extent;
   return largest;
+}
+
+const struct extent *surface_at(const struct launch *launch, uint64_t address) {
+  for (uint32_t i = 0; i < launch->command->argument_count; i++) {
+    const struct extent *extent = &launch->extents[FIRST_ARGUMENT_EXTENT + i];
+    if (extent->base && address - extent->base < extent->size) return extent;
+  }
+  return NULL;
 }
 
 const struct extent *extent_at(const struct item *item, uint64_t address, const struct extent *variables) {

@@ -52,6 +52,8 @@ static void forget_knowledge(struct group_races *group) {
   group->shares_knowledge = false;
   free(group->slm_flags);
   group->slm_flags = NULL;
+  group->near_flag = NULL;
+  group->has_wide_fence = false;
 }
 
 static void forget_last_group(struct group_races *group, const struct item *item) {

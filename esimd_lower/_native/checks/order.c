@@ -43,7 +43,13 @@ void races_arrive(struct item *item, uint32_t id, uint32_t number, bool is_whole
     struct snapshot snapshot = take_snapshot(member);
     phase->known = join(&group->arena, phase->known, content_of(&snapshot, group, item));
   }
+  member->unfenced_from = member->fence_time;
+  member->unfenced_until = member->lacks_fence ? member->time : 0;
+  if (!member->lacks_fence) member->fence_time = member->time;
+  member->lacks_fence = false;
 }
+
+void note_unfenced_signal(struct item *item) { member_of(group_of(item), item)->lacks_fence = true; }
 
 void races_pass(struct item *item, uint32_t id, uint32_t number) {
   struct group_races *group = group_of(item);
@@ -53,6 +59,7 @@ void races_pass(struct item *item, uint32_t id, uint32_t number) {
   member->known = has_told_all ? phase->known : join(&group->arena, member->known, phase->known);
   if (phase->whole_group) member->passed = phase->whole_group;
   /* After a fence and a barrier, one work-item may raise the flag for all. */
+  if (group->has_wide_fence && !member->fenced[REACH_ALL].time) member->fenced[REACH_ALL].time = 1;
   for (enum reach reach = REACH_SLM; reach <= REACH_ALL; reach++)
     if (member->fenced[reach].time) {
       member->fenced[reach].passed = member->passed;
@@ -73,9 +80,13 @@ void races_meet(struct group *group, uint32_t phase) {
   }
 }
 
-void note_fence(struct item *item, uint32_t reach) {
-  struct member *member = member_of(group_of(item), item);
-  member->fenced[REACH_SLM] = member->fenced[reach] = take_snapshot(member);
+void note_fence(struct item *item, uint32_t site, uint32_t reach) {
+  struct group_races *group = group_of(item);
+  struct member *member = member_of(group, item);
+  struct snapshot snapshot = take_snapshot(member);
+  for (uint32_t narrower = REACH_SLM; narrower <= reach; narrower++) member->fenced[narrower] = snapshot;
+  member->fence_site = site, member->fence_time = member->time;
+  group->has_wide_fence |= reach == REACH_ALL;
 }
 
 static flag *flag_of(struct group_races *group, const struct access *access) {
@@ -109,10 +120,16 @@ void races_learn(struct item *item, flag *place) {
 
 static void release(struct group_races *group, const struct access *access) {
   if (!group->members) return;
+  const struct item *item = access->item;
+  struct member *member = member_of(group, item);
   enum reach reach = is_slm(access->extent) ? REACH_SLM : REACH_ALL;
-  struct snapshot *snapshot = &member_of(group, access->item)->fenced[reach];
-  if (!snapshot->time) return;
-  add_to(flag_of(group, access), group, content_of(snapshot, group, access->item));
+  if (reach == REACH_ALL && member->fenced[REACH_SLM].time > member->fenced[REACH_ALL].time) {
+    if (!member->fenced[REACH_ALL].time) item->launch->checks->narrow_fence = member->fence_site;
+    if (member->fenced[REACH_GROUP].time)
+      add_to(&group->near_flag, group, content_of(&member->fenced[REACH_GROUP], group, item));
+  }
+  if (!member->fenced[reach].time) return;
+  add_to(flag_of(group, access), group, content_of(&member->fenced[reach], group, item));
   group->shares_knowledge |= reach == REACH_ALL;
 }
 
@@ -120,11 +137,12 @@ static void release(struct group_races *group, const struct access *access) {
 void pass_through_flag(struct group_races *group, const struct access *access) {
   if (access->kind == ACCESS_ATOMIC_WRITE) release(group, access);
   if (!access->acquires) return;
-  if (group->acquired_count == group->acquired_capacity) {
+  if (group->acquired_count + 2 > group->acquired_capacity) {
     group->acquired_capacity = 2 * group->acquired_capacity + 32;
     group->acquired = reallocate(group->acquired, group->acquired_capacity, sizeof *group->acquired);
   }
   group->acquired[group->acquired_count++] = flag_of(group, access);
+  if (!is_slm(access->extent)) group->acquired[group->acquired_count++] = &group->near_flag;
   group->shares_knowledge |= !is_slm(access->extent); /* questions to it build tries in our arena */
 }
 

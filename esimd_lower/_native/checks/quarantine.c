@@ -5,11 +5,11 @@
 #include "../layer/opencl.h"
 #include "checked.h"
 
-enum { QUARANTINE_BYTES = 256 << 20, LEAST_COST = 4096 }; /* bytes; the second bounds the number of blocks */
+enum { QUARANTINE_BYTES = 256 << 20, OVERHEAD = 2 * PAGE_BYTES }; /* bytes; the second for each block */
 
 struct block {
   struct block *newer;
-  void *context, *pointer;
+  struct allocation allocation;
   uint64_t cost;
 };
 
@@ -29,18 +29,16 @@ static struct block *take_excess(void) {
   return block;
 }
 
-void checks_quarantine(void *context, void *pointer, uint64_t size, void (*release)(void *, void *)) {
+void checks_quarantine(const struct allocation *freed, void (*release)(const struct allocation *)) {
   struct block *block = allocate(1, sizeof *block);
-  *block = (struct block){NULL, context, pointer, size > LEAST_COST ? size : LEAST_COST};
-  next.clRetainContext(context);
+  *block = (struct block){NULL, *freed, freed->size + OVERHEAD};
   pthread_mutex_lock(&lock);
   *(newest ? &newest->newer : &oldest) = block;
   newest = block;
   total += block->cost;
   pthread_mutex_unlock(&lock);
   while ((block = take_excess())) {
-    release(block->context, block->pointer);
-    next.clReleaseContext(block->context);
+    release(&block->allocation);
     free(block);
   }
 }

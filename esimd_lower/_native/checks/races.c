@@ -5,10 +5,11 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1 };
+enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1, MOST_NAPS = 200 };
 
-static const bool CONFLICTS[ACCESS_KINDS][ACCESS_KINDS] = {
+const bool CONFLICTS[ACCESS_KINDS][ACCESS_KINDS] = {
     [ACCESS_READ] = {[ACCESS_WRITE] = true, [ACCESS_ATOMIC_WRITE] = true},
     [ACCESS_WRITE] = {true, true, true, true},
     [ACCESS_ATOMIC_READ] = {[ACCESS_WRITE] = true},
@@ -24,6 +25,8 @@ struct visit {
   uint64_t actor;
   bool orders_pairs;
   uint32_t reported_site; /* so that the bytes of one access count once */
+  enum race reported_race;
+  uint64_t run_bytes; /* that have the history at hand */
 };
 
 static const struct history *at(const struct visit *visit, uint32_t number) {
@@ -50,14 +53,42 @@ static bool is_before(const struct visit *visit, const struct history *other) {
          other->time < known_time(arena, visit->member->known, its_group);
 }
 
+/* Another thread notes its write before it makes it, so it is given some time. */
+static bool stores_same_bytes(const struct visit *visit, const struct history *other, uint64_t address) {
+  const struct access *access = visit->access;
+  if (access->kind != ACCESS_WRITE || other->kind != ACCESS_WRITE || !access->message ||
+      !access->message->data)
+    return false;
+  const volatile char *memory = real_address(access, address);
+  for (uint64_t i = 0, naps = 0; i < visit->run_bytes; i++)
+    while (memory[i] != stored_byte(access, address - access->address + i)) {
+      if (is_in_group(visit, other) || naps++ == MOST_NAPS ||
+          has_reported(access->item, access->site, other->site, "data-race"))
+        return false;
+      usleep(500);
+    }
+  return true;
+}
+
+static bool was_never_fenced(const struct visit *visit, const struct history *other) {
+  if (other->kind != ACCESS_WRITE || other->actor == visit->actor || !is_in_group(visit, other) ||
+      !visit->group->members)
+    return false;
+  const struct member *writer = &visit->group->members[other->actor % (1 << LOCAL_BITS) - 1];
+  return writer->unfenced_from <= other->time && other->time < writer->unfenced_until;
+}
+
 static void compare_with_list(struct visit *visit, uint32_t number, uint64_t address) {
   for (const struct history *other; number; number = other->earlier[other->kind]) {
     other = at(visit, number);
-    if (is_before(visit, other)) continue;
-    if (other->site != visit->reported_site)
+    bool is_ordered = is_before(visit, other);
+    if (is_ordered && !(visit->orders_pairs && was_never_fenced(visit, other))) continue;
+    enum race race = is_ordered ? UNFENCED : stores_same_bytes(visit, other, address) ? SAME_BYTES : HARMFUL;
+    if (other->site != visit->reported_site || race < visit->reported_race)
       report_race(visit->access, address,
                   &(struct earlier_access){other->site, other->kind, other->bytes, other->actor >> LOCAL_BITS,
-                                           other->actor % (1 << LOCAL_BITS) - 1});
+                                           other->actor % (1 << LOCAL_BITS) - 1},
+                  visit->reported_race = race);
     visit->reported_site = other->site;
     if (visit->access->kind != ACCESS_WRITE)
       return; /* only a write, which ends the list, can afford all of it */
@@ -140,9 +171,10 @@ static void give_back(atomic_flag *lock) {
 /* Advances the first of `count` cells, with those after it that have the same history. Returns their number,
    or zero if another thread got in between. */
 INLINE size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, uint32_t old, uint64_t address,
-                          atomic_flag *lock) {
+                          atomic_flag *lock, size_t cell_bytes) {
   size_t run = all_are(cells, count, old) ? count : 1;
   while (run < count && cells[run] == old) run++;
+  visit->run_bytes = run * cell_bytes;
   uint32_t new = advance(visit, old, address);
   if (new == old) return run;
   take(lock);
@@ -157,7 +189,7 @@ static uint32_t read_cell(const uint32_t *cell) { return __atomic_load_n(cell, _
 static void visit_bytes(struct visit *visit, uint32_t *cells, size_t count, uint64_t address,
                         atomic_flag *lock) {
   for (size_t done = 0; done < count;)
-    done += advance_run(visit, cells + done, count - done, read_cell(cells + done), address + done, lock);
+    done += advance_run(visit, cells + done, count - done, read_cell(cells + done), address + done, lock, 1);
 }
 
 /* Most accesses cover whole granules, whose bytes then share one cell. The first that does not splits it. */
@@ -190,8 +222,8 @@ INLINE void visit_memory(struct visit *visit, struct races *races, bool is_in_sl
         is_in_slm ? visit->group->slm_granules + granule : shadow_of(races->granules, granule, extent);
     uint32_t old = read_cell(granules);
     if (old != SPLIT && !inside && count >= GRANULE_BYTES) {
-      address += GRANULE_BYTES *
-                 advance_run(visit, granules, count / GRANULE_BYTES, old, address - extent->base, lock);
+      address += GRANULE_BYTES * advance_run(visit, granules, count / GRANULE_BYTES, old,
+                                             address - extent->base, lock, GRANULE_BYTES);
       continue;
     }
     uint32_t *bytes =
@@ -242,7 +274,7 @@ static void visit_access(const struct access *access) {
 }
 
 static bool continues(const struct access *run, const struct access *access) {
-  return access->kind <= ACCESS_WRITE && access->extent == run->extent &&
+  return access->kind <= ACCESS_WRITE && access->message == run->message && access->extent == run->extent &&
          access->address == run->address + run->bytes &&
          (access->lane - run->lane) * access->bytes == run->bytes;
 }
@@ -280,7 +312,7 @@ static bool note_first_touch(const struct item *item, const struct message *mess
 static __attribute__((noinline)) void visit_lanes(struct item *item, struct message *message) {
   struct access run = {0}; /* consecutive lanes are tracked at once */
   FOR_EACH_LANE(access) {
-    if (!access.extent->may_race || !access.extent->limit) continue;
+    if (!access.extent->may_race || !is_placed(access.extent) || !clip(&access)) continue;
     if (continues(&run, &access)) {
       run.bytes += access.bytes;
       continue;

@@ -62,8 +62,12 @@ struct member {
   uint64_t time;
   uint64_t passed; /* the whole group's accesses before this time have happened */
   struct knowledge *known;
-  struct knowledge *signalled; /* `known` at its last whole-group barrier */
-  struct snapshot fenced[2];   /* by reach; the time is zero before the first fence */
+  struct knowledge *signalled;           /* `known` at its last whole-group barrier */
+  struct snapshot fenced[REACH_ALL + 1]; /* by reach; the time is zero before the first fence */
+  uint32_t fence_site;
+  uint64_t fence_time;
+  uint64_t unfenced_from, unfenced_until; /* the writes that its last signal had no fence for */
+  bool lacks_fence;                       /* for the signal that it is about to give */
 };
 
 struct phase {
@@ -90,6 +94,8 @@ struct group_races {
   struct recorder global, slm;
   uint32_t slm_size, *slm_granules, *slm_bytes; /* as in `struct races` */
   flag *slm_flags;
+  flag near_flag;      /* for all flags in global memory, as far as only this group may learn from them */
+  bool has_wide_fence; /* in any member */
 };
 
 static inline uint64_t actor_of(const struct group_races *group, const struct item *item) {

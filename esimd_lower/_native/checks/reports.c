@@ -4,7 +4,7 @@
 
 #include "checked.h"
 
-static const char *const ACCESS_NAMES[] = {"read", "write", "atomic read", "atomic write"};
+const char *const ACCESS_NAMES[ACCESS_KINDS] = {"read", "write", "atomic read", "atomic write"};
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
@@ -21,6 +21,9 @@ static const char *kind_name(const struct extent *extent) {
 static char *extent_words(const struct extent *extent) {
   uint64_t size = extent->size;
   if (extent->kind == EXTENT_SLM) return format("SLM of %" PRIu64 " byte%s", size, plural(size));
+  if (extent->name)
+    return format("the region '%s' of %" PRIu64 " byte%s at %#" PRIx64, extent->name, size, plural(size),
+                  extent->start);
   if (extent->kind == EXTENT_USM)
     return format("a %s USM allocation of %" PRIu64 " byte%s at %#" PRIx64, extent->usm_kind, size,
                   plural(size), extent->start);
@@ -37,8 +40,10 @@ static char *extent_json(const struct extent *extent) {
               : extent->kind == EXTENT_BUFFER || extent->kind == EXTENT_LOCAL_ACCESSOR
                   ? format(", \"argument\": %u", extent->argument)
                   : format("%s", "");
-  char *json = format("{\"kind\": \"%s\", \"size\": %" PRIu64 "%s}", kind_name(extent), extent->size, own);
-  free(own);
+  char *name = extent->name ? json_string(extent->name) : NULL;
+  char *json = format("{\"kind\": \"%s\", \"size\": %" PRIu64 "%s%s%s}", kind_name(extent), extent->size, own,
+                      name ? ", \"name\": " : "", name ?: "");
+  free(own), free(name);
   return json;
 }
 
@@ -105,13 +110,41 @@ void report_not_usm(const struct access *access) {
   report_at_start(access, kind, format(": %s", what), NULL);
 }
 
-void report_misaligned(const struct access *access, uint32_t alignment) {
-  const char *kind = "misaligned";
+void report_foreign(const struct access *access) {
+  if (!is_repeat(access, "not-usm"))
+    report_at_start(access, "not-usm", format(", which belongs to another context than the queue's"), NULL);
+}
+
+void report_beyond_range(const struct access *access) {
+  const char *kind = WARNING("out-of-bounds");
+  const struct extent *extent = access->extent;
+  if (is_repeat(access, kind)) return;
+  report_at_start(access, kind,
+                  format(": its accessor's range is bytes %" PRIu64 " to %" PRIu64 "%s", extent->range_start,
+                         extent->range_end - 1,
+                         extent->range_start ? ", and ESIMD ignores an accessor's offset" : ""),
+                  NULL);
+}
+
+void report_huge_surface(const struct access *access) {
+  const char *kind = "wrapped-offset";
+  if (!is_repeat(access, kind))
+    report_at_start(access, kind, format(": that is too large for a surface, whose offsets have 32 bits"),
+                    NULL);
+}
+
+void report_uninitialized(const struct access *access, uint64_t address, const char *problem, char *details) {
+  if (is_repeat(access, "uninitialized")) free(details);
+  else report_access(access, access->site, "uninitialized", address, format(": %s", problem), details);
+}
+
+void report_misaligned(const struct access *access, uint32_t alignment, bool is_needed) {
+  const char *kind = is_needed ? "misaligned" : WARNING("misaligned");
   if (is_repeat(access, kind)) return;
   uint64_t excess = access->address % alignment;
   report_at_start(access, kind,
-                  format(": it needs %u-byte alignment, and is %" PRIu64 " byte%s past that", alignment,
-                         excess, plural(excess)),
+                  format(": it %s %u-byte alignment, and is %" PRIu64 " byte%s past that",
+                         is_needed ? "needs" : "promises", alignment, excess, plural(excess)),
                   format(", \"alignment\": %u, \"bytes_past_alignment\": %" PRIu64, alignment, excess));
 }
 
@@ -134,16 +167,24 @@ static char *other_item_json(const struct item *item, const struct earlier_acces
   return ids_json(global, local, group);
 }
 
-void report_race(const struct access *access, uint64_t address, const struct earlier_access *earlier) {
-  const char *kind = "data-race";
+void report_race(const struct access *access, uint64_t address, const struct earlier_access *earlier,
+                 enum race race) {
+  static const char *const PROBLEMS[] = {
+      [HARMFUL] = ": nothing orders it with another work-item's %s",
+      [SAME_BYTES] = ": nothing orders it with another work-item's %s of the same bytes",
+      [UNFENCED] = ": no fence stands between another work-item's %s and its barrier's signal"};
+  const char *kind = race == HARMFUL ? "data-race" : WARNING("data-race");
   const struct item *item = access->item;
   if (count_repeated_pair(item, access->site, earlier->site, kind)) return;
   const char *name = ACCESS_NAMES[earlier->kind];
   char *ids = other_item_json(item, earlier);
+  uint32_t fence = earlier->group == linear(item->group_id, item->launch->group_count)
+                       ? NO_SITE
+                       : item->launch->checks->narrow_fence;
   char *details =
-      format(", \"other\": {\"access\": \"%s\", \"size\": %u, \"site\": %s, \"site_number\": %u, %s}", name,
-             earlier->bytes, site_json(item->launch, earlier->site), earlier->site, ids);
-  report_access(access, earlier->site, kind, address,
-                format(": nothing orders it with another work-item's %s", name), details);
+      format(", \"other\": {\"access\": \"%s\", \"size\": %u, \"site\": %s, \"site_number\": %u, %s}%s%s",
+             name, earlier->bytes, site_json(item->launch, earlier->site), earlier->site, ids,
+             fence == NO_SITE ? "" : ", \"fence\": ", fence == NO_SITE ? "" : site_json(item->launch, fence));
+  report_access(access, earlier->site, kind, address, format(PROBLEMS[race], name), details);
   free(ids);
 }

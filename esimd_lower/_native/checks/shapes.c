@@ -1,6 +1,5 @@
-/* Findings about a shape rather than an address: regions of a vector, and 2D surfaces. */
+/* Findings about a shape rather than an address: regions of a vector, named barriers and 2D surfaces. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "checked.h"
 
@@ -24,6 +23,13 @@ void report_region(struct item *item, uint32_t site, uint32_t kind, uint32_t lan
   report(item, site, "region-out-of-bounds", message, details);
 }
 
+/* The back end rounds up the number that is asked for, which forgives some. */
+void check_reservation(struct item *item, uint32_t site, uint32_t id, uint32_t reserved, uint32_t granted) {
+  if (id >= reserved && id < BARRIER_COUNT)
+    report(item, site, id < granted ? WARNING("invalid-barrier") : "invalid-barrier",
+           format("named barrier %u is signalled, but the kernel reserves only %u", id, reserved), NULL);
+}
+
 void judge_2d_surface(struct item *item, struct message *block, const int64_t *facts) {
   static const char *const QUANTITIES[] = {[QUANTITY_BASE] = "base address",
                                            [QUANTITY_WIDTH] = "width in bytes",
@@ -33,7 +39,6 @@ void judge_2d_surface(struct item *item, struct message *block, const int64_t *f
   static const char *const RELATIONS[] = {[RELATION_AT_LEAST] = "at least",
                                           [RELATION_AT_MOST] = "at most",
                                           [RELATION_MULTIPLE_OF] = "a multiple of"};
-  memset(block->enabled, false, block->lanes);
   if (count_repeat(item, block->site, "invalid-2d-surface")) return;
   const char *name = access_name(block->kind), *quantity = QUANTITIES[facts[0]],
              *relation = RELATIONS[facts[2]];

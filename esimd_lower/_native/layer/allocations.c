@@ -4,6 +4,8 @@
 
 #include "opencl.h"
 
+enum { PADDING_BYTES = 512 }; /* the longest block message */
+
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct allocation *allocations;
 static size_t count;
@@ -33,18 +35,16 @@ bool find_allocation(uint64_t address, struct allocation *found) {
   return any;
 }
 
-static void *remember(void *pointer, size_t size, const char *kind) {
-  if (!pointer || !settings.target.check) return pointer;
-  uint64_t start = (uintptr_t)pointer;
+static void remember(struct allocation new) {
+  uint64_t start = new.start, size = new.size;
   pthread_rwlock_wrlock(&lock);
   size_t first = first_ending_after(start), end = first;
   while (end < count && allocations[end].start < start + size) end++;
   allocations = reallocate(allocations, count + 1, sizeof *allocations);
   memmove(allocations + first + 1, allocations + end, (count - end) * sizeof *allocations);
   count = count + 1 - (end - first);
-  allocations[first] = (struct allocation){start, size, kind, false};
+  allocations[first] = new;
   pthread_rwlock_unlock(&lock);
-  return pointer;
 }
 
 /* Returns the allocation as it was before; its size is zero if `pointer` starts none. */
@@ -70,33 +70,62 @@ static cl_uint at_least_gpu(cl_uint alignment) {
   return is_valid && alignment < ALLOCATION_ALIGNMENT ? ALLOCATION_ALIGNMENT : alignment;
 }
 
+/* Under the checks, zeros follow an allocation, so that a read may overhang it. Memory that may be closed to
+   the host gets whole pages. Its context is kept, or the runtime might free it without our knowing. */
+static void *allocate_usm(const char *kind, cl_context context, cl_device_id device,
+                          const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
+                          cl_int *error) {
+  uint32_t check = size && size < SIZE_MAX / 2 ? settings.target.check : CHECK_NOTHING;
+  struct allocation new = {.size = size, .kind = kind, .context = context};
+  new.has_own_pages = check && (is_device_usm(&new) || check & CHECK_RACES);
+  size_t padded = !check ? size : size + PADDING_BYTES + (new.has_own_pages ? 2 * PAGE_BYTES : 0);
+  alignment = at_least_gpu(alignment);
+  char *whole = *kind == 'h' ? real_allocate_host(context, properties, padded, alignment, error)
+                             : (is_device_usm(&new) ? real_allocate_device : real_allocate_shared)(
+                                   context, device, properties, padded, alignment, error);
+  if (!whole || !check) return whole;
+  new.whole = whole;
+  new.start = (uintptr_t)whole + (new.has_own_pages ? -(uintptr_t)whole % PAGE_BYTES : 0);
+  memset((char *)new.start + size, 0, PADDING_BYTES);
+  next.clRetainContext(context);
+  remember(new);
+  if (check & CHECK_UNINIT && is_device_usm(&new)) mark_shadow(NULL, new.start, size, NEVER_WRITTEN);
+  if (is_device_usm(&new)) guard_device_memory(new.start, size);
+  return (void *)new.start;
+}
+
 static void *allocate_host(cl_context context, const cl_mem_properties_intel *properties, size_t size,
                            cl_uint alignment, cl_int *error) {
-  return remember(real_allocate_host(context, properties, size, at_least_gpu(alignment), error), size,
-                  "host");
+  return allocate_usm("host", context, NULL, properties, size, alignment, error);
 }
 
 static void *allocate_device(cl_context context, cl_device_id device,
                              const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
                              cl_int *error) {
-  return remember(real_allocate_device(context, device, properties, size, at_least_gpu(alignment), error),
-                  size, "device");
+  return allocate_usm("device", context, device, properties, size, alignment, error);
 }
 
 static void *allocate_shared(cl_context context, cl_device_id device,
                              const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
                              cl_int *error) {
-  return remember(real_allocate_shared(context, device, properties, size, at_least_gpu(alignment), error),
-                  size, "shared");
+  return allocate_usm("shared", context, device, properties, size, alignment, error);
 }
 
-static void release(void *context, void *pointer) { (real_blocking_free ?: real_free)(context, pointer); }
+static void release(const struct allocation *old) {
+  if (settings.target.check & CHECK_UNINIT && is_device_usm(old)) mark_shadow(NULL, old->start, old->size, 0);
+  (real_blocking_free ?: real_free)(old->context, old->whole);
+  next.clReleaseContext(old->context);
+}
 
+/* A blocking free would wait for every command. */
 static cl_int free_with(clMemFreeINTEL_fn real, cl_context context, void *pointer) {
   struct allocation before = mark_freed(pointer);
   if (!before.size) return real(context, pointer);
   if (before.freed) return CL_INVALID_VALUE;
-  checks_quarantine(context, pointer, before.size, release);
+  stop_guarding(before.start);
+  forget_slices(before.start, before.size);
+  note_wait(NULL, NULL);
+  checks_quarantine(&before, release);
   return CL_SUCCESS;
 }
 

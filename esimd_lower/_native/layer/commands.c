@@ -35,7 +35,7 @@ static cl_int set_ranges(struct command *command, const struct kernel *kernel, s
     if (__builtin_mul_overflow(items, global, &items)) return CL_INVALID_GLOBAL_WORK_SIZE;
   }
   uint64_t groups = items / volume(command->local_size);
-  command->workers = groups < cores ? groups ?: 1 : cores;
+  command->workers = command->is_shuffled ? 1 : groups < cores ? groups ?: 1 : cores;
   return check_group_size(kernel, command->name, volume(command->local_size))
              ?: volume(command->local_size) > most ? CL_INVALID_WORK_GROUP_SIZE
                                                    : CL_SUCCESS;
@@ -64,6 +64,9 @@ struct command *create_command(struct kernel *kernel, struct ranges ranges, stru
       .name = outline->name,
       .findings = findings,
       .fault = fault,
+      .is_shuffled = settings.seed,
+      .seed = settings.seed ? strtoull(settings.seed, NULL, 10) : 0,
+      .context = kernel->image->context,
       .check = kernel->image->target.check,
       .dimensions = ranges.dimensions,
       .argument_count = outline->argument_count,
@@ -72,6 +75,7 @@ struct command *create_command(struct kernel *kernel, struct ranges ranges, stru
       .image = retain_image(kernel->image),
       .lock = PTHREAD_MUTEX_INITIALIZER,
   };
+  take_accessor_ranges(command->arguments, command->argument_count);
   if ((*error = complete(command, kernel, ranges)) == CL_SUCCESS) return command;
   destroy_command(command);
   return NULL;

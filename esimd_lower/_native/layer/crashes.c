@@ -76,6 +76,10 @@ static void on_fault(int number, siginfo_t *fault, void *context) {
                                           [SIGFPE] = "it crashed with SIGFPE (Floating point exception)",
                                           [SIGILL] = "it crashed with SIGILL (Illegal instruction)"};
   bool was_sent = fault->si_code <= 0;
+  bool writes = ((ucontext_t *)context)->uc_mcontext.gregs[REG_ERR] & 2;
+  if (number == SIGSEGV && fault->si_code == SEGV_ACCERR && !running &&
+      excuse_fault((uintptr_t)fault->si_addr, writes))
+    return;
   if (!was_sent && running) {
     if (is_in_python) die(WORDS[number]);
     write_suspect(number, running->symbol);
@@ -105,6 +109,12 @@ static void install_handler(void) {
 void catch_crashes(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, install_handler);
+}
+
+bool catches_faults(void) {
+  struct sigaction action;
+  catch_crashes();
+  return !sigaction(SIGSEGV, NULL, &action) && action.sa_sigaction == on_fault;
 }
 
 /* A kernel that overflows its stack leaves the handler no room there. */

@@ -22,7 +22,7 @@ cl_int answer(const void *value, size_t size, size_t room, void *out, size_t *si
 static void *find_extension(cl_platform_id platform, const char *name) {
   void *real = next.clGetExtensionFunctionAddressForPlatform(platform, name);
   const struct extension *lists[] = {program_extensions, device_global_extensions, kernel_extensions,
-                                     launch_extensions, allocation_extensions};
+                                     launch_extensions,  allocation_extensions,    ordering_extensions};
   for (size_t list = 0; real && list < LENGTH(lists); list++)
     for (const struct extension *row = lists[list]; row->name; row++)
       if (strcmp(row->name, name) == 0) {
@@ -44,6 +44,7 @@ static void read_settings(void) {
   const char *check = getenv("ESIMD_RUN_CHECK"), *facts = getenv("ESIMD_RUN_GPU");
   struct gpu *gpu = &settings.gpu;
   settings.device = setting("ESIMD_RUN_DEVICE");
+  settings.seed = setting("ESIMD_RUN_SEED");
   settings.target =
       (struct target){setting("ESIMD_RUN_PYTHON"), setting("ESIMD_RUN_OPTIONS"), setting("ESIMD_RUN_CACHE"),
                       setting("ESIMD_RUN_FINDINGS"), check ? atoi(check) : CHECK_NOTHING};
@@ -79,6 +80,7 @@ ESIMD_EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, 
     override_kernels(&overrides);
     override_kernel_queries(&overrides);
     override_launches(&overrides);
+    if (settings.target.check) override_ordering(&overrides);
   }
   drop_lock();
   *entries_out = needed;

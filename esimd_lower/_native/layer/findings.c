@@ -88,11 +88,26 @@ static struct tally tally_of(const struct item *item, uint64_t site, uint64_t ot
   return (struct tally){item->launch->command->code->serial, sites, kind, NULL};
 }
 
+static uint64_t hash(const char *text) { /* FNV-1a */
+  uint64_t sum = UINT64_C(0xcbf29ce484222325);
+  while (*text) sum = (sum ^ (unsigned char)*text++) * UINT64_C(0x100000001b3);
+  return sum;
+}
+
 bool count_repeated_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind) {
   struct findings *findings = item->launch->command->findings;
   struct tally tally = tally_of(item, site, other, kind);
   pthread_mutex_lock(&findings->lock);
   bool known = count_known(findings, &tally);
+  pthread_mutex_unlock(&findings->lock);
+  return known;
+}
+
+bool has_reported(const struct item *item, uint32_t site, uint32_t other, const char *kind) {
+  struct findings *findings = item->launch->command->findings;
+  struct tally tally = tally_of(item, site, other, kind);
+  pthread_mutex_lock(&findings->lock);
+  bool known = tfind(&tally, &findings->tallies, compare);
   pthread_mutex_unlock(&findings->lock);
   return known;
 }
@@ -108,7 +123,7 @@ const char *site_json(const struct launch *launch, uint32_t site) {
                                  : "{\"location\": null, \"callers\": [], \"inlined\": []}";
 }
 
-static char *json_string(const char *text) {
+char *json_string(const char *text) {
   char *quoted = allocate(strlen(text) + 1, sizeof "\\u0000"), *end = quoted;
   *end++ = '"';
   for (const unsigned char *at = (const unsigned char *)text; *at; at++)
@@ -125,35 +140,52 @@ char *ids_json(const uint64_t global[3], const uint64_t local[3], const uint64_t
                 ID(global), ID(local), ID(group));
 }
 
-static char *finding_json(const struct item *item, uint32_t site, const char *kind, const char *message,
-                          const char *details) {
-  char *kernel = json_string(item->launch->command->name), *text = json_string(message);
-  char *ids = ids_json(item->global_id, item->local_id, item->group_id);
+/* Frees `json`. */
+static void store(struct findings *findings, struct tally tally, char *json) {
+  take_lock(&findings->lock);
+  if (!count_known(findings, &tally)) {
+    tally.count = append_line(findings, json);
+    if (!tsearch(duplicate(&tally, sizeof tally), &findings->tallies, compare)) die("out of memory");
+  }
+  drop_lock();
+  free(json);
+}
+
+/* Frees the last three. */
+static char *finding_json(const char *kind, const char *kernel, const char *site, uint32_t site_number,
+                          char *who, char *message, char *details) {
+  char *name = json_string(kernel), *text = json_string(message);
   char *json =
-      format("{\"kind\": \"%s\", \"message\": %s, \"kernel\": %s, \"site\": %s, \"site_number\": %u, "
-             "\"details\": {%s}, %s, \"dimensions\": %u}",
-             kind, text, kernel, site_json(item->launch, site), site, details ? details : "", ids,
-             item->launch->command->dimensions);
-  free(kernel);
-  free(text);
-  free(ids);
+      format("{\"kind\": \"%s\", \"severity\": \"%s\", \"message\": %s, \"kernel\": %s, \"site\": %s, "
+             "\"site_number\": %u, \"details\": {%s}, %s}",
+             kind + (*kind == '?'), *kind == '?' ? "warning" : "error", text, name, site, site_number,
+             details ?: "", who);
+  free(name), free(text), free(who), free(message), free(details);
   return json;
 }
 
 void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind, char *message,
                  char *details) {
-  struct findings *findings = item->launch->command->findings;
-  struct tally tally = tally_of(item, site, other, kind);
-  take_lock(&findings->lock);
-  if (!count_known(findings, &tally)) {
-    char *json = finding_json(item, site, kind, message, details);
-    tally.count = append_line(findings, json);
-    if (!tsearch(duplicate(&tally, sizeof tally), &findings->tallies, compare)) die("out of memory");
-    free(json);
-  }
-  drop_lock();
-  free(message);
-  free(details);
+  const struct command *command = item->launch->command;
+  char *ids = ids_json(item->global_id, item->local_id, item->group_id);
+  char *who = format("%s, \"dimensions\": %u", ids, command->dimensions);
+  free(ids);
+  store(command->findings, tally_of(item, site, other, kind),
+        finding_json(kind, command->name, site_json(item->launch, site), site, who, message, details));
+}
+
+void report_outside_launch(const char *kind, const char *kernel, const char *site, uint32_t site_number,
+                           char *message, char *details) {
+  struct tally tally = {hash(kernel) ^ hash(strstr(details ?: "", "\"site\"") ?: ""), hash(site), kind, NULL};
+  store(settings.findings, tally,
+        finding_json(kind, kernel, site, site_number, format("\"dimensions\": 0"), message, details));
+}
+
+void count_launch(struct findings *findings, const char *kind, const char *kernel) {
+  char *name = json_string(kernel);
+  store(findings, (struct tally){hash(kernel), 0, kind, NULL},
+        format("{\"kind\": \"%s\", \"kernel\": %s}", kind, name));
+  free(name);
 }
 
 void report(const struct item *item, uint32_t site, const char *kind, char *message, char *details) {

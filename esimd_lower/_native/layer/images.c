@@ -39,6 +39,7 @@ struct image *build_image(const struct target *target, cl_context context, const
                           unsigned count) {
   struct image *image = allocate(1, sizeof *image);
   image->references = 1;
+  image->context = context;
   image->target = (struct target){copy_text(target->python), copy_text(target->options),
                                   copy_text(target->cache_prefix), copy_text(target->folder), target->check};
   for (unsigned i = 0; i < count; i++) append_string(&image->inputs, inputs[i].data, inputs[i].size);

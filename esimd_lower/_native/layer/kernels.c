@@ -119,7 +119,7 @@ static cl_int set_argument(struct kernel *kernel, cl_uint index, size_t size, co
 
 cl_int set_kernel_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
   struct kernel *kernel = find_record(handle);
-  if (!kernel) return next.clSetKernelArg(handle, index, size, value);
+  if (!kernel) return note_ordinary_argument(value, size), next.clSetKernelArg(handle, index, size, value);
   if (index >= kernel->outline->argument_count) return CL_INVALID_ARG_INDEX;
   cl_int status = set_argument(kernel, index, size, value);
   kernel->is_set[index] = status == CL_SUCCESS;
@@ -129,7 +129,7 @@ cl_int set_kernel_argument(cl_kernel handle, cl_uint index, size_t size, const v
 static cl_int set_pointer(clSetKernelArgMemPointerINTEL_fn set, cl_kernel handle, cl_uint index,
                           const void *pointer) {
   struct kernel *kernel = find_record(handle);
-  if (!kernel) return set(handle, index, pointer);
+  if (!kernel) return note_ordinary_argument(&pointer, sizeof pointer), set(handle, index, pointer);
   if (index >= kernel->outline->argument_count) return CL_INVALID_ARG_INDEX;
   struct argument *argument = &kernel->arguments[index];
   if (!may_be_buffer(argument->kind)) return CL_INVALID_ARG_VALUE;

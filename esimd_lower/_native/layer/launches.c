@@ -58,26 +58,28 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
                              const size_t *offset, const size_t *global, const size_t *local, cl_uint count,
                              const cl_event *after, cl_event *event_out) {
   struct kernel *kernel = find_record(handle);
-  cl_event event;
+  struct ranges ranges = {dimensions, offset, global, local};
+  struct command *command = NULL;
+  struct watch *watch = NULL;
   cl_int status;
-  void *subject;
-  if (kernel) {
-    struct ranges ranges = {dimensions, offset, global, local};
-    if (!(subject = create_command(kernel, ranges, settings.findings, &no_fault, &status))) return status;
-    status = enqueue_command(queue, handle, subject, count, after, &event);
+  if (kernel) command = create_command(kernel, ranges, settings.findings, &no_fault, &status);
+  else status = check_ordinary_launch(handle, dimensions, local);
+  if (status != CL_SUCCESS) return status;
+  struct enqueueing own = begin_enqueue(queue, count, after, IS_PLAIN);
+  if (command) {
+    command->task = own.task;
+    status = enqueue_command(queue, handle, command, count, after, &own.event);
   } else {
-    if ((status = check_ordinary_launch(handle, dimensions, local)) != CL_SUCCESS) return status;
-    struct watch *watch = subject = begin_watch(handle, false);
-    status =
-        next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, count, after, &event);
-    if (status == CL_SUCCESS) watch->event = event;
+    note_ordinary_launch(&own, (watch = begin_watch(handle, false))->symbol);
+    status = next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, own.count,
+                                         own.after, &own.event);
+    if (status == CL_SUCCESS) watch->event = own.event;
   }
-  __auto_type on_end = kernel ? on_end_of_command : on_end_of_ordinary;
-  if (status != CL_SUCCESS) return on_end(NULL, status, subject), status;
-  status = next.clSetEventCallback(event, CL_COMPLETE, on_end, subject);
-  if (event_out) *event_out = event;
-  else next.clReleaseEvent(event);
-  return status;
+  __auto_type on_end = command ? on_end_of_command : on_end_of_ordinary;
+  void *subject = command ? (void *)command : watch;
+  if (status == CL_SUCCESS) status = next.clSetEventCallback(own.event, CL_COMPLETE, on_end, subject);
+  else on_end(NULL, status, subject);
+  return finish_enqueue(&own, status, false, event_out);
 }
 
 static cl_int enqueue_task(cl_command_queue queue, cl_kernel handle, cl_uint count, const cl_event *after,
@@ -98,7 +100,7 @@ static cl_int record_kernel(void *buffer, cl_command_queue queue, const void *pr
   if (!kernel) {
     cl_int status = check_ordinary_launch(handle, dimensions, local);
     if (status != CL_SUCCESS) return status;
-    begin_watch(handle, true);
+    note_ordinary_launch(NULL, begin_watch(handle, true)->symbol);
     return real_record_kernel(buffer, queue, properties, handle, dimensions, offset, global, local, count,
                               after, point, node);
   }

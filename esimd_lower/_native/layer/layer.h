@@ -32,6 +32,10 @@ struct command {
   uint32_t check, dimensions, argument_count, workers;
   uint64_t global_offset[3], global_size[3], local_size[3];
   uint64_t slm_size, slm_limit;
+  uint64_t task; /* see checks/timeline.c */
+  uint64_t seed;
+  bool is_shuffled;
+  void *context;
   struct argument *arguments; /* without the addresses of buffers */
   char *values;
   struct image *image;
@@ -65,18 +69,26 @@ void work(struct command *command, void *const *buffers);
 void note_running(const struct command *command);
 
 /* allocations.c */
-enum { ALLOCATION_ALIGNMENT = 64 }; /* bytes, at least */
+enum { ALLOCATION_ALIGNMENT = 64, PAGE_BYTES = 4096 }; /* the first is the least */
 
 struct allocation {
   uint64_t start, size;
-  const char *kind; /* "host", "device" or "shared" */
-  bool freed;
+  const char *kind;      /* "host", "device" or "shared" */
+  void *context, *whole; /* the second is what the runtime gave us */
+  bool freed, has_own_pages;
 };
+
+static inline bool is_device_usm(const struct allocation *allocation) { return *allocation->kind == 'd'; }
 
 /* The USM allocation that holds `address`, else the nearest one. False if there has been none. */
 bool find_allocation(uint64_t address, struct allocation *found);
 
+/* checks/timeline.c: the threads that are waiting for a command. */
+extern _Atomic unsigned waiting_hosts;
+
 /* findings.c */
+
+#define WARNING(kind) "?" kind
 
 /* Counts one occurrence of `kind`, a string literal, at a site of the kernel. The first occurrence is stored
    with the work-item's ids and `message`, and `details` if not null: members of a JSON object. Frees both. */
@@ -89,6 +101,16 @@ bool count_repeat(const struct item *item, uint32_t site, const char *kind);
 void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind, char *message,
                  char *details);
 bool count_repeated_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind);
+bool has_reported(const struct item *item, uint32_t site, uint32_t other, const char *kind);
+
+/* For what no one work-item has done. `kernel` may be empty. */
+void report_outside_launch(const char *kind, const char *kernel, const char *site, uint32_t site_number,
+                           char *message, char *details);
+
+/* `kind` is "checked" or "unchecked". */
+void count_launch(struct findings *findings, const char *kind, const char *kernel);
+
+char *json_string(const char *text);
 
 /* JSON members that name a work-item. */
 char *ids_json(const uint64_t global[3], const uint64_t local[3], const uint64_t group[3]);

@@ -23,6 +23,7 @@ extern struct settings {
   } gpu;
   struct target target; /* its folder is also that of the findings */
   struct findings *findings;
+  const char *seed; /* null without --shuffle */
 } settings;
 
 /* A function that programs look up by name. `*real` is set to the runtime's before `ours` is handed out. */
@@ -38,8 +39,9 @@ void override_programs(cl_icd_dispatch *table);
 void override_kernels(cl_icd_dispatch *table);
 void override_kernel_queries(cl_icd_dispatch *table);
 void override_launches(cl_icd_dispatch *table);
+void override_ordering(cl_icd_dispatch *table);
 extern const struct extension program_extensions[], device_global_extensions[], kernel_extensions[],
-    launch_extensions[], allocation_extensions[];
+    launch_extensions[], allocation_extensions[], ordering_extensions[];
 
 /* Answers a clGet*Info query. */
 cl_int answer(const void *value, size_t size, size_t room, void *out, size_t *size_out);
@@ -104,6 +106,7 @@ struct image {
   _Atomic unsigned references;
   struct target target;
   bool has_large_registers;
+  cl_context context;
   cl_device_id device;
   const char *error; /* empty unless it could not be built */
   struct bytes inputs, answer, digest;
@@ -166,6 +169,7 @@ struct watch {
 struct watch *begin_watch(cl_kernel kernel, bool is_recorded);
 void end_watch(struct watch *watch);
 void catch_crashes(void);
+bool catches_faults(void); /* unless the program has put its own handler in place of ours */
 
 /* For a refused kernel. SYCL would print CL_INVALID_KERNEL_DEFINITION as "UR_RESULT_SUCCESS". */
 enum { KERNEL_REFUSED = CL_INVALID_OPERATION };
@@ -176,11 +180,39 @@ void close_findings(struct findings *findings);
 const char *last_refusal(void);   /* on this thread */
 void refuse(const char *message); /* prints it, and tells esimd-run */
 
-/* checks/quarantine.c: takes the place of freeing USM, and calls `release(context, pointer)` later. */
-void checks_quarantine(void *context, void *pointer, uint64_t size, void (*release)(void *, void *));
+/* checks/quarantine.c: takes the place of freeing USM, and calls `release` later. */
+void checks_quarantine(const struct allocation *freed, void (*release)(const struct allocation *));
 
 /* limits.c: what the GPU of --device allows. `kernel` is null for an ordinary one. */
 size_t largest_group(const struct kernel *kernel, size_t on_cpu);
 cl_int check_group_size(const struct kernel *kernel, const char *name, size_t size);
 cl_int check_slm_size(const char *name, uint64_t size);
 cl_int check_ordinary_launch(cl_kernel handle, cl_uint dimensions, const size_t *local);
+
+/* ordering.c: a command on its way into a queue. The real function is given `count`, `after` and `&event`. */
+enum fencing { IS_PLAIN, IS_MARKER, IS_BARRIER };
+struct enqueueing {
+  cl_command_queue queue;
+  cl_uint count;
+  const cl_event *after;
+  uint64_t task;
+  cl_event prelude, event;
+};
+struct enqueueing begin_enqueue(cl_command_queue queue, cl_uint count, const cl_event *after,
+                                enum fencing fencing);
+void run_first(struct enqueueing *command, void (*function)(void *), void *argument,
+               size_t size); /* on a copy */
+cl_int finish_enqueue(struct enqueueing *command, cl_int status, bool is_blocking, cl_event *event_out);
+
+/* What the checks in checks/host.h are told of. */
+uint64_t begin_task(cl_command_queue queue, cl_uint count, const cl_event *after, enum fencing fencing);
+cl_int end_enqueue(uint64_t task, cl_int status, cl_event event, bool is_blocking, cl_event *event_out);
+void note_wait(cl_command_queue queue, cl_event event); /* with neither, for all commands */
+void check_transfer(struct enqueueing *command, void *target, const void *source,
+                    size_t *size); /* may cut it */
+void note_ordinary_argument(const void *value, size_t size);
+void note_ordinary_launch(struct enqueueing *command, const char *symbol); /* no command if it is recorded */
+void take_accessor_ranges(struct argument *arguments, size_t count);
+void guard_device_memory(uint64_t start, uint64_t size), stop_guarding(uint64_t start);
+void forget_slices(uint64_t start, uint64_t size);
+bool excuse_fault(uint64_t address, bool writes); /* whether it was on a page that we have protected */

@@ -31,9 +31,17 @@ static void count_signal(struct item *item, uint32_t id, uint32_t role, uint32_t
 
 void signal_named(struct item *item, uint32_t site, uint32_t id, uint32_t role, uint32_t producers,
                   uint32_t consumers) {
-  if (id < BARRIER_COUNT && role <= CONSUMER && producers && consumers)
+  if (id < BARRIER_COUNT && role <= CONSUMER && producers && consumers) {
+    const struct barrier *barrier = &item->group->progress.barriers[id];
+    if (item->launch->command->check && barrier->producers + barrier->consumers &&
+        (producers != barrier->producers_needed || consumers != barrier->consumers_needed))
+      report(item, site, "invalid-barrier",
+             format("named barrier %u is signalled for %u producers and %u consumers, but another work-item "
+                    "has said %u and %u",
+                    id, producers, consumers, barrier->producers_needed, barrier->consumers_needed),
+             NULL);
     count_signal(item, id, role, producers, consumers);
-  else
+  } else
     report(
         item, site, "invalid-barrier",
         format("named barrier %u is signalled in role %u for %u producers and %u consumers; ids end at %d, "
@@ -80,7 +88,7 @@ void wait_for_all_groups(struct item *item, uint32_t site) {
   struct work_item *self = (struct work_item *)item;
   struct schedule *schedule = (struct schedule *)item->launch;
   uint64_t total = volume(item->launch->global_size);
-  for (;; give_way(self)) {
+  for (;; stop_polling(item), give_way(self)) {
     bool has_ended = schedule->has_ended_group || item->group->progress.ended;
     if (schedule->signals >= self->launch_phase * total) break;
     if (!has_ended && total <= MOST_RESIDENT_ITEMS) continue;

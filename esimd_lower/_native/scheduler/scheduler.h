@@ -33,7 +33,7 @@ struct work_item {
   struct meeting meetings[2]; /* in which it is the first: of a part of the group, and of all of it */
   const uint32_t *counter;    /* it can go on once this has reached `awaited` */
   uint32_t awaited;
-  uint32_t spins;
+  uint32_t spins, polls_at;       /* the second is NO_SITE unless it does nothing but wait */
   uint32_t wait_site, waits_at;   /* a barrier's id, or one of `enum waiting` */
   uint32_t parted_site;           /* its barrier when the group first met at different ones */
   uint32_t launch_phase;          /* how often it has signalled all groups */
@@ -48,11 +48,19 @@ struct barrier {
   uint32_t producers_needed, consumers_needed;
 };
 
+/* A thread that runs fibers. */
+struct worker {
+  struct fiber fiber;
+  bool has_moved, is_stuck; /* see polling.c */
+  uint64_t changes, turns;
+  long since;
+};
+
 /* Room for one group at a time. It lasts as long as its launch. */
 struct group {
   struct group *older, *next;  /* in its launch, and in one of its thread's lists */
   struct group_checks *checks; /* belongs to the checks */
-  struct fiber *scheduler;
+  struct worker *worker;
   struct work_item *running, *end;
   struct progress {
     uint32_t ended;
@@ -72,6 +80,8 @@ struct schedule {
   _Atomic uint64_t signals;           /* to all groups */
   struct knowledge *_Atomic known[2]; /* the race detector's, for the odd and even phases of those */
   _Atomic bool has_ended_group;
+  _Atomic int busy_workers;
+  _Atomic uint64_t changes; /* of that number */
   struct {
     _Alignas(64) _Atomic uint64_t taken; /* groups */
   } parts[MOST_PARTS];
@@ -83,6 +93,16 @@ enum { MOST_RESIDENT_ITEMS = 1 << 14 };
 /* workers.c: lets the others run, and returns once `*counter` has reached `awaited`. */
 void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited);
 void give_way(struct work_item *self); /* for one that polls */
+
+extern _Atomic unsigned running_launches;
+
+/* polling.c: after each turn of a worker's groups. Returns true, having reported it, if they will never end.
+ */
+bool is_hopeless(struct schedule *schedule, struct worker *worker, const struct group *resident);
+
+/* shuffle.c: what takes the place of `number`. */
+uint64_t shuffled(uint64_t number, uint64_t count, uint64_t key);
+uint64_t shuffled_group(const struct launch *launch, uint64_t number);
 
 /* phases.c: runs a group whose work-items have their ids. */
 void run_phases(struct group *group);
@@ -96,6 +116,7 @@ void report_deadlock(const struct group *group);
 /* The checks are told of these if `command->check` is set. */
 void checks_begin_launch(struct launch *launch);
 void checks_end_launch(struct launch *launch);
+void checks_begin_group(const struct item *any);
 void checks_end_group(struct group *group);
 
 /* The race detector is told that a work-item signals phase 1, 2, ... of a barrier, or goes on past it. */

@@ -8,12 +8,12 @@
 
 enum {
   SHARES_PER_WORKER = 64, /* so that workers end together even if groups differ in length */
-  SPINS_PER_TURN = 256, /* if each round of a compare-and-swap loop gave way, most of its swaps would fail */
-  PATIENCE = 8,         /* turns of all resident groups without one ending, before more are started */
+  PATIENCE = 8,           /* turns of all resident groups without one ending, before more are started */
 };
 
 static void *const host_functions[] = HOST_FUNCTIONS;
 static const uint32_t zero;
+_Atomic unsigned running_launches;
 
 static void begin_launch(struct command *command, void *const *buffers) {
   struct schedule *schedule = aligned_alloc(_Alignof(struct schedule), sizeof *schedule);
@@ -38,6 +38,7 @@ static void begin_launch(struct command *command, void *const *buffers) {
     if (i < SURFACES - 1) launch->surfaces[i] = (struct surface){argument->address, argument->size};
     buffers++;
   }
+  running_launches++;
   if (command->check) checks_begin_launch(launch);
 }
 
@@ -53,6 +54,7 @@ static void end_launch(struct schedule *schedule) {
   }
   if (launch->checks) checks_end_launch(launch);
   if (launch->command->code->traits & TRAIT_PRINTS) fflush(stdout);
+  running_launches--;
   free(launch->arguments);
   free(schedule);
 }
@@ -123,7 +125,8 @@ static void run_in_rows(struct schedule *schedule) {
   for (uint64_t first, left; (left = take_share(schedule, &first));)
     for (uint64_t id[3], count; left; first += count, left -= count) {
       split_number(first, launch->group_count, id);
-      count = size[1] * size[2] > 1 ? 1 : launch->group_count[0] - id[0];
+      if (launch->shadow && item->slm) checks_begin_group(item);
+      count = size[1] * size[2] > 1 || (launch->shadow && item->slm) ? 1 : launch->group_count[0] - id[0];
       if (count > left) count = left;
       for (uint64_t z = 0; z < size[2]; z++)
         for (uint64_t y = 0; y < size[1]; y++) {
@@ -162,18 +165,14 @@ static bool can_run(const struct work_item *each) { return *each->counter >= eac
 void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited) {
   struct group *group = self->item.group;
   self->counter = counter, self->awaited = awaited;
-  bool has_neighbour = self + 1 < group->end && can_run(self + 1);
-  switch_fiber(&self->fiber, has_neighbour ? &(group->running = self + 1)->fiber : group->scheduler);
+  bool has_neighbour = self + 1 < group->end && can_run(self + 1) && !self->item.launch->command->is_shuffled;
+  if (counter != &zero || awaited) stop_polling(&self->item);
+  switch_fiber(&self->fiber, has_neighbour ? &(group->running = self + 1)->fiber : &group->worker->fiber);
 }
 
 void give_way(struct work_item *self) {
   self->item.group->progress.has_spun = true;
   wait_until(self, &zero, 0);
-}
-
-void spin(struct item *item) {
-  struct work_item *self = (struct work_item *)item;
-  if (++self->spins % SPINS_PER_TURN == 0) give_way(self);
 }
 
 static void run_work_item(void *argument) {
@@ -191,17 +190,25 @@ static void start_group(struct group *group, uint64_t number) {
     each->counter = &zero;
     each->meetings[0].arrived = each->meetings[1].arrived = 0;
     memset(&each->awaited, 0, sizeof *each - offsetof(struct work_item, awaited));
+    each->polls_at = NO_SITE;
     start_fiber(&each->fiber, run_work_item, each);
   }
+  stop_polling(&group->items->item);
+  if (group->items->item.launch->shadow) checks_begin_group(&group->items->item);
 }
 
 /* Runs until the group is over, which it returns, or until a work-item has polled for a while. */
 static bool give_turn(struct group *group) {
   for (group->progress.has_spun = false; !group->progress.has_spun;) {
     bool has_advanced = false;
-    for (group->running = group->items; group->running < group->end; group->running++)
+    const struct command *command = group->items->item.launch->command;
+    uint64_t size = group->end - group->items, key = command->seed ^ ++group->worker->turns << 32;
+    for (uint64_t n = 0; n < size; n++) {
+      group->running = group->items + (command->is_shuffled ? shuffled(n, size, key) : n);
       if (can_run(group->running))
-        has_advanced = true, switch_fiber(group->scheduler, &group->running->fiber);
+        has_advanced = true, switch_fiber(&group->worker->fiber, &group->running->fiber);
+      if (!command->is_shuffled) n = group->running - group->items;
+    }
     if (group->progress.ended == group->end - group->items) return true;
     if (!has_advanced) return report_deadlock(group), true;
   }
@@ -211,7 +218,8 @@ static bool give_turn(struct group *group) {
 /* One group at a time is fastest. More are started only while all resident ones poll, since they may be
    waiting for a later one. */
 static void run_on_fibers(struct schedule *schedule) {
-  struct fiber scheduler = {0};
+  const struct command *command = schedule->launch.command;
+  struct worker worker = {0};
   struct group *resident = NULL, *spare = NULL;
   uint32_t size = volume(schedule->launch.local_size), count = 0, idle_turns = 0;
   while (!has_fault(schedule)) {
@@ -222,8 +230,8 @@ static void run_on_fibers(struct schedule *schedule) {
       struct group *group = spare ?: add_group(schedule, size);
       spare = spare ? spare->next : NULL;
       group->next = resident, resident = group;
-      group->scheduler = &scheduler;
-      start_group(group, number);
+      group->worker = &worker;
+      start_group(group, command->is_shuffled ? shuffled_group(&schedule->launch, number) : number);
     }
     if (!count) return;
     if (idle_turns++ >= PATIENCE) sched_yield();
@@ -236,6 +244,7 @@ static void run_on_fibers(struct schedule *schedule) {
       count--, idle_turns = 0;
       if (!schedule->has_ended_group) schedule->has_ended_group = true;
     }
+    if (command->check && is_hopeless(schedule, &worker, resident)) return (void)schedule->busy_workers++;
   }
 }
 
@@ -248,7 +257,10 @@ static void work_under_guard(struct command *command, void *const *buffers) {
   if (has_fault(schedule)) return;
   note_running(command);
   uint32_t traits = command->code->traits;
-  (traits & TRAIT_SUSPENDS ? run_in_phases : traits & TRAIT_WAITS ? run_on_fibers : run_in_rows)(schedule);
+  schedule->busy_workers++;
+  if (traits & TRAIT_SUSPENDS) run_in_phases(schedule);
+  else (traits & TRAIT_WAITS || command->is_shuffled ? run_on_fibers : run_in_rows)(schedule);
+  schedule->busy_workers--;
 }
 
 void work(struct command *command, void *const *buffers) {

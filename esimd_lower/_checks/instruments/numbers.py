@@ -1,0 +1,149 @@
+"""Finds the operation that first makes an infinity or a NaN.
+
+That is a warning, as in `1 / (1 + exp(x))` it does no harm. It becomes an error once the work-group stores
+such a number in global memory.
+"""
+
+from typing import NamedTuple
+
+from esimd_lower._checks.instrument import Admitted, Instrument
+from esimd_lower._checks.subject import Subject
+from esimd_lower._genx import dpas
+from esimd_lower._genx.operations import MemoryOp, Space
+from esimd_lower._ir import Emitter, Instruction, Value, types
+from esimd_lower._ir.values import TRUE
+from esimd_lower._native import abi
+from esimd_lower._native.abi import Format
+from esimd_lower._semantics import state
+from esimd_lower._semantics.apply import RULES
+
+_OPCODES = ("fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "sitofp", "uitofp")
+_HARMLESS = (
+    "abs",
+    "min",
+    "max",
+    "rnd",
+    "floor",
+    "ceil",
+    "trunc",
+    "rint",
+    "round",
+    "sat",
+    "select",
+    "nan",
+    "sign",
+)
+_TO_BFLOAT = ("bf.cvt", "__spirv_ConvertFToBF16INTEL")
+_NARROWING = dict.fromkeys(_TO_BFLOAT, Format.BF16) | {"qf.cvt": Format.BF8, "hf8.cvt": Format.HF8}
+_MOVES = ("bitcast", "zext", "sext", "trunc", "shufflevector", "extractelement", "rdregioni", "rdregionf")
+_BY_TYPE = {types.F16: Format.HALF, types.F32: Format.FLOAT, types.F64: Format.DOUBLE}
+_OF_DPAS = {
+    "fp16": Format.HALF,
+    "bf16": Format.BF16,
+    "tf32": Format.FLOAT,
+    "bf8": Format.BF8,
+    "hf8": Format.HF8,
+}
+# Each format's width, and the bits that are all set in an infinity or a NaN.
+_LAYOUTS = {
+    Format.HALF: (16, 0x7C00),
+    Format.FLOAT: (32, 0xFF << 23),
+    Format.DOUBLE: (64, 0x7FF << 52),
+    Format.BF16: (16, 0xFF << 7),
+    Format.BF8: (8, 0x7C),
+    Format.HF8: (8, 0x7F),
+}
+
+
+class _Numbers(NamedTuple):
+    value: Value
+    format: Format
+
+
+class Numbers(Instrument):
+    def on_values(self, subject: Subject, admitted: Admitted) -> None:
+        for item in (
+            item for block in subject.blocks for item in block if item.result in subject.origins.users
+        ):
+            if _may_overflow(item) and (result := _result_of(item)):
+                site = subject.site(item, operation=item.operation.removeprefix("llvm.").rpartition("_")[2])
+                Emitter(after=item).call_helper(_watch, result, _operands_of(item), site)
+        for step in subject.steps:
+            for op in step.operations:
+                is_stored = isinstance(op, MemoryOp) and op.writes and op.data and op.space is not Space.SLM
+                if is_stored and isinstance(op, MemoryOp) and not subject.origins.is_private(op.place):
+                    for numbers in _behind(subject, op.data[0]):
+                        is_lanewise = op.mask and op.mask.lanes == numbers.value.lanes
+                        step.emit.call_helper(_watch_store, numbers, op.mask if is_lanewise else None)
+
+
+def _may_overflow(item: Instruction) -> bool:
+    if item.opcode in ("sitofp", "uitofp"):
+        return item.value.bits == 16
+    is_computed = item.stem in RULES or item.stem in dpas.STEMS or item.stem in ("llvm.sqrt", "llvm.exp2")
+    return item.opcode in _OPCODES or (is_computed and not any(word in item.stem for word in _HARMLESS))
+
+
+def _result_of(item: Instruction) -> _Numbers | None:
+    value, format = item.value, _BY_TYPE.get(types.element(item.type))
+    if item.stem in _NARROWING:
+        format = _NARROWING[item.stem] if value.bits < item.operands[0].bits else None
+    elif item.stem in dpas.STEMS and value.bits == 16 and dpas.Shape.of_call(item).a.name != "fp16":
+        format = Format.BF16
+    elif item.opcode == "call" and not _operands_of(item):
+        format = None
+    return None if format is None else _Numbers(value, format)
+
+
+def _operands_of(item: Instruction) -> tuple[_Numbers, ...]:
+    if item.stem not in dpas.STEMS:
+        return tuple(_Numbers(v, _BY_TYPE[v.element]) for v in item.operands if v.element in _BY_TYPE)
+    shape, has_sums = dpas.Shape.of_call(item), "nosrc0" not in item.stem
+    sums = item.operands[0]
+    of_sums = Format.BF16 if sums.bits == 16 and shape.a.name != "fp16" else _BY_TYPE.get(sums.element)
+    formats = [of_sums] * has_sums + [_OF_DPAS.get(shape.b.name), _OF_DPAS.get(shape.a.name)]
+    return tuple(
+        _Numbers(v, format) for v, format in zip(item.operands, formats, strict=False) if format is not None
+    )
+
+
+def _behind(subject: Subject, stored: Value) -> list[_Numbers]:
+    """The headers turn floats into integers before they store them."""
+    step = subject.origins.definitions.get(stored.text)
+    if step and (step.stem in _NARROWING or step.stem in dpas.STEMS) and (result := _result_of(step)):
+        return [result]
+    if stored.element in _BY_TYPE:
+        return [_Numbers(stored, _BY_TYPE[stored.element])] * stored.is_local
+    if step and step.operation == "wrregioni":
+        return _behind(subject, step.operands[1])
+    return _behind(subject, step.operands[0]) if step and step.operation in _MOVES else []
+
+
+def _is_special(emit: Emitter, numbers: _Numbers) -> Value:
+    bits, exponent = _LAYOUTS[numbers.format]
+    raw = emit.view(emit.freeze(numbers.value), types.integer(bits))
+    return emit.compare(emit.and_(raw, exponent), "==", exponent)
+
+
+def _watch(emit: Emitter, result: _Numbers, operands: tuple[_Numbers, ...], site: Value) -> None:
+    with emit.only_if(emit.any(_is_special(emit, result)), is_likely=False):
+        emit.call_shared(_ask, (result, *operands), site)
+
+
+def _ask(emit: Emitter, listed: tuple[_Numbers, ...], site: Value) -> None:
+    table = emit.scratch(len(listed) * abi.NUMBERS.type.size)
+    for index, (value, format) in enumerate(listed):
+        count, entry = (
+            8 * value.size // _LAYOUTS[format][0],
+            state.element(emit, table, abi.NUMBERS.type.size, index),
+        )
+        state.write(emit, abi.NUMBERS, entry, data=emit.spill(value), count=count, format=int(format))
+    state.call_host(emit, abi.JUDGE_NUMBERS, site, table, len(listed))
+
+
+def _watch_store(emit: Emitter, numbers: _Numbers, mask: Value | None) -> None:
+    special = _is_special(emit, numbers)
+    with emit.only_if(
+        emit.any(emit.and_(special, emit.spread(mask or TRUE, special.lanes))), is_likely=False
+    ):
+        state.call_host(emit, abi.NOTE_STORED_NUMBERS)
