@@ -36,6 +36,13 @@ class Outcome:
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == ERROR]
 
+    def absorb(self, other: "Outcome") -> None:
+        for own, new in ((self.folded, other.folded), (self.suppressed, other.suppressed)):
+            for key, finding in new.items():
+                _fold(own, key, finding)
+        self.checked += other.checked
+        self.unchecked += other.unchecked
+
 
 def read_outcome(folder: str | os.PathLike[str], suppressions: Sequence[Suppression] = ()) -> Outcome:
     """It may be called while the files still grow."""

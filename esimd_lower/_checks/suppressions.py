@@ -30,6 +30,7 @@ KINDS = {
     "uninitialized": "A value is used that was never written",
     "nan": "An operation makes a NaN from numbers",
     "float-overflow": "An operation makes an infinity from finite numbers",
+    "crash": "A kernel inside Python crashes, or is interrupted",
     "assertion": "An assertion fails",
     "unknown-message": "A raw send cannot be decoded",
     "invalid-slm-size": "A kernel asks for more SLM than there is",

@@ -47,3 +47,7 @@ def _main(arguments: Sequence[str]) -> int:
     except LoweringError as error:
         diagnostics.report(error)
         return 2 if isinstance(error, compiler.UsageError) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

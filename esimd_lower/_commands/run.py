@@ -12,6 +12,7 @@ from pathlib import Path
 from esimd_lower._commands.devices import device_argument, device_table
 from esimd_lower._commands.entry import run_command
 from esimd_lower._commands.reporting import Reporter
+from esimd_lower._cpu import activation
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.options import SPEED_UPS, Options
 from esimd_lower._errors import LoweringError
@@ -60,7 +61,8 @@ def _seed(text: str) -> int:
 def _translation_options(options: argparse.Namespace) -> Options:
     printed = tuple(_all_passes()) if options.print_after_all else options.print_after
     skipped = (*options.skip_passes, *["suspend-at-barriers"] * (options.shuffle is not None))
-    return Options(options.check, options.device, skipped, printed, options.time_passes)
+    skipped = SPEED_UPS if options.debug else skipped
+    return Options(options.check, options.device, skipped, printed, options.time_passes, options.debug)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -79,6 +81,11 @@ def _parser() -> argparse.ArgumentParser:
         help=f"answer as this GPU, and refuse what it lacks (default: as {DEFAULT_DEVICE}, refusing nothing)",
     )
     add("--list-devices", action="store_true", help="list the GPUs, and run nothing")
+    add(
+        "--debug",
+        action="store_true",
+        help="keep lines and variables for a debugger: esimd-run --debug gdb ./app",
+    )
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add = parser.add_argument_group("checking").add_argument
     more = "races, uninit, nan or all"
@@ -158,6 +165,8 @@ def _main(arguments: Sequence[str] | None) -> int:
             from esimd_lower._commands.cpu_passes import run_passes
 
             return run_passes(options.passes, command, _translation_options(options))
+        if options.debug and "gdb" in os.path.basename(command[0]).split("-"):
+            command[1:1] = "-ix", os.fspath(Path(activation.__file__).with_name("in_gdb.py"))
         return _run(command, options)
     except LoweringError as error:
         print(f"esimd-run: {error}", file=sys.stderr)

@@ -53,6 +53,7 @@ def environment(
     return inherited | {
         "ESIMD_RUN_CACHE": cache_prefix(options),
         "ESIMD_RUN_CHECK": str(int(options.check)),
+        "ESIMD_RUN_DEBUG": "1" * options.debug,
         "ESIMD_RUN_DEVICE": options.device or "",
         "ESIMD_RUN_FINDINGS": os.fspath(findings),
         "ESIMD_RUN_GPU": " ".join(map(str, facts)),

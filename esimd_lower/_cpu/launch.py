@@ -1,11 +1,9 @@
 """Launching ESIMD kernels on the CPU from this process, through pyopencl's objects and the layer's C."""
 
 import ctypes
-import functools
 import os
 import sys
 import tempfile
-import warnings
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -14,14 +12,15 @@ import numpy
 import pyopencl
 
 from esimd_lower._checks.findings import KernelError
-from esimd_lower._checks.outcome import read_outcome
+from esimd_lower._checks.outcome import Outcome, read_outcome
+from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._cpu.activation import cache_prefix
 from esimd_lower._cpu.device import cpu_device
+from esimd_lower._cpu.in_process import own_layer
 from esimd_lower._cpu.options import Options
-from esimd_lower._errors import LoweringError, LoweringWarning
+from esimd_lower._errors import LoweringError
 from esimd_lower._ir.names import readable
 from esimd_lower._native import abi
-from esimd_lower._native.library import write_layer
 from esimd_lower._tools.files import decode_text, encode_text
 
 __all__ = ["CpuProgram", "cpu_device", "for_cpu_runtime"]
@@ -29,16 +28,10 @@ __all__ = ["CpuProgram", "cpu_device", "for_cpu_runtime"]
 Argument = pyopencl.MemoryObjectHolder | pyopencl.LocalMemory | numpy.generic | numpy.ndarray | bytes | None
 
 
-@functools.cache
-def _layer() -> ctypes.CDLL:
-    with tempfile.TemporaryDirectory(prefix="esimd-layer-") as folder:
-        return ctypes.CDLL(os.fspath(write_layer(folder)))
-
-
 def for_cpu_runtime(spirv: bytes) -> bytes:
     """An image of ordinary kernels, as the layer hands it to the runtime."""
     copy = ctypes.create_string_buffer(spirv, len(spirv))
-    _layer().esimd_name_language(copy, ctypes.c_size_t(len(spirv)))
+    own_layer().esimd_name_language(copy, ctypes.c_size_t(len(spirv)))
     return copy.raw
 
 
@@ -46,11 +39,16 @@ class CpuProgram:
     """One device image: SPIR-V, or GenX IR as text or bitcode. A kernel is translated at its first launch."""
 
     def __init__(
-        self, context: pyopencl.Context, image: bytes, check: str | None = None, skipped: Sequence[str] = ()
+        self,
+        context: pyopencl.Context,
+        image: bytes,
+        check: str | None = None,
+        skipped: Sequence[str] = (),
+        device: str | None = None,
     ) -> None:
-        options = Options(abi.Check.named(check), skipped=tuple(skipped))
+        options = Options(abi.Check.named(check), device, tuple(skipped))
         self._context = context  # the runtime disowns a context that only a program still holds
-        self._layer = _layer()  # threads that race to load it get a copy each, with a state of its own
+        self._layer = own_layer()
         texts = sys.executable, options.encode(), cache_prefix(options), tempfile.gettempdir()
         target, self._built = (
             abi.TARGET.ctype(*map(os.fsencode, texts), options.check),
@@ -74,6 +72,19 @@ class CpuProgram:
         global_offset: Sequence[int] | None = None,
     ) -> None:
         """Run the kernel of this symbol to its end. Errors are raised as a `KernelError`."""
+        if errors := self.run(queue, kernel, global_size, local_size, arguments, global_offset).errors:
+            raise KernelError(errors)
+
+    def run(
+        self,
+        queue: pyopencl.CommandQueue,
+        kernel: str,
+        global_size: Sequence[int],
+        local_size: Sequence[int] | None,
+        arguments: Sequence[Argument],
+        global_offset: Sequence[int] | None = None,
+        suppressions: Sequence[Suppression] = (),
+    ) -> Outcome:
         ranges = (global_offset, global_size, local_size)
         if any(sizes is not None and len(sizes) != len(global_size) for sizes in ranges):
             raise LoweringError("its ranges differ in their number of dimensions", kernel=readable(kernel))
@@ -91,13 +102,10 @@ class CpuProgram:
             status = self._layer.esimd_launch(ctypes.byref(self._built), ctypes.byref(request))
             if request.fault:
                 raise LoweringError(decode_text(request.fault), kernel=readable(kernel))
-            outcome = read_outcome(folder)
+            outcome = read_outcome(folder, suppressions)
         if status:
             raise _launch_error(kernel, request, status)
-        if outcome.errors:
-            raise KernelError(outcome.findings)
-        for finding in outcome.findings:
-            warnings.warn(str(finding), LoweringWarning, stacklevel=4)
+        return outcome
 
 
 def _as_bytes(argument: Argument) -> Any:

@@ -14,7 +14,7 @@ _RUNTIME = re.compile(rb"^\tlibsycl[-\w]*\.so\S* => (/.*)/[^/]* \(0x", re.MULTIL
 
 def search_path(command: Sequence[str]) -> str:
     """For `LD_LIBRARY_PATH`. That overrides a program's run path, so its own runtime goes before ours."""
-    programs = filter(None, (shutil.which(word) for word in command if word == command[0] or "/" in word))
+    programs = filter(None, (shutil.which(word) for word in command if word in command[:1] or "/" in word))
     folders = [
         os.environ.get("LD_LIBRARY_PATH"),
         *map(_own_runtime, programs),

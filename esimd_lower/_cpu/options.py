@@ -16,6 +16,8 @@ class Options(NamedTuple):
     skipped: tuple[str, ...] = ()
     printed: tuple[str, ...] = ()
     is_timed: bool = False
+    debug: bool = False
+    """Lines and variables are kept, and nothing is optimised."""
 
     @property
     def is_watched(self) -> bool:
@@ -27,5 +29,5 @@ class Options(NamedTuple):
 
     @classmethod
     def decode(cls, text: bytes) -> "Options":
-        check, device, skipped, printed, is_timed = json.loads(text)
-        return cls(Check(check), device, tuple(skipped), tuple(printed), is_timed)
+        check, device, skipped, printed, is_timed, debug = json.loads(text)
+        return cls(Check(check), device, tuple(skipped), tuple(printed), is_timed, debug)

@@ -16,6 +16,7 @@ from esimd_lower._cpu.passes import (
     variables,
     waiting,
 )
+from esimd_lower._cpu.passes.debugging import keep_variables
 from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
 from esimd_lower._cpu.passes.pad_odd_vectors import pad_odd_vectors
@@ -30,14 +31,15 @@ from esimd_lower._tools import process, toolchain
 
 
 def retarget(translation: Translation) -> None:
-    """Make it IR for this CPU, without debug information."""
+    """Make it IR for this CPU. Debug information stays only with --debug."""
     host.retarget(translation.module)
-    translation.module.run("strip_symbols")
+    if not translation.options.debug:
+        translation.module.run("strip_symbols")
 
 
 def optimize(translation: Translation) -> None:
-    """Run LLVM's -O2, without its vectorizers."""
-    host.optimize(translation.module)
+    """Run LLVM's -O2, without its vectorizers. With --debug, only inline our own helpers."""
+    translation.module.inline() if translation.options.debug else host.optimize(translation.module)
 
 
 PIPELINE: list[Callable[[Translation], None]] = [
@@ -59,6 +61,7 @@ PIPELINE: list[Callable[[Translation], None]] = [
     arithmetic.divide_without_traps,
     waiting.pause_spin_loops,
     semantics.lower_memory,
+    keep_variables,
     semantics.keep_vectors_in_memory,
     semantics.lower_regions,
     semantics.lower_arithmetic,
@@ -87,7 +90,11 @@ def translate(translation: Translation) -> bytes:
     runner, library = Runner(options.printed), bytearray()
 
     def generate_code(_: Translation) -> None:
-        library.extend(_link(host.object_code(module), bool(module.declarations(VECTOR_PREFIX))))
+        library.extend(
+            _link(
+                host.object_code(module, 0 if options.debug else 2), bool(module.declarations(VECTOR_PREFIX))
+            )
+        )
 
     steps = [step for name, step in BY_NAME.items() if name not in options.skipped]
     runner.run(module, [*steps, generate_code], translation)

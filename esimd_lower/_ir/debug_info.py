@@ -5,14 +5,18 @@ import re
 
 from esimd_lower._ir import types
 from esimd_lower._ir.builder import Builder
+from esimd_lower._ir.function import Function
 from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.listing import Listing
-from esimd_lower._ir.metadata import tuple_text
-from esimd_lower._ir.source import is_library
+from esimd_lower._ir.metadata import Metadata, tuple_text
+from esimd_lower._ir.source import frames, is_library
 from esimd_lower._ir.syntax import split
+from esimd_lower._ir.values import Value
 
 _UNIT_LISTS = re.compile(r"\b(?:enums|retainedTypes|imports): (!\d+)")
 _MEMBERS = re.compile(r"\belements: (!\d+)")
+_ADDRESS_SPACE = re.compile(r"DW_OP_constu, \d+, DW_OP_swap, DW_OP_xderef(, )?")
+_WHOLE_OR_PART = re.compile(r"!DIExpression\((?:DW_OP_LLVM_fragment, (\d+), \d+)?\)")
 _FILE = re.compile(r"\bfile: (!\d+)")
 
 
@@ -67,3 +71,46 @@ def is_bookmark(instruction: Instruction, name: str) -> bool:
     variable = split(instruction.text.partition("(")[2][:-1])[1]
     listing: Listing = instruction.function.listing
     return listing.metadata.fields(variable).get("name") == f"__{name}"
+
+
+def store_variables(function: Function) -> None:
+    """Store each new value of a variable on the stack, where a debugger finds it at every line.
+
+    The variables of the SYCL headers are dropped, and so are values that would have to be computed.
+    """
+    metadata, homes = function.listing.metadata, dict[tuple[str, str | None], Value]()
+    for record in (item for item in function.instructions() if item.opcode[0] == "#"):
+        emit, location = Builder(before=record), record.debug
+        record.erase()
+        if record.opcode not in ("#dbg_value", "#dbg_declare") or any(
+            item.in_library for item in frames(metadata, location)[:1]
+        ):
+            continue
+        given, variable, expression, _ = split(record.text.partition("(")[2][:-1])
+        part, size = (
+            _WHOLE_OR_PART.fullmatch(_ADDRESS_SPACE.sub("", expression)),
+            _size_of(metadata, variable),
+        )
+        if given.startswith("!") or not part or not size or (value := Value.parse(given)).is_undefined:
+            continue
+        if record.opcode == "#dbg_declare":
+            emit.spelled(types.VOID, f"#dbg_declare({value}, {variable}, {part[0]}, {location})")
+            continue
+        key, offset = (variable, metadata.fields(location).get("inlinedAt")), int(part[1] or 0) // 8
+        if key not in homes:
+            homes[key] = emit.variable(types.array(size, types.I8))
+            emit.spelled(types.VOID, f"#dbg_declare({homes[key]}, {variable}, !DIExpression(), {location})")
+        if offset + types.store_size(value.type, function.listing.types) <= size:
+            emit.store(value, emit.offset(homes[key], offset), 1)
+
+
+def _size_of(metadata: Metadata, variable: str) -> int:
+    """In bytes; zero if unknown."""
+    fields = metadata.fields(metadata.fields(variable).get("type"))
+    while "size" not in fields and fields.get("tag") in (
+        "DW_TAG_typedef",
+        "DW_TAG_const_type",
+        "DW_TAG_volatile_type",
+    ):
+        fields = metadata.fields(fields.get("baseType"))
+    return int(fields.get("size", 64 * ("baseType" in fields))) // 8

@@ -35,14 +35,19 @@ def drop_debug_records(function: Function) -> None:
 
 
 @functools.cache
-def _machine() -> Any:
+def _machine(level: int = 2) -> Any:
+    _start_llvm()
+    return binding.Target.from_default_triple().create_target_machine(
+        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), level, "pic", "small"
+    )
+
+
+@functools.cache
+def _start_llvm() -> None:
     binding.set_option("", "--cgpp-huge-func=100")  # blocks; below that, a pass starts anew after each change
     binding.set_option("", "--disable-vector-combine")  # it aborts on a shuffle of selects by one condition
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    return binding.Target.from_default_triple().create_target_machine(
-        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), 2, "pic", "small"
-    )
 
 
 def vector_bytes() -> int:
@@ -60,7 +65,7 @@ def retarget(module: Module) -> None:
     text = _DEVICE_ONLY.sub(lambda found: found[1] or ("ptr" if found[2] else ""), str(module.listing))
     text = _ALIGNED_ACCESS.sub(r"\1, align 1", text)
     text = _ALIGNED_COPY.sub(lambda call: re.sub(r" align \d+", "", call[0]), text)
-    module.become(Module.parse(text))
+    module.become(Module.parse(re.sub(r", dwarfAddressSpace: \d+", "", text)))
     module.handle.triple, module.handle.data_layout = _machine().triple, str(_machine().target_data)
 
 
@@ -86,6 +91,6 @@ def vector_types(module: Module) -> set[str]:
     return set(re.findall(r"<\d+ x \w+>", str(module)))
 
 
-def object_code(module: Module) -> bytes:
-    code: bytes = _machine().emit_object(module.handle)
+def object_code(module: Module, level: int = 2) -> bytes:
+    code: bytes = (_machine() if level == 2 else _machine(level)).emit_object(module.handle)
     return code

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esimd_runtime._binder import Argument
+from esimd_runtime._dlpack import as_numpy
 from esimd_runtime._values import Accessor, ArgumentError, Local, as_tuple
 
 if TYPE_CHECKING:
@@ -59,7 +60,8 @@ def marshal(slot: Slot, value: object, is_esimd: bool) -> list[Marshalled]:
 
 def _buffer(slot: Slot, value: object, is_esimd: bool) -> list[Marshalled]:
     accessor = value if isinstance(value, Accessor) else Accessor(_array(value))
-    shape = _buffer_shape(slot, _array(accessor.array))
+    array = _array(accessor.array)
+    shape = _buffer_shape(slot, array)
     start = (0,) * len(shape) if accessor.offset is None else as_tuple(accessor.offset, "the offset")
     rest = tuple(size - skipped for size, skipped in zip(shape, start, strict=False))
     extent = rest if accessor.range is None else as_tuple(accessor.range, "the range")
@@ -72,7 +74,7 @@ def _buffer(slot: Slot, value: object, is_esimd: bool) -> list[Marshalled]:
         raise ArgumentError(f"its range and offset must have {len(shape)} dimensions")
     if not all(0 <= size <= room for size, room in zip(extent, rest, strict=True)):
         raise ArgumentError(f"range {extent} at offset {start} leaves the array's shape {shape}")
-    return [Memory(accessor.array, slot.is_const), *map(_sizes, (extent, shape, start))]
+    return [Memory(array, slot.is_const), *map(_sizes, (extent, shape, start))]
 
 
 def _buffer_shape(slot: Slot, array: NDArray[Any]) -> tuple[int, ...]:
@@ -106,21 +108,27 @@ def _pointer(slot: Slot, value: object) -> Memory:
 
 
 def _array(value: object) -> NDArray[Any]:
+    if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+        value = as_numpy(value)
     if not isinstance(value, np.ndarray):
-        raise ArgumentError(f"it takes a NumPy array, not {_describe(value)}")
+        raise ArgumentError(f"it takes a NumPy array, or one that speaks DLPack, not {_describe(value)}")
     if not value.flags.c_contiguous:
         raise ArgumentError("the array is not contiguous in C order", note="use numpy.ascontiguousarray")
     return value
 
 
 def _check_elements(element: CppType, array: NDArray[Any]) -> None:
+    foreign = array.dtype.metadata and array.dtype.metadata.get("foreign")
     if element.dtype:
         fits, wanted = array.dtype == element.dtype, str(np.dtype(element.dtype))
     else:
         fits = element.size % max(array.itemsize, 1) == 0 and array.dtype.isnative
+        fits &= "bfloat16" not in element.name or array.dtype != np.float16
         wanted = f"{element.size} bytes"
     if not fits or array.dtype.hasobject:
-        raise ArgumentError(f"its elements are {element.name} ({wanted}), but the array's are {array.dtype}")
+        raise ArgumentError(
+            f"its elements are {element.name} ({wanted}), but the array's are {foreign or array.dtype}"
+        )
 
 
 def _data(slot: Slot, value: Any) -> bytes:

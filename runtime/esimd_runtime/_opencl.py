@@ -1,5 +1,7 @@
 """Running kernels through pyopencl. A GPU and the CPU differ only in how an ESIMD image is built."""
 
+import collections
+import functools
 import itertools
 import threading
 import warnings
@@ -10,8 +12,10 @@ import numpy as np
 import pyopencl as cl
 
 from esimd_lower import LoweringError
-from esimd_lower._host import Check, CpuProgram, Image, cpu_device, for_cpu_runtime
+from esimd_lower._host import CpuProgram, Image, Outcome, cpu_device, for_cpu_runtime
+from esimd_runtime._guarding import guarded_bytes
 from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
+from esimd_runtime._session import SESSION, checks_named, is_found_by
 from esimd_runtime._values import ArgumentError
 
 _INTEL = 0x8086
@@ -48,12 +52,8 @@ class _DriverProgram:
 
 class Launcher:
     def __init__(self, device: Literal["cpu", "gpu"] | cl.Device | None, check: object) -> None:
-        self._check = check if isinstance(check, str) else "" if check else None
-        try:
-            Check.named(self._check)
-        except ValueError as error:
-            raise ValueError(f"check must be False, True or a list such as 'races,nan': {error}") from None
-        self.device = _choose_device("cpu" if check and device is None else device)
+        self._check = checks_named(check)
+        self.device = _choose_device("cpu" if device is None and (check or SESSION.is_imposed) else device)
         self._is_cpu = bool(self.device.type & cl.device_type.CPU)
         if check and not self._is_cpu:
             raise ValueError("kernels can be checked only on the CPU")
@@ -69,9 +69,18 @@ class Launcher:
         _refuse_overlap(memories)
         try:
             with self._lock:
-                buffers = {_span(memory): self._upload(memory) for memory in memories}
+                program = self._program(image)
+                upload = self._upload_guarded if isinstance(program, CpuProgram) else self._upload
+                buffers = {_span(memory): upload(memory) for memory in memories}
                 converted = [_convert(item, buffers) for item in arguments]
-                self._program(image).launch(self._queue, name, size, group, converted)
+                if isinstance(program, CpuProgram):
+                    outcome = program.run(
+                        self._queue, name, size, group, converted, None, SESSION.suppressions
+                    )
+                else:
+                    program.launch(self._queue, name, size, group, converted)
+                    outcome = Outcome(unchecked=collections.Counter([name]))
+                SESSION.deliver(outcome, functools.partial(is_found_by, self._check))
                 for memory in memories:
                     if not memory.is_const:
                         self._download(memory, buffers[_span(memory)])
@@ -79,9 +88,10 @@ class Launcher:
             raise LoweringError(f"OpenCL cannot run it on {self.device.name}: {error}", kernel=name) from None
 
     def _program(self, image: Image) -> CpuProgram | _DriverProgram:
+        checks = self._check | SESSION.check
         if image.spirv not in self._programs:
             self._programs[image.spirv] = (
-                CpuProgram(self._context, image.spirv, check=self._check)
+                CpuProgram(self._context, image.spirv, ",".join(checks.names) or None, device=SESSION.device)
                 if self._is_cpu and image.has_esimd_code
                 else _DriverProgram(self._context, image)
             )
@@ -91,6 +101,13 @@ class Launcher:
         """A copy, as ESIMD's block messages need more alignment than NumPy gives."""
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         return cl.Buffer(self._context, flags, hostbuf=_bytes_of(memory))
+
+    def _upload_guarded(self, memory: Memory) -> cl.Buffer:
+        """In pages of its own, so that an overrun raises an error instead of spoiling Python's heap."""
+        given = _bytes_of(memory)
+        copy = guarded_bytes(given.size)
+        copy[:] = given
+        return cl.Buffer(self._context, cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, hostbuf=copy)
 
     def _download(self, memory: Memory, buffer: cl.Buffer) -> None:
         given = _bytes_of(memory)

@@ -1,10 +1,13 @@
 // Faulty kernels and their corrected twins. Usage: cases faulty|fixed [CASE...]
 #include "cases/buffers.hpp"
 #ifndef ONLY_BUFFERS
+#include "cases/host.hpp"
+#include "cases/numbers.hpp"
 #include "cases/pointers.hpp"
 #include "cases/races.hpp"
 #include "cases/shapes.hpp"
 #include "cases/slm.hpp"
+#include "cases/undefined.hpp"
 #endif
 
 int main(int argc, char **argv) {

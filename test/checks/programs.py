@@ -45,8 +45,11 @@ BUILDS = [
 @dataclass
 class Case:
     file: str
-    expected: set[tuple[str, str]]
-    """Kinds, with their `file:line`."""
+    first_line: int
+    expected: set[tuple[str, str, str]]
+    """Severities and kinds, with their `file:line`."""
+    causes: set[str]
+    """The lines that notes must name."""
 
 
 def _read_cases():
@@ -54,13 +57,24 @@ def _read_cases():
     for path in sorted(FOLDER.glob("cases/*.hpp")):
         for number, line in enumerate(path.read_text().splitlines(), start=1):
             if name := re.match(r"CASE\((\w+)\)", line):
-                case = cases[name[1]] = Case(path.name, set())
-            elif kind := re.search(r"// finds: (\S+)", line):
-                case.expected.add((kind[1], f"{path.name}:{number}"))
+                case = cases[name[1]] = Case(path.name, number, set(), set())
+            elif kind := re.search(r"// (finds|warns): (\S+)", line):
+                case.expected.add(
+                    ("error" if kind[1] == "finds" else "warning", kind[2], f"{path.name}:{number}")
+                )
+            elif line.endswith("// comes from"):
+                case.causes.add(f"{path.name}:{number}")
     return cases
 
 
 CASES = _read_cases()
+
+
+def _case_of(finding):
+    if finding["kernel"]:
+        return re.search(r"(\w+)<(true|false)>", finding["kernel"])[1]
+    place = Path(finding["file"]).name, finding["line"]
+    return [name for name, case in CASES.items() if case.file == place[0] and case.first_line < place[1]][-1]
 
 
 @dataclass
@@ -74,11 +88,11 @@ class Run:
     def by_case(self):
         found = defaultdict(list)
         for finding in self.report["findings"]:
-            found[re.search(r"(\w+)<(true|false)>", finding["kernel"])[1]].append(finding)
+            found[_case_of(finding)].append(finding)
         return found
 
 
-def run_checked(program, *arguments, option="--check=races"):
+def run_checked(program, *arguments, option="--check=all"):
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         done = run(command("esimd-run"), option, f"--check-json={report}", program, *arguments, status=None)
@@ -86,5 +100,5 @@ def run_checked(program, *arguments, option="--check=races"):
 
 
 @functools.cache
-def run_cases(build, *arguments, option="--check=races"):
+def run_cases(build, *arguments, option="--check=all"):
     return run_checked(build.executable(), *arguments, option=option)

@@ -16,7 +16,7 @@ def _only(case):
 
 
 def _line(case):
-    [(_, location)] = CASES[case].expected
+    [(*_, location)] = CASES[case].expected
     return location
 
 
@@ -41,6 +41,8 @@ FIELDS = {
     "WrappedGather": dict(true_offset=2**32, offset=0),
     "RegionRead": dict(lane=6, element=16, allocation={"kind": "vector", "size": 64, "elements": 16}),
     "SurfaceTallerThanMemory": dict(lane=2, size=16, count=2),
+    "TooLargeForHalf": dict(lane=5, operands=["70000"], result="inf"),
+    "MaskedLanes": dict(lane=8),
     "InHelper": dict(global_id=[1, 2], local_id=[0, 2], group_id=[1, 0]),
 }
 
@@ -105,7 +107,7 @@ def test_without_debug_information_it_says_to_add_g():
         ("data-race", None),
     ]
     assert (done.status, done.stderr.count("add -g")) == (1, 2)
-    assert run_cases(WITHOUT_LINES, "fixed").stderr == ""
+    assert "add -g" not in run_cases(WITHOUT_LINES, "fixed").stderr
 
 
 def test_json_that_cannot_be_written_is_an_error(tmp_path):

@@ -31,7 +31,7 @@ class Configuration(NamedTuple):
         return ("-O2" if self.optimised else "-O0", "-fp-model=precise", *memory, *["-g"] * self.debug)
 
     def run_options(self, device):
-        return ["--check=races"] * self.checked + [f"--device={device}"] * self.names_device
+        return ["--check=all"] * self.checked + [f"--device={device}"] * self.names_device
 
 
 _WORDS = (

@@ -45,7 +45,8 @@ def _may_be_misaligned(emit: Emitter, lanes: Lanes, wanted: int, needed: int, dr
 def _is_claim_invented(step: Step, op: MemoryOp) -> bool:
     """`copy_from` and `copy_to` on a local accessor claim 16 bytes, whatever their caller declared. Without
     debug information they cannot be told from `block_load` and `block_store`."""
-    if (op.claimed_alignment, op.space) != (OWORD, Space.SLM) or None in step.subject.origins.of(op.place):
+    spaces = (types.address_space(parameter.type) for parameter in step.subject.kernel.parameters)
+    if (op.claimed_alignment, op.space) != (OWORD, Space.SLM) or types.LOCAL not in spaces:
         return False
     names = [frame.function for frame in step.subject.frames(step.instruction) if frame.in_library]
     return not step.instruction.debug or any(name.startswith(("copy_from", "copy_to")) for name in names)

@@ -24,7 +24,10 @@ def write_entry(translation: Translation) -> None:
             len(body.instructions()) <= _MOST_INLINED_INSTRUCTIONS or translation.traits & abi.Trait.SUSPENDS
         )
         body.header.qualifiers, body.header.trailer = ["internal", "spir_func"], []
-        body.header.attributes = ["nounwind", "alwaysinline" if is_short else "noinline"]
+        body.header.attributes = [
+            "nounwind",
+            "alwaysinline" if is_short and not translation.options.debug else "noinline",
+        ]
         body.set_attribute("probe-stack", "inline-asm")  # so that a large frame cannot jump over the guard
     entry = listing.define(abi.ENTRY, types.VOID, [types.I64], qualifiers="spir_func")
     emit = Emitter(at_end=entry.blocks[0])

@@ -27,7 +27,7 @@ def inline_calls(translation: Translation) -> None:
 def drop_hints(translation: Translation) -> None:
     """Drop fast-math flags, hints to unroll, and what parameters promise, lest a check rest on a promise."""
     for function in translation.functions():
-        if not translation.options.check:
+        if not (translation.options.check or translation.options.debug):
             host.drop_debug_records(function)
         host.drop_hints(function)
         for parameter in function.parameters:

@@ -2,7 +2,6 @@ from esimd_lower._checks.instrumentation import instrument
 from esimd_lower._checks.instruments import INSTRUMENTS
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.devices import find_device
-from esimd_lower._ir import host
 from esimd_lower._native.abi import Trait
 from esimd_lower._semantics import apply, homes
 
@@ -22,7 +21,6 @@ def lower_memory(translation: Translation) -> None:
         translation.traits |= traits
     for function in functions:
         apply.lower_memory(function, admitted)
-        host.drop_debug_records(function)  # which the checks have read by now
 
 
 def keep_vectors_in_memory(translation: Translation) -> None:

@@ -2,7 +2,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "checked.h"
+#include "host.h"
 
 /* Finds the extent by the address, where the pointer tells nothing. A pointer into nowhere or into freed
    memory may have been offset on purpose, so that it reaches a live allocation. */
@@ -54,6 +54,11 @@ static bool salvage(const struct access *access) {
   return false;
 }
 
+/* A kernel may be given a tensor that we have not been told of, as through a table of pointers. */
+static bool is_some_tensor(const struct access *access) {
+  return settings.serves_tensors && is_readable((char *)access->address, access->bytes);
+}
+
 /* What is wrong with these does not keep them from going ahead. */
 static void judge_inside(const struct access *access) {
   const struct extent *extent = access->extent;
@@ -71,7 +76,8 @@ void judge_bounds(struct item *item, struct message *message, const int64_t *fac
     /* A function that is not inlined cannot know its callers' private memory. */
     bool may_be_private = !message->variables && access.address >= NEIGHBOURHOOD, goes_ahead = false;
     if (extent->freed) report_freed(&access);
-    else if (!is_placed(extent)) goes_ahead = may_be_private || (report_not_usm(&access), false);
+    else if (!is_placed(extent))
+      goes_ahead = may_be_private || is_some_tensor(&access) || (report_not_usm(&access), false);
     else if ((goes_ahead = holds(extent, access.address, access.bytes))) judge_inside(&access);
     else report_outside(&access), goes_ahead = salvage(&access);
     message->enabled[access.lane] = goes_ahead;

@@ -9,7 +9,8 @@ static struct extent of_allocation(const struct launch *launch, const struct all
                          .start = allocation->start,
                          .size = allocation->size,
                          .usm_kind = allocation->kind,
-                         .is_foreign = allocation->context != launch->command->context,
+                         .name = allocation->name,
+                         .is_foreign = allocation->context && allocation->context != launch->command->context,
                          .freed = allocation->freed};
 }
 

@@ -43,6 +43,7 @@ char *host_site(void) {
 char *usm_place(uint64_t address) {
   struct allocation found = {.kind = ""};
   find_allocation(address, &found);
+  if (found.name) return format("offset %" PRId64 " of a tensor of %s", address - found.start, found.name);
   return format("offset %" PRId64 " of a %s USM allocation of %" PRIu64 " bytes at %#" PRIx64,
                 address - found.start, found.kind, found.size, found.start);
 }

@@ -47,13 +47,14 @@ static void add_range(const struct span *span) {
     }
   struct allocation found;
   if (range_count < MOST_RANGES && find_allocation(span->start, &found) && !found.freed &&
-      !is_device_usm(&found))
+      found.has_own_pages && !is_device_usm(&found))
     ranges[range_count++] = pages;
 }
 
 void close_pages(void) {
   static bool has_begun;
   open_ranges();
+  catch_crashes();
   if (is_ending || !catches_faults()) return;
   if (!has_begun) has_begun = true, atexit(open_for_good);
   for (size_t i = 0; !is_device_closed && i < MOST_GUARDED; i++) protect(guarded[i], PROT_NONE);

@@ -1,6 +1,7 @@
 /* Words each finding about an access, and gives the same facts as JSON. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "checked.h"
 
@@ -21,6 +22,8 @@ static const char *kind_name(const struct extent *extent) {
 static char *extent_words(const struct extent *extent) {
   uint64_t size = extent->size;
   if (extent->kind == EXTENT_SLM) return format("SLM of %" PRIu64 " byte%s", size, plural(size));
+  if (extent->name && !strcmp(extent->usm_kind, "tensor"))
+    return format("a tensor of %s, whose storage has %" PRIu64 " byte%s", extent->name, size, plural(size));
   if (extent->name)
     return format("the region '%s' of %" PRIu64 " byte%s at %#" PRIx64, extent->name, size, plural(size),
                   extent->start);

@@ -26,17 +26,21 @@ static void drop_overlapping(struct slice key) {
   }
 }
 
-static const char *kept(const char *name) {
+const char *kept_name(const char *name) {
   int (*compare_names)(const void *, const void *) = (void *)strcmp;
-  return *(char **)(tfind(name, &names, compare_names) ?: tsearch(format("%s", name), &names, compare_names));
+  take_lock(&lock);
+  char **kept = tfind(name, &names, compare_names) ?: tsearch(format("%s", name), &names, compare_names);
+  if (!kept) die("out of memory");
+  name = *kept;
+  drop_lock();
+  return name;
 }
 
 ESIMD_EXPORT void esimd_check_declare_region(const void *start, size_t size, const char *name) {
-  struct slice slice = {(uintptr_t)start, size, NULL};
+  struct slice slice = {(uintptr_t)start, size, kept_name(name ?: "")};
   if (!size) return;
   take_lock(&lock);
   drop_overlapping(slice);
-  slice.name = kept(name ?: "");
   if (!tsearch(duplicate(&slice, sizeof slice), &slices, compare)) die("out of memory");
   drop_lock();
 }
@@ -53,6 +57,7 @@ void narrow_to_slice(struct extent *extent, uint64_t pointer) {
   take_lock(&lock);
   struct slice **found = tfind(&(struct slice){pointer, 1, NULL}, &slices, compare);
   if (found && holds(extent, (*found)->start, (*found)->size))
-    extent->start = (*found)->start, extent->size = (*found)->size, extent->name = (*found)->name;
+    extent->usm_kind = *extent->usm_kind == 't' ? "host" : extent->usm_kind, extent->start = (*found)->start,
+    extent->size = (*found)->size, extent->name = (*found)->name;
   drop_lock();
 }

@@ -47,6 +47,24 @@ static void remember(struct allocation new) {
   pthread_rwlock_unlock(&lock);
 }
 
+ESIMD_EXPORT void esimd_declare_tensor(void *storage, size_t size, const char *description) {
+  struct allocation found;
+  bool is_known =
+      find_allocation((uintptr_t)storage, &found) && (uintptr_t)storage - found.start < found.size;
+  if (size && !(is_known && found.context && !found.freed))
+    remember((struct allocation){
+        .start = (uintptr_t)storage, .size = size, .kind = "tensor", .name = kept_name(description)});
+}
+
+/* Its memory may go to a tensor that we never hear of, so it does not count as freed. */
+ESIMD_EXPORT void esimd_forget_tensor(void *storage) {
+  pthread_rwlock_wrlock(&lock);
+  size_t index = first_ending_after((uintptr_t)storage);
+  if (index < count && allocations[index].start == (uintptr_t)storage && allocations[index].name)
+    memmove(allocations + index, allocations + index + 1, (--count - index) * sizeof *allocations);
+  pthread_rwlock_unlock(&lock);
+}
+
 /* Returns the allocation as it was before; its size is zero if `pointer` starts none. */
 static struct allocation mark_freed(void *pointer) {
   struct allocation before = {0};

@@ -11,13 +11,15 @@
    their paths, so no two may have the same. */
 static void *load_library(const char *folder, struct bytes library, uint64_t serial) {
   int open_folder = above_standard_streams(open(folder, O_PATH | O_CLOEXEC));
-  char *path = format("/proc/self/fd/%d/kernel-%" PRIu64 "-XXXXXX.so", open_folder, serial);
+  char *path = settings.is_debugged
+                   ? format("%s/kernel-XXXXXX.so", folder) /* which the debugger reads later */
+                   : format("/proc/self/fd/%d/kernel-%" PRIu64 "-XXXXXX.so", open_folder, serial);
   int file = above_standard_streams(mkostemps(path, strlen(".so"), O_CLOEXEC));
   bool is_written = file >= 0 && write(file, library.data, library.size) == (ssize_t)library.size;
   char *problem = is_written ? NULL : format("cannot write a kernel's code in %s (%m)", folder);
   if (file >= 0) close(file);
   void *handle = is_written ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
-  unlink(path);
+  if (!settings.is_debugged) unlink(path);
   close(open_folder);
   free(path);
   if (!handle) die(problem ?: format("cannot load a kernel's code: %s", dlerror()));

@@ -35,7 +35,7 @@ static cl_int set_ranges(struct command *command, const struct kernel *kernel, s
     if (__builtin_mul_overflow(items, global, &items)) return CL_INVALID_GLOBAL_WORK_SIZE;
   }
   uint64_t groups = items / volume(command->local_size);
-  command->workers = command->is_shuffled ? 1 : groups < cores ? groups ?: 1 : cores;
+  command->workers = command->runs_alone ? 1 : groups < cores ? groups ?: 1 : cores;
   return check_group_size(kernel, command->name, volume(command->local_size))
              ?: volume(command->local_size) > most ? CL_INVALID_WORK_GROUP_SIZE
                                                    : CL_SUCCESS;
@@ -63,7 +63,8 @@ struct command *create_command(struct kernel *kernel, struct ranges ranges, stru
       .symbol = outline->symbol,
       .name = outline->name,
       .findings = findings,
-      .fault = fault,
+      .fault = fault ?: &command->own_fault,
+      .runs_alone = settings.seed || settings.is_debugged,
       .is_shuffled = settings.seed,
       .seed = settings.seed ? strtoull(settings.seed, NULL, 10) : 0,
       .context = kernel->image->context,

@@ -98,22 +98,29 @@ static void drop_signal_stack(void *stack) {
   free(stack);
 }
 
+static void handle_faults(void) {
+  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+  for (size_t i = 0; i < LENGTH(faults); i++) sigaction(faults[i], &action, &previous[faults[i]]);
+}
+
 static void install_handler(void) {
   void *frame;
   backtrace(&frame, 1); /* its first call loads a library */
   pthread_key_create(&signal_stack, drop_signal_stack);
-  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
-  for (size_t i = 0; i < LENGTH(faults); i++) sigaction(faults[i], &action, &previous[faults[i]]);
+  handle_faults();
 }
 
 void catch_crashes(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, install_handler);
+  if (!is_in_python || catches_faults()) return;
+  struct sigaction action; /* faulthandler puts its own in place of ours, and takes it away again */
+  sigaction(SIGSEGV, NULL, &action);
+  if (!(action.sa_flags & SA_SIGINFO)) handle_faults();
 }
 
 bool catches_faults(void) {
   struct sigaction action;
-  catch_crashes();
   return !sigaction(SIGSEGV, NULL, &action) && action.sa_sigaction == on_fault;
 }
 
@@ -128,6 +135,7 @@ void note_running(const struct command *command) {
   }
   has_signal_stack |= command != NULL;
   running = command;
+  if (is_in_python) note_runner(command);
 }
 
 static char *symbol_of(cl_kernel kernel) {

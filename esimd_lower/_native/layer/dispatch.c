@@ -44,6 +44,7 @@ static void read_settings(void) {
   const char *check = getenv("ESIMD_RUN_CHECK"), *facts = getenv("ESIMD_RUN_GPU");
   struct gpu *gpu = &settings.gpu;
   settings.device = setting("ESIMD_RUN_DEVICE");
+  settings.is_debugged = setting("ESIMD_RUN_DEBUG");
   settings.seed = setting("ESIMD_RUN_SEED");
   settings.target =
       (struct target){setting("ESIMD_RUN_PYTHON"), setting("ESIMD_RUN_OPTIONS"), setting("ESIMD_RUN_CACHE"),

@@ -7,7 +7,8 @@ ESIMD_EXPORT void esimd_build(struct embedded_program *program, cl_context conte
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   take_lock(&lock);
   /* Each object of an installable OpenCL runtime starts with that runtime's functions. */
-  if (!is_in_python) next = **(cl_icd_dispatch **)context, is_in_python = true;
+  if (!next.clCreateKernel) next = **(cl_icd_dispatch **)context;
+  is_in_python = true;
   drop_lock();
   ON_FAULT_RETURN(&program->error, );
   program->image = build_image(&target, context, &input, 1);
@@ -34,7 +35,7 @@ static cl_int prepare(const struct embedded_program *program, struct embedded_la
   struct kernel *kernel = find_record(made->handle);
   struct ranges ranges = {request->dimensions, request->offset, request->global_size, request->local_size};
   if (kernel) made->command = create_command(kernel, ranges, made->findings, &request->fault, &status);
-  if (status == KERNEL_REFUSED || status == CL_OUT_OF_RESOURCES) request->refusal = last_refusal();
+  if (status == KERNEL_REFUSED || status == CL_OUT_OF_RESOURCES) request->refusal = esimd_take_refusal();
   return status;
 }
 
@@ -46,7 +47,7 @@ static cl_int run(const struct embedded_launch *request, const struct prepared *
           : next.clEnqueueNDRangeKernel(request->queue, made->handle, request->dimensions, request->offset,
                                         request->global_size, request->local_size, 0, NULL, &event);
   if (status != CL_SUCCESS) return status;
-  status = next.clWaitForEvents(1, &event);
+  status = wait_in_python(event);
   next.clReleaseEvent(event);
   return status;
 }

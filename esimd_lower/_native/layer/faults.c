@@ -22,6 +22,7 @@ void die(const char *problem) {
     __atomic_compare_exchange_n(thread.guard->fault, &(const char *){NULL}, problem, false, __ATOMIC_RELEASE,
                                 __ATOMIC_RELAXED);
     while (thread.lock_count) drop_lock();
+    stop_other_runners();
     longjmp(thread.guard->jump, 1);
   }
   /* A script may hide this process's status from esimd-run. A mode needs neither disk space nor a file. */

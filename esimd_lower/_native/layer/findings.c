@@ -22,6 +22,7 @@ struct findings {
   char *mapping;
   size_t size;
   void *tallies;
+  bool has_findings; /* as opposed to counts of launches */
 };
 
 struct tally {
@@ -38,10 +39,26 @@ struct findings *open_findings(const char *folder) {
   return findings;
 }
 
-void close_findings(struct findings *findings) {
+static void close_file(struct findings *findings) {
   if (findings->mapping) munmap(findings->mapping, FILE_LIMIT);
   if (findings->file > 0) close(findings->file);
   tdestroy(findings->tallies, free);
+}
+
+bool restart_findings(struct findings *findings, bool is_due) {
+  pthread_mutex_lock(&findings->lock);
+  bool had_findings = findings->has_findings;
+  if (had_findings || is_due) {
+    close_file(findings);
+    memset(&findings->file, 0, sizeof *findings - offsetof(struct findings, file));
+    strcpy(strrchr(findings->path, '/'), "/XXXXXX");
+  }
+  pthread_mutex_unlock(&findings->lock);
+  return had_findings;
+}
+
+void close_findings(struct findings *findings) {
+  close_file(findings);
   pthread_mutex_destroy(&findings->lock);
   free(findings->path);
   free(findings);
@@ -145,15 +162,22 @@ static void store(struct findings *findings, struct tally tally, char *json) {
   take_lock(&findings->lock);
   if (!count_known(findings, &tally)) {
     tally.count = append_line(findings, json);
+    findings->has_findings |= strstr(json, "\"severity\"") != NULL;
     if (!tsearch(duplicate(&tally, sizeof tally), &findings->tallies, compare)) die("out of memory");
   }
   drop_lock();
   free(json);
 }
 
+/* Where a debugger stops. */
+ESIMD_EXPORT __attribute__((noinline, optnone)) void esimd_finding(const char *kind, const char *message) {
+  (void)kind, (void)message;
+}
+
 /* Frees the last three. */
 static char *finding_json(const char *kind, const char *kernel, const char *site, uint32_t site_number,
                           char *who, char *message, char *details) {
+  if (*kind != '?') esimd_finding(kind, message);
   char *name = json_string(kernel), *text = json_string(message);
   char *json =
       format("{\"kind\": \"%s\", \"severity\": \"%s\", \"message\": %s, \"kernel\": %s, \"site\": %s, "
@@ -201,7 +225,10 @@ void end_failed_process(const struct launch *launch) {
 
 static _Thread_local char *refusal;
 
-const char *last_refusal(void) { return refusal; }
+char *take_refusal(void) {
+  char *taken = refusal;
+  return refusal = NULL, taken;
+}
 
 void refuse(const char *message) {
   free(refusal);

@@ -2,7 +2,6 @@
 #include "opencl.h"
 
 static const size_t one = 1;
-static const char *no_fault; /* under esimd-run, a fault ends the process */
 
 /* Only a mapping tells where an image's pixels are. Each command waits for the one before it. */
 static cl_int map_images(cl_command_queue queue, struct command *command, bool is_mapping, cl_event *last) {
@@ -62,7 +61,7 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
   struct command *command = NULL;
   struct watch *watch = NULL;
   cl_int status;
-  if (kernel) command = create_command(kernel, ranges, settings.findings, &no_fault, &status);
+  if (kernel) command = create_command(kernel, ranges, settings.findings, NULL, &status);
   else status = check_ordinary_launch(handle, dimensions, local);
   if (status != CL_SUCCESS) return status;
   struct enqueueing own = begin_enqueue(queue, count, after, IS_PLAIN);
@@ -106,7 +105,7 @@ static cl_int record_kernel(void *buffer, cl_command_queue queue, const void *pr
   }
   cl_int status;
   struct ranges ranges = {dimensions, offset, global, local};
-  struct command *command = create_command(kernel, ranges, settings.findings, &no_fault, &status);
+  struct command *command = create_command(kernel, ranges, settings.findings, NULL, &status);
   if (!command) return status;
   if (has_images(command))
     return refuse("error: the CPU cannot run a kernel on images in a graph"), KERNEL_REFUSED;

@@ -28,13 +28,13 @@ struct command {
   const struct code *code;
   const char *symbol, *name; /* the second as its author would write it */
   struct findings *findings;
-  const char **fault;
+  const char **fault, *own_fault; /* the second is reported as a finding */
   uint32_t check, dimensions, argument_count, workers;
   uint64_t global_offset[3], global_size[3], local_size[3];
   uint64_t slm_size, slm_limit;
   uint64_t task; /* see checks/timeline.c */
   uint64_t seed;
-  bool is_shuffled;
+  bool is_shuffled, runs_alone; /* the second: on one thread, and on fibers */
   void *context;
   struct argument *arguments; /* without the addresses of buffers */
   char *values;
@@ -73,7 +73,8 @@ enum { ALLOCATION_ALIGNMENT = 64, PAGE_BYTES = 4096 }; /* the first is the least
 
 struct allocation {
   uint64_t start, size;
-  const char *kind;      /* "host", "device" or "shared" */
+  const char *kind; /* "host", "device", "shared" or "tensor" */
+  const char *name;
   void *context, *whole; /* the second is what the runtime gave us */
   bool freed, has_own_pages;
 };
@@ -110,6 +111,7 @@ void report_outside_launch(const char *kind, const char *kernel, const char *sit
 /* `kind` is "checked" or "unchecked". */
 void count_launch(struct findings *findings, const char *kind, const char *kernel);
 
+const char *kept_name(const char *name); /* slices.c: a copy that is never freed */
 char *json_string(const char *text);
 
 /* JSON members that name a work-item. */

@@ -24,6 +24,7 @@ extern struct settings {
   struct target target; /* its folder is also that of the findings */
   struct findings *findings;
   const char *seed; /* null without --shuffle */
+  bool is_debugged, serves_tensors;
 } settings;
 
 /* A function that programs look up by name. `*real` is set to the runtime's before `ours` is handed out. */
@@ -171,14 +172,21 @@ void end_watch(struct watch *watch);
 void catch_crashes(void);
 bool catches_faults(void); /* unless the program has put its own handler in place of ours */
 
+/* python.c */
+cl_int wait_in_python(cl_event event); /* Ctrl-C ends the kernels that run meanwhile */
+ESIMD_EXPORT const char *esimd_take_refusal(void);
+void note_runner(const struct command *command), stop_other_runners(void);
+
 /* For a refused kernel. SYCL would print CL_INVALID_KERNEL_DEFINITION as "UR_RESULT_SUCCESS". */
 enum { KERNEL_REFUSED = CL_INVALID_OPERATION };
 
 /* findings.c */
 struct findings *open_findings(const char *folder);
 void close_findings(struct findings *findings);
-const char *last_refusal(void);   /* on this thread */
-void refuse(const char *message); /* prints it, and tells esimd-run */
+bool restart_findings(struct findings *findings,
+                      bool is_due); /* in a new file; says if the old one had any */
+char *take_refusal(void);           /* the last on this thread, which the caller frees */
+void refuse(const char *message);   /* prints it, and tells esimd-run */
 
 /* checks/quarantine.c: takes the place of freeing USM, and calls `release` later. */
 void checks_quarantine(const struct allocation *freed, void (*release)(const struct allocation *));

@@ -15,6 +15,7 @@ void run_first(struct enqueueing *command, void (*function)(void *), void *argum
 
 cl_int finish_enqueue(struct enqueueing *command, cl_int status, bool is_blocking, cl_event *event_out) {
   if (command->prelude) next.clReleaseEvent(command->prelude);
+  if (status == CL_SUCCESS && settings.serves_tensors) is_blocking = true, wait_in_python(command->event);
   return end_enqueue(command->task, status, command->event, is_blocking, event_out);
 }
 

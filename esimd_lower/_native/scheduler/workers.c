@@ -14,6 +14,7 @@ enum {
 static void *const host_functions[] = HOST_FUNCTIONS;
 static const uint32_t zero;
 _Atomic unsigned running_launches;
+ESIMD_EXPORT const struct item *volatile esimd_running_item; /* for in_gdb.py */
 
 static void begin_launch(struct command *command, void *const *buffers) {
   struct schedule *schedule = aligned_alloc(_Alignof(struct schedule), sizeof *schedule);
@@ -165,7 +166,7 @@ static bool can_run(const struct work_item *each) { return *each->counter >= eac
 void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited) {
   struct group *group = self->item.group;
   self->counter = counter, self->awaited = awaited;
-  bool has_neighbour = self + 1 < group->end && can_run(self + 1) && !self->item.launch->command->is_shuffled;
+  bool has_neighbour = self + 1 < group->end && can_run(self + 1) && !self->item.launch->command->runs_alone;
   if (counter != &zero || awaited) stop_polling(&self->item);
   switch_fiber(&self->fiber, has_neighbour ? &(group->running = self + 1)->fiber : &group->worker->fiber);
 }
@@ -205,9 +206,11 @@ static bool give_turn(struct group *group) {
     uint64_t size = group->end - group->items, key = command->seed ^ ++group->worker->turns << 32;
     for (uint64_t n = 0; n < size; n++) {
       group->running = group->items + (command->is_shuffled ? shuffled(n, size, key) : n);
+      if (command->runs_alone) esimd_running_item = &group->running->item;
       if (can_run(group->running))
         has_advanced = true, switch_fiber(&group->worker->fiber, &group->running->fiber);
-      if (!command->is_shuffled) n = group->running - group->items;
+      if (command->runs_alone) esimd_running_item = NULL;
+      else n = group->running - group->items;
     }
     if (group->progress.ended == group->end - group->items) return true;
     if (!has_advanced) return report_deadlock(group), true;
@@ -259,7 +262,7 @@ static void work_under_guard(struct command *command, void *const *buffers) {
   uint32_t traits = command->code->traits;
   schedule->busy_workers++;
   if (traits & TRAIT_SUSPENDS) run_in_phases(schedule);
-  else (traits & TRAIT_WAITS || command->is_shuffled ? run_on_fibers : run_in_rows)(schedule);
+  else (traits & TRAIT_WAITS || command->runs_alone ? run_on_fibers : run_in_rows)(schedule);
   schedule->busy_workers--;
 }
 
@@ -269,6 +272,9 @@ void work(struct command *command, void *const *buffers) {
   take_lock(&command->lock);
   if (++command->finished_workers == command->workers) {
     if (command->launch) end_launch((struct schedule *)command->launch);
+    if (command->own_fault)
+      report_outside_launch("crash", command->name, "{}", 0, format("%s", command->own_fault), NULL);
+    command->own_fault = NULL;
     command->launch = NULL, command->finished_workers = 0;
   }
   drop_lock();

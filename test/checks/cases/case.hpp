@@ -1,7 +1,8 @@
 // CASE(Name) { ... } is compiled twice: with `Bad` true, and as its corrected twin.
-// "finds: KIND" marks a line that the faulty one must report; a race is marked at both of its lines.
+// "finds: KIND" or "warns: KIND" marks a line that the faulty one must report; a race is marked at both of its lines.
 #pragma once
 #include <cstdio>
+#include <numeric>
 #include <set>
 #include <sycl/ext/intel/esimd.hpp>
 #include <sycl/sycl.hpp>
@@ -22,6 +23,9 @@ struct Bench {
     owned.push_back(memory);
     return memory;
   }
+  template <class T> T *unwritten(size_t count) {
+    return static_cast<T *>(owned.emplace_back(sycl::malloc_device<T>(count, queue)));
+  }
   template <class Name, class Body> void launch(sycl::nd_range<1> range, Body body) {
     queue.parallel_for<Name>(range, body).wait();
   }
@@ -29,6 +33,13 @@ struct Bench {
     for (void *memory : owned) sycl::free(memory, queue);
   }
 };
+
+template <class Name> class Step; // names a case's other kernel
+inline volatile int sink;
+
+inline void expect(bool is_right) {
+  if (!is_right) std::puts("a check has changed a result");
+}
 
 struct Case {
   std::string name;

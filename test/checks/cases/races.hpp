@@ -37,7 +37,7 @@ CASE(NeighbouringBytes) {
   uint8_t *bytes = bench.usm<uint8_t>(65);
   bench.launch<NeighbouringBytes>(groups(4, 2), [=](Item item) SYCL_ESIMD_KERNEL {
     simd<uint32_t, 8> offsets(item.get_global_id(0), Bad ? 7 : 8);
-    scatter<uint8_t, 8>(bytes, offsets, simd<uint8_t, 8>(1)); // finds: data-race
+    scatter<uint8_t, 8>(bytes, offsets, simd<uint8_t, 8>(1, 1)); // finds: data-race
   });
 }
 
@@ -75,6 +75,7 @@ CASE(SplitBarrier) {
     unsigned id = item.get_local_id(0);
     if (Bad) experimental::split_barrier<split_barrier_action::signal>();
     slm_scalar_store<int>(id * 4, id); // finds: data-race
+    fence<memory_kind::local>();
     if (!Bad) experimental::split_barrier<split_barrier_action::signal>();
     experimental::split_barrier<split_barrier_action::wait>();
     out[id] = slm_scalar_load<int>((3 - id) * 4); // finds: data-race
@@ -167,5 +168,53 @@ CASE(SpinLock) {
     *total += 1; // finds: data-race
     if (!Bad) fence<fence_mask::global_coherent_fence>();
     atomic_update<atomic_op::xchg, uint32_t, 1>(lock, at, open);
+  });
+}
+
+CASE(NarrowFence) {
+  uint32_t *counter = bench.usm<uint32_t>(1);
+  int *parts = bench.usm<int>(32), *sum = bench.usm<int>(16);
+  bench.launch<NarrowFence>(groups(2, 1), [=](Item item) SYCL_ESIMD_KERNEL {
+    block_store(parts + item.get_group(0) * 16, simd<int, 16>(1)); // finds: data-race
+    fence<memory_kind::global, fence_flush_op::none, Bad ? fence_scope::group : fence_scope::gpu>(); // comes from
+    if (take_ticket(counter) == 0) return;
+    simd<int, 32> both = block_load<int, 32>(parts); // finds: data-race
+    block_store(sum, simd<int, 16>(both.select<16, 1>(0) + both.select<16, 1>(16)));
+  });
+}
+
+CASE(SameBytes) {
+  float *shared = bench.usm<float>(16);
+  bench.launch<SameBytes>(groups(Bad ? 8 : 1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    block_store(shared, simd<float, 16>(5)); // warns: data-race
+  });
+}
+
+CASE(SignalWithoutFence) {
+  int *out = bench.usm<int>(4);
+  bench.launch<SignalWithoutFence>(groups(1, 4), [=](Item item) SYCL_ESIMD_KERNEL {
+    using experimental::split_barrier_action;
+    slm_init<16>();
+    unsigned id = item.get_local_id(0);
+    slm_scalar_store<int>(id * 4, id); // warns: data-race
+    if (!Bad) fence<memory_kind::local>();
+    experimental::split_barrier<split_barrier_action::signal>();
+    experimental::split_barrier<split_barrier_action::wait>();
+    out[id] = slm_scalar_load<int>((3 - id) * 4); // warns: data-race
+  });
+}
+
+// Clean both ways: loads that go past the cache may poll.
+CASE(PlainPolling) {
+  uint32_t *totals = bench.usm<uint32_t>(16 * 4);
+  bench.launch<PlainPolling>(groups(4, 1), [=](Item item) SYCL_ESIMD_KERNEL {
+    constexpr auto past_l1 = cache_hint_L1<cache_hint::uncached>;
+    unsigned me = item.get_group(0);
+    simd<uint32_t, 16> before = 1;
+    if (me) do {
+        before = block_load<uint32_t, 16>(totals + 16 * (me - 1), properties{past_l1, cache_hint_L2<cache_hint::cached>, alignment<64>});
+        fence<memory_kind::local>();
+      } while ((before == 0).any());
+    block_store<uint32_t, 16>(totals + 16 * me, before + 1, properties{past_l1, cache_hint_L2<cache_hint::write_back>, alignment<64>});
   });
 }

@@ -78,3 +78,46 @@ CASE(MissingProducer) {
     if (consumes) named_barrier_wait(1); // finds: deadlock
   });
 }
+
+CASE(UnreservedBarrier) {
+  bench.launch<UnreservedBarrier>(groups(1, 4), [=](Item) SYCL_ESIMD_KERNEL {
+    named_barrier_init<Bad ? 2 : 6>();
+    named_barrier_signal(5, 0, 4, 4); // finds: invalid-barrier
+    named_barrier_wait(5);
+  });
+}
+
+CASE(CountsDiffer) {
+  bench.launch<CountsDiffer>(groups(1, 4), [=](Item item) SYCL_ESIMD_KERNEL {
+    named_barrier_init<2>();
+    named_barrier_signal(1, 0, Bad && item.get_local_id(0) == 0 ? 3 : 4, 4); // finds: invalid-barrier
+    named_barrier_wait(1);
+  });
+}
+
+CASE(NeedlessPromise) {
+  float *out = bench.usm<float>(4);
+  bench.launch<NeedlessPromise>(groups(1, 4), [=](Item item) SYCL_ESIMD_KERNEL {
+    slm_init<16>();
+    unsigned id = item.get_local_id(0);
+    slm_block_store<float, 1>(4 * id, simd<float, 1>(id), properties{alignment<Bad ? 16 : 4>}); // warns: misaligned
+    barrier();
+    if (id == 0) block_store(out, slm_block_load<float, 4>(0));
+  });
+  expect(out[3] == 3);
+}
+
+// Clean both ways: copy_to promises only the alignment of an element.
+CASE(ShiftedLocalCopy) {
+  int *out = bench.usm<int>(16);
+  bench.queue
+      .submit([&](sycl::handler &handler) {
+        sycl::local_accessor<int> tile{32, handler};
+        handler.parallel_for<ShiftedLocalCopy>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+          simd<int, 16>(100, 1).copy_to(tile, 4);
+          barrier();
+          block_store(out, gather<int, 16>(tile, simd<unsigned, 16>(4, 4)));
+        });
+      })
+      .wait();
+}

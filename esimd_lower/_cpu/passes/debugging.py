@@ -1,0 +1,11 @@
+from esimd_lower._cpu.translation import Translation
+from esimd_lower._ir import debug_info, host
+
+
+def keep_variables(translation: Translation) -> None:
+    """With --debug, give each of the user's variables a place on the stack. Otherwise drop their records."""
+    for function in translation.functions():
+        if translation.options.debug:
+            debug_info.store_variables(function)
+        else:
+            host.drop_debug_records(function)

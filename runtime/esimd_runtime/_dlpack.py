@@ -1,0 +1,60 @@
+"""Arrays of other libraries, as NumPy views. NumPy's own `from_dlpack` refuses bfloat16 and 8-bit floats."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esimd_runtime._values import ArgumentError
+
+_CPU = 1
+_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}  # by DLPack's codes. Other floats are taken as their bits
+_BFLOAT = 4
+_pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class _Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        *((name, ctypes.c_int32) for name in ("device_type", "device_id", "dimensions")),
+        ("code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+        *((name, ctypes.POINTER(ctypes.c_int64)) for name in ("shape", "strides")),
+        ("byte_offset", ctypes.c_uint64),
+    )
+
+
+class _Export:
+    """Holds the capsule, and so the memory, for as long as a view of it lives."""
+
+    def __init__(self, value: Any) -> None:
+        self._capsule = value.__dlpack__()
+        tensor = self.tensor = _Tensor.from_address(_pointer_in(self._capsule, b"dltensor"))
+        size, count = tensor.bits * tensor.lanes // 8, tensor.dimensions
+        self.__array_interface__ = {
+            "version": 3,
+            "data": ((tensor.data or 0) + tensor.byte_offset, False),
+            "typestr": f"<{_KINDS.get(tensor.code, 'u')}{size}",
+            "shape": tuple(tensor.shape[:count]),
+            "strides": tuple(size * step for step in tensor.strides[:count]) if tensor.strides else None,
+        }
+
+
+def as_numpy(value: Any) -> NDArray[Any]:
+    """The type of its elements has `foreign` in its metadata if NumPy has none such."""
+    if value.__dlpack_device__()[0] != _CPU:
+        raise ArgumentError("the array is not in the CPU's memory")
+    try:
+        export = _Export(value)
+    except (BufferError, RuntimeError) as error:
+        raise ArgumentError(f"the array cannot be shared through DLPack: {error}") from None
+    array, code = np.asarray(export), export.tensor.code
+    if code in _KINDS:
+        return array
+    return array.view(
+        np.dtype(array.dtype, metadata={"foreign": "bfloat16" if code == _BFLOAT else "float8"})
+    )

@@ -1,0 +1,78 @@
+"""What the pytest plugin asks of every launch in this process, and where it collects their findings."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from esimd_lower import LoweringWarning, _host
+from esimd_lower._host import Check, Finding, KernelError, Outcome, Suppression
+
+
+@dataclass
+class Session:
+    check: Check = Check.NOTHING
+    device: str | None = None
+    suppressions: list[Suppression] = field(default_factory=list)
+    collect: Callable[[Outcome], None] | None = None
+    """Takes the findings that are not raised."""
+    expected: frozenset[str] = frozenset()
+    """Kinds that the running test expects. They are collected too."""
+    layer: "_host.Layer | None" = None
+
+    @property
+    def is_imposed(self) -> bool:
+        return bool(self.check or self.device)
+
+    def start_layer(self, check: Check, device: str | None) -> "_host.Layer":
+        options = _host.Options(self.check | check, self.device or device)
+        self.layer = self.layer or _host.Layer(options)
+        return self.layer
+
+    def deliver(self, outcome: Outcome, is_raised: Callable[[Finding], bool], may_warn: bool = True) -> None:
+        """`is_raised` tells the errors that the caller would get without the plugin."""
+        raised = [item for item in outcome.errors if is_raised(item) and not {item.kind, "*"} & self.expected]
+        outcome.folded = {key: item for key, item in outcome.folded.items() if item not in raised}
+        if self.collect:
+            self.collect(outcome)
+        elif may_warn:
+            for finding in outcome.findings:
+                warnings.warn(str(finding), LoweringWarning, stacklevel=4)
+        if raised:
+            raise KernelError(raised)
+
+    @contextlib.contextmanager
+    def collecting(self, collect: Callable[[Outcome], None], expected: frozenset[str]) -> Iterator[None]:
+        self.collect, self.expected = collect, expected
+        try:
+            yield
+        finally:
+            self.collect, self.expected = None, frozenset()
+
+
+def is_found_by(check: Check, finding: Finding) -> bool:
+    always = (
+        "assertion",
+        "deadlock",
+        "barrier-divergence",
+        "invalid-barrier",
+        "unknown-message",
+        "invalid-slm-size",
+    )
+    needed = {
+        "data-race": Check.RACES,
+        "uninitialized": Check.UNINIT,
+        "nan": Check.NAN,
+        "float-overflow": Check.NAN,
+    }
+    return finding.kind in (*always, "crash") or needed.get(finding.kind, Check.MEMORY) in check
+
+
+def checks_named(check: object) -> Check:
+    try:
+        return Check.named(check if isinstance(check, str) else "" if check else None)
+    except ValueError as error:
+        raise ValueError(f"check must be False, True or a list such as 'races,nan': {error}") from None
+
+
+SESSION = Session()
