@@ -34,7 +34,9 @@ def _printer(value: Any) -> _Lanes | None:
 
 def _ids(name: str) -> list[int]:
     """In SYCL's order. Empty outside a kernel."""
-    item: Any = gdb.parse_and_eval("esimd_running_item") if gdb.lookup_global_symbol("esimd_running_item") else 0
+    item: Any = (
+        gdb.parse_and_eval("esimd_running_item") if gdb.lookup_global_symbol("esimd_running_item") else 0
+    )
     if not int(item):
         return []
     return [int(item[name][d]) for d in reversed(range(int(item["launch"]["command"]["dimensions"])))]

@@ -9,7 +9,7 @@ from esimd_lower._errors import LoweringError, LoweringWarning
 from esimd_lower._gpu.invoke_simd import hide_pointers
 from esimd_lower._gpu.output import into_backend_bitcode
 from esimd_lower._ir import Function, Listing, Module, Parameter, types
-from esimd_lower._ir.debug_info import drop_library_declarations
+from esimd_lower._ir.debug_info import drop_library_declarations, let_variables_move
 from esimd_lower._ir.downgrade import into_llvm21_text
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.reader import read_module
@@ -30,6 +30,7 @@ def prepare_for_splitting(bitcode: bytes) -> bytes:
     module = Module.parse(bitcode)
     hide_pointers(module.listing)
     drop_library_declarations(module.listing)
+    let_variables_move(module.listing)
     return spirv.assemble(into_llvm21_text(module.listing))
 
 

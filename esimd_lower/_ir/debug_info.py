@@ -3,7 +3,7 @@
 import functools
 import re
 
-from esimd_lower._ir import types
+from esimd_lower._ir import flow, types
 from esimd_lower._ir.builder import Builder
 from esimd_lower._ir.function import Function
 from esimd_lower._ir.instruction import Instruction
@@ -54,6 +54,26 @@ def drop_library_declarations(listing: Listing) -> None:
             nodes[key] = nodes[key].replace(found[0], found[0].replace(found[1], kept))
 
 
+def let_variables_move(listing: Listing) -> None:
+    """Simplify the records of the user's variables, since SROA forgets a struct whose record is not plain."""
+    for function in listing.definitions():
+        if not function.mentions("#dbg_declare(") or any(
+            item.in_library for item in frames(listing.metadata, function.attachment("dbg"))
+        ):
+            continue
+        definitions, stores = function.definitions(), (item.operands for item in function.having("store"))
+        held = {place.text: flow.without_casts(value, definitions) for value, place in stores}
+        for record in function.having("#dbg_declare"):
+            place, variable, expression, location = split(record.text.partition("(")[2][:-1])
+            expression, slot = _ADDRESS_SPACE.sub("", expression), place.rpartition(" ")[2]
+            if expression == "!DIExpression(DW_OP_deref)" and slot in held:  # an object passed by value
+                place, expression = str(held[slot]), "!DIExpression()"
+            Builder(before=record).spelled(
+                types.VOID, f"#dbg_declare({place}, {variable}, {expression}, {location})"
+            )
+            record.erase()
+
+
 def leave_bookmark(instruction: Instruction, name: str) -> None:
     """Keep the line of an instruction that is about to go, as an unused variable. That survives SPIR-V."""
     metadata = instruction.function.listing.metadata
@@ -73,13 +93,32 @@ def is_bookmark(instruction: Instruction, name: str) -> bool:
     return listing.metadata.fields(variable).get("name") == f"__{name}"
 
 
+def step_over_library(function: Function) -> None:
+    """Give code from the SYCL headers the user's line that called for it, or that line has no breakpoint."""
+    metadata = function.listing.metadata
+
+    @functools.cache
+    def users(location: str | None) -> str | None:
+        if location is None or not any(item.in_library for item in frames(metadata, location)[:1]):
+            return location
+        return users(metadata.fields(location).get("inlinedAt"))
+
+    for instruction in function.instructions():
+        if instruction.opcode[0] != "#" and (location := users(instruction.debug)):
+            instruction.move_to(location)
+
+
 def store_variables(function: Function) -> None:
     """Store each new value of a variable on the stack, where a debugger finds it at every line.
 
     The variables of the SYCL headers are dropped, and so are values that would have to be computed.
     """
     metadata, homes = function.listing.metadata, dict[tuple[str, str | None], Value]()
-    for record in (item for item in function.instructions() if item.opcode[0] == "#"):
+    current = None  # a record has the line of the declaration, to which stepping must not jump back
+    for record in function.instructions():
+        if record.opcode[0] != "#":
+            current = record.debug or current
+            continue
         emit, location = Builder(before=record), record.debug
         record.erase()
         if record.opcode not in ("#dbg_value", "#dbg_declare") or any(
@@ -102,6 +141,8 @@ def store_variables(function: Function) -> None:
             emit.spelled(types.VOID, f"#dbg_declare({homes[key]}, {variable}, !DIExpression(), {location})")
         if offset + types.store_size(value.type, function.listing.types) <= size:
             emit.store(value, emit.offset(homes[key], offset), 1)
+        for instruction in emit.emitted:
+            instruction.move_to(current or location or "")
 
 
 def _size_of(metadata: Metadata, variable: str) -> int:

@@ -162,6 +162,10 @@ class Instruction:
         match = _DEBUG.search(self.text)
         return match[1] if match else None
 
+    def move_to(self, location: str) -> None:
+        """Change a source location that it has."""
+        self._read(_DEBUG.sub(f", !dbg {location}", self.text))
+
     def replace_with(self, value: Value) -> None:
         """Give `value` in place of the result. An instruction without a result is erased.
 

@@ -31,6 +31,7 @@ class Session:
 
     def deliver(self, outcome: Outcome, is_raised: Callable[[Finding], bool], may_warn: bool = True) -> None:
         """`is_raised` tells the errors that the caller would get without the plugin."""
+        __tracebackhide__ = True
         raised = [item for item in outcome.errors if is_raised(item) and not {item.kind, "*"} & self.expected]
         outcome.folded = {key: item for key, item in outcome.folded.items() if item not in raised}
         if self.collect:

@@ -224,7 +224,7 @@ class _Function:
                 emit.call_helper(
                     shadow_memory.store, op._replace(data=(shadow,) if shadow else ()), admitted, site
                 )
-            elif type and types.store_size(type) == item.value.size and self._is_followed(op):
+            elif item.result and type and types.store_size(type) == item.value.size and self._is_followed(op):
                 old = result or self._lanes_left_out(item, op, type)
                 code = filled(types.I8, self._code(item, _IN_SLM if op.space is Space.SLM else _IN_MEMORY))
                 result = emit.call_helper(shadow_memory.load, op._replace(old=old), admitted, type, code)

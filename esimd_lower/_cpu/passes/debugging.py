@@ -6,6 +6,7 @@ def keep_variables(translation: Translation) -> None:
     """With --debug, give each of the user's variables a place on the stack. Otherwise drop their records."""
     for function in translation.functions():
         if translation.options.debug:
+            debug_info.step_over_library(function)
             debug_info.store_variables(function)
         else:
             host.drop_debug_records(function)

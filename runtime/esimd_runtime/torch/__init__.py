@@ -46,7 +46,9 @@ def load(
         raise ValueError("an ESIMD extension can be neither for CUDA nor standalone")
     listed = [sources] if isinstance(sources, str | os.PathLike) else sources
     host, sycl, link = (list(item or ()) for item in (extra_cflags, extra_sycl_cflags, extra_ldflags))
-    extension = Extension(name, list(map(Path, listed)), list(map(Path, extra_include_paths or ())), host, sycl, link)
+    extension = Extension(
+        name, list(map(Path, listed)), list(map(Path, extra_include_paths or ())), host, sycl, link
+    )
     return load_library(name, build(extension, build_directory, verbose), is_python_module, check, device)
 
 

@@ -82,7 +82,7 @@ def _plan(extension: Extension, sources: Sequence[Path], library: Path) -> str:
     compiling = [
         *(
             "-O2",
-            "-gline-tables-only",
+            *("-Xarch_device", "-g"),  # lines for findings, without the cost of describing PyTorch
             "-fPIC",
             "-fno-finite-math-only",
             f"-I{_STAND_INS}",

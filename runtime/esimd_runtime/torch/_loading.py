@@ -119,7 +119,7 @@ def _is_raised(finding: Finding) -> bool:
 def _watched(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
-        layer = SESSION.layer
+        __tracebackhide__, layer = True, SESSION.layer
         assert layer
         _declare((arguments, named))
         try:
