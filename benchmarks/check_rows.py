@@ -11,8 +11,8 @@ from cpu_rows import AWKWARD, WORKLOADS, run_esimd
 from gemm_rows import ALPHA, BETA, SIZE, run_from_library
 from support.building import build_program, command, run
 
-CHECKS = {"--check": "bounds and alignment", "--check=races": "races"}
-RUNS, GEMM_RUNS, ROUNDS = 10, 3, 2
+CHECKS = ("memory", "races", "uninit", "nan", "all")
+RUNS, GEMM_RUNS, ROUNDS = 5, 2, 2
 _FROM_LIBRARY = {
     "DPAS GEMM": ("Gemm<4, 4>", 8),
     "attention": ("Attention<64, 32, 4, true>", 16),
@@ -30,19 +30,18 @@ def _run_gemm(*options: str) -> float:
         return float(run(command("esimd-run"), *options, program, "esimd", *problem).stdout)
 
 
-def _rows(name: str, launch: Callable[..., float]) -> list[tuple[str, float, float]]:
-    """The three ways to run take turns, and each keeps its best."""
-    rounds = [[launch(), *map(launch, CHECKS)] for _ in range(ROUNDS)]
-    unchecked, *checked = map(min, zip(*rounds, strict=True))
-    return [(f"{name}: {what}", time, unchecked) for what, time in zip(CHECKS.values(), checked, strict=True)]
+def _times(launch: Callable[..., float]) -> dict[str, float]:
+    """The ways to run take turns, and each keeps its best."""
+    rounds = [[launch(), *(launch(f"--check={check}") for check in CHECKS)] for _ in range(ROUNDS)]
+    return dict(zip(("", *CHECKS), map(min, zip(*rounds, strict=True)), strict=True))
 
 
-def measure() -> list[tuple[str, float, float]]:
-    """Each row's name, its checked seconds and its unchecked ones."""
+def measure() -> dict[str, dict[str, float]]:
+    """Each workload's seconds under each check. The empty name stands for none."""
     launches: dict[str, Callable[..., float]] = {
         name: partial(run_esimd, workload, RUNS)
         for workload, name in (WORKLOADS | AWKWARD).items()
         if workload not in ("groups", "narrow-arithmetic")
     }
     launches |= {name: partial(run_from_library, *problem) for name, problem in _FROM_LIBRARY.items()}
-    return [row for name, launch in (launches | {"GEMM": _run_gemm}).items() for row in _rows(name, launch)]
+    return {name: _times(launch) for name, launch in (launches | {"GEMM": _run_gemm}).items()}

@@ -34,8 +34,12 @@ def cpu() -> Iterator[Row]:
 
 
 def checks() -> Iterator[Row]:
-    for name, checked, unchecked in importlib.import_module("check_rows").measure():
-        yield Row(name, checked, unchecked, "s", 25 if "race" in name.lower() else 5)
+    times = importlib.import_module("check_rows").measure()
+    for check, limit in {"memory": 5, "races": 25}.items():
+        yield from (Row(f"{name}: {check}", own[check], own[""], "s", limit) for name, own in times.items())
+    for check, limit in {"uninit": 6, "nan": 3, "all": 30}.items():
+        means = (geometric_mean(own[key] for own in times.values()) for key in (check, ""))
+        yield Row(f"geometric mean: {check}", *means, "s", limit)
 
 
 def speed_ups() -> Iterator[Row]:

@@ -34,7 +34,7 @@ _COLUMNS: dict[str, Callable[[Device], object]] = {
     "2D blocks": _has(Feature.BLOCK_2D),
     "Named barriers": lambda device: device.named_barriers,
     "fp64": _has(Feature.DOUBLE),
-    "Other names": lambda device: _other_names,
+    "Other names": _other_names,
 }
 
 

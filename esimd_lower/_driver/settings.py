@@ -31,4 +31,5 @@ class Settings(NamedTuple):
         if self.verbose:
             from esimd_lower._ir.names import readable
 
-            print(f"esimd-c++: {step} {'; '.join(map(readable, names))}", file=sys.stderr)
+            line = f"esimd-c++: {step} {'; '.join(map(readable, names))}\n"
+            sys.stderr.write(line)  # in one piece, as images are lowered side by side

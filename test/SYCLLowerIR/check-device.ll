@@ -4,7 +4,7 @@
 ; RUN: not esimd-lower %t.ll --device=dg2 2>&1 | FileCheck %s
 
 ; CHECK:      error: in kernel 'Sum' at sum.cpp:12: 'fadd' needs double precision, which dg2 lacks
-; CHECK-NEXT: note: available on: pvc, bmg
+; CHECK-NEXT: note: use float, also in constants; available on: pvc, mtl, arl-h, bmg
 define spir_kernel void @_ZTS3Sum(ptr addrspace(1) %p, double %x) !dbg !3 !sycl_explicit_simd !{} {
   %sum = fadd double %x, 1.0, !dbg !4
   store double %sum, ptr addrspace(1) %p

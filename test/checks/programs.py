@@ -30,16 +30,10 @@ class Build:
 
 
 OPTIMISED = Build(("-O2", "-g"))
-OPTIMISED_STATEFUL = Build(("-O2", "-g", *STATEFUL))
+OPTIMISED_STATEFUL = Build(("-O2", "-g", *STATEFUL), "esimd-c++")
 WITHOUT_LINES = Build(("-O2", *STATEFUL))
-BUILDS = [
-    OPTIMISED,
-    Build(("-O0", "-g")),
-    Build(OPTIMISED.flags, "esimd-c++"),
-    OPTIMISED_STATEFUL,
-    Build(("-O0", "-g", *STATEFUL)),
-    Build(OPTIMISED_STATEFUL.flags, "esimd-c++"),
-]
+BUILDS = [OPTIMISED, Build(("-O0", "-g"), "esimd-c++"), OPTIMISED_STATEFUL, Build(("-O0", "-g", *STATEFUL))]
+"""Each pair of compiler, optimisation level and memory mode occurs once."""
 
 
 @dataclass

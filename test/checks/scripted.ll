@@ -9,7 +9,8 @@ declare void @llvm.genx.nbarrier.arrive(i8, i8, i8, i8)
 declare void @llvm.genx.nbarrier(i8, i8, i8)
 
 define spir_kernel void @scripted(ptr addrspace(1) %scripts, i64 %length, ptr addrspace(1) %data,
-                                  ptr addrspace(1) %flags, ptr addrspace(1) %seen) "VCFunction" "VCSLMSize"="64" {
+                                  ptr addrspace(1) %flags, ptr addrspace(1) %seen) "VCFunction" "VCSLMSize"="64"
+                                  "VCNamedBarrierCount"="16" {
 entry:
   %id = call spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32 0)
   %first = mul i64 %id, %length

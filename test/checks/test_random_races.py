@@ -8,7 +8,6 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from esimd_lower._checks.findings import KernelError
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
 
 NOTHING, READ, WRITE, UPDATE, READ_SLM, WRITE_SLM, BARRIER, RAISE, POLL, MEET, READ_BLOCK, WRITE_BLOCK = (
@@ -103,13 +102,10 @@ class _Runner:
         seen = np.zeros(scripts.shape[:2], np.int32)
         arrays = scripts, np.zeros(16, np.int32), np.zeros(STEPS, np.int32), seen
         first, *buffers = (cl.Buffer(self._context, flags, hostbuf=array) for array in arrays)
-        kinds = set()
-        try:
-            self._program.launch(
-                self._queue, "scripted", (len(scripts),), (GROUP,), [first, np.int64(STEPS), *buffers]
-            )
-        except KernelError as error:
-            kinds = {finding.kind for finding in error.findings}
+        outcome = self._program.run(
+            self._queue, "scripted", (len(scripts),), (GROUP,), [first, np.int64(STEPS), *buffers]
+        )
+        kinds = {finding.kind for finding in outcome.findings}
         cl.enqueue_copy(self._queue, seen, buffers[-1])
         return kinds, seen
 

@@ -1,5 +1,7 @@
 """Refusals, failed assertions and stuck barriers name their kernel and line, and fail the run."""
 
+import signal
+
 import pytest
 
 from cpu.running import ONE_IMAGE, SURFACES, esimd_run
@@ -53,13 +55,13 @@ def test_stuck_barrier_is_reported_rather_than_hung(case, report):
 
 
 def test_stated_device_refuses_what_it_lacks():
-    done = esimd_run("--device=dg2", ONE_IMAGE.executable(), "doubles", status=1)
-    assert f"::Doubles' at {ONE_IMAGE.line_of('doubles')}: " in ONE_IMAGE.shorten(done.stderr)
-    assert "double precision, which dg2 lacks" in done.stderr
+    """SYCL itself turns down the image, as it does on that GPU."""
+    done = esimd_run("--device=dg2", ONE_IMAGE.executable(), "doubles", status=-signal.SIGABRT)
+    assert "Required aspect fp64 is not supported" in done.stderr
 
 
 def test_stated_device_limits_local_accessors():
-    done = esimd_run("--device=dg2", ONE_IMAGE.executable(), "large_local_accessor", status=1)
+    done = esimd_run("--device=mtl", ONE_IMAGE.executable(), "large_local_accessor", status=1)
     assert "::Large': 100000 bytes of SLM are asked for, and the limit is 65536" in done.stderr
 
 

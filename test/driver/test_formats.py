@@ -158,7 +158,8 @@ def test_a_bad_response_file_is_refused(tmp_path, files, message):
         (["-Xs", "-device pvc"], "pvc"),
         (["-Xsycl-target-backend=spir64_gen", "-options -g -device acm-g10"], "dg2"),
         (["-Xs", "-device dg2,pvc"], None),
-        (["-Xs", "-device mtl"], None),
+        (["-Xs", "-device mtl"], "mtl"),
+        (["-Xs", "-device skl"], None),
         (["-DX", "-device pvc"], None),
     ],
 )

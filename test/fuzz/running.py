@@ -121,8 +121,9 @@ def _essence(messages):
 def _findings(path):
     findings = json.loads(path.read_text())["findings"] if path.exists() else []
     return {
-        int(re.search(r"Kernel(\d+)", finding["kernel"])[1]): Failure(finding["kind"], finding["message"])
+        int(re.search(r"Kernel(\d+)", kernel)[1]): Failure(finding["kind"], finding["message"])
         for finding in findings
+        for kernel in (finding["kernel"], *finding["other_kernels"])
     }
 
 

@@ -18,7 +18,8 @@ SURFACE_MODE = "-fno-sycl-esimd-force-stateless-mem"
 
 def run_on(family, *words, interface="opencl", status=0):
     line, environment = on_driver(words, family, interface)
-    return run(*line, env=environment, status=status, timeout=120)
+    for_invoke_simd = {"IGC_VCSaveStackCallLinkage": "1", "IGC_VCDirectCallsOnly": "1"}
+    return run(*line, env=environment | for_invoke_simd, status=status, timeout=120)
 
 
 def has_features_of(program, family):
@@ -52,7 +53,7 @@ def test_the_cpu_answers_and_rejects_as_the_driver_does(family):
     limits = {
         "normal": device.esimd_group_sizes[0],
         "large": device.esimd_group_sizes[1],
-        "ordinary": device.ordinary_group_size,
+        "ordinary": min(device.ordinary_group_size, 1024),
         "slm": device.slm_bytes,
     }
     launches = [

@@ -15,6 +15,7 @@ SOURCE = kernel("ptr addrspace(1) %p", "store i32 41, ptr addrspace(1) %p")
 def test_the_public_names():
     names = [
         "Argument",
+        "Call",
         "Kernel",
         "LoweringError",
         "LoweringWarning",

@@ -143,7 +143,7 @@ def test_two_installers_at_once_install_once(tools):
     ]
     output = "".join(installer.communicate(timeout=120)[1] for installer in both)
     assert [installer.returncode for installer in both] == [0, 0], output
-    assert output.count("installing into") == 1
+    assert [output.count(f"{part}: installing into") for part in ("DPC++", "GPU driver")] == [1, 1]
 
 
 def test_a_channel_without_the_compiler_is_named(tools, tmp_path, monkeypatch):

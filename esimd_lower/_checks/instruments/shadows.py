@@ -13,6 +13,7 @@ from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.values import constant, zero
 from esimd_lower._native.abi import COMPUTED
+from esimd_lower._semantics import regions
 
 Shadow = Value | None
 
@@ -81,6 +82,11 @@ def _computed(emit: Emitter, type: str, operands: tuple[Value, ...], needs_flag:
     return _flagged(emit, joined) if needs_flag else joined
 
 
+def _only_inside(emit: Emitter, region: Region, shadow: Value) -> Value:
+    inside = emit.freeze(emit.compare(regions.indices(emit, region), "<", region.vector.lanes))
+    return emit.select(inside if types.is_vector(shadow.type) else emit.any(inside), shadow, 0)
+
+
 class Propagation:
     """The shadow of what one instruction computes, from those of its operands. At least one is not None."""
 
@@ -113,6 +119,8 @@ class Propagation:
             data[1] = _greater(emit, data[1], emit.call_helper(_computed, data[1].type, (of_mask,), True))
             others[-1] = emit.or_(others[-1], emit.compare(of_mask, "!=", 0))
         result = GENX["rdregioni" if count == 1 else "wrregioni"].call(emit, self._type, *data, *others)
+        if count == 1 and regions.known_indices(region) is None:  # a lane outside has a finding of its own
+            result = emit.call_helper(_only_inside, region, result)
         return self._spoiled(result, steering[3])
 
     def of_others(self) -> Value:

@@ -25,7 +25,7 @@ CASE(BufferGatherTail) {
     return [=](Item item) SYCL_ESIMD_KERNEL {
       simd<uint32_t, 16> offsets(item.get_global_id(0) + 32, 4);
       simd_mask<16> inside = offsets < (Bad ? 88 : 84);
-      simd<int, 16> tail = gather<int, 16>(data, offsets, inside); // finds: out-of-bounds
+      simd<int, 16> tail = gather<int, 16>(data, offsets, inside, simd<int, 16>(0)); // finds: out-of-bounds
       tail.copy_to(data, 0);
     };
   });

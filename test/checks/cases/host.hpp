@@ -77,9 +77,8 @@ CASE(PoolSlice) {
 
 CASE(AccessorRange) {
   int *out = bench.usm<int>(16);
-  sycl::buffer<int> all{64};
-  bench.queue.submit(
-      [&](sycl::handler &handler) { handler.fill(sycl::accessor{all, handler, sycl::no_init}, 0); });
+  int numbers[64] = {};
+  sycl::buffer<int> all{numbers, 64};
   bench.queue
       .submit([&](sycl::handler &handler) {
         sycl::accessor row{all, handler, sycl::range<1>(16), sycl::id<1>(16), sycl::read_only};

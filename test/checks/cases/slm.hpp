@@ -24,6 +24,8 @@ CASE(IntoNextLocalAccessor) {
         sycl::local_accessor<int> first{16, handler}, second{16, handler}, third{16, handler};
         unsigned index = Bad ? 16 : 8;
         handler.parallel_for<IntoNextLocalAccessor>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+          simd<int, 8> zeros = 0;
+          block_store(first, 0, zeros), block_store(second, 0, zeros), block_store(third, 0, zeros);
           block_store(first, index * 4, simd<int, 8>(1));                            // finds: out-of-bounds
           scatter<int, 8>(second, simd<uint32_t, 8>(index * 4, 4), simd<int, 8>(2)); // finds: out-of-bounds
           second[index] = 3;                                                         // finds: out-of-bounds

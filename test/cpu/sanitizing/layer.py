@@ -46,7 +46,7 @@ class SanitizedLayer:
         self._variables = _OPTIONS | {"LD_PRELOAD": _runtime(sanitizer)}
 
     def run_program(self, *command, check, status):
-        variables = environment(self._library, self._library.parent, Options(check))
+        variables = environment(list(map(str, command)), self._library, self._library.parent, Options(check))
         return self._run(*command, variables=variables, status=status)
 
     def run_tests(self, *arguments):
