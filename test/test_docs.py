@@ -59,7 +59,9 @@ def test_the_list_of_intrinsics_is_current():
     assert generated == (ROOT / "docs/intrinsics.md").read_text()
 
 
-@pytest.mark.parametrize(("name", "page"), [("esimd-lower", "esimd-lower"), ("esimd-run", "running")])
+@pytest.mark.parametrize(
+    ("name", "page"), [("esimd-lower", "esimd-lower"), ("esimd-run", "running"), ("esimd-inspect", "inspect")]
+)
 def test_every_option_is_documented(name, page):
     manual = (ROOT / f"docs/{page}.md").read_text()
     options = set(re.findall(r"--[a-z-]+", run(command(name), "--help").stdout)) - {"--help", "--version"}

@@ -11,6 +11,7 @@ from typing import Any
 from esimd_lower._checks.findings import ERROR, Finding
 from esimd_lower._checks.host_sites import resolved
 from esimd_lower._checks.suppressions import Suppression
+from esimd_lower._checks.traffic import Profile
 from esimd_lower._tools.files import decode_text
 
 _IDS = ("global_id", "local_id", "group_id")
@@ -25,6 +26,7 @@ class Outcome:
     """The launches of each kernel, by its name."""
     unchecked: collections.Counter[str] = field(default_factory=collections.Counter)
     """Those of ordinary kernels, by symbol."""
+    traffic: Profile = field(default_factory=dict)
     was_refused: bool = False
     """Whether the layer refused something, which it has said at the time."""
 
@@ -50,6 +52,9 @@ def read_outcome(folder: str | os.PathLike[str], suppressions: Sequence[Suppress
     for count, fields in _lines(Path(folder)):
         if fields["kind"] == "refusal":
             outcome.was_refused = True
+        elif fields["kind"] == "traffic":
+            place = fields["kernel"], fields["site"].get("file"), fields["site"].get("line")
+            outcome.traffic.setdefault(place, collections.Counter())[fields["measure"]] += count
         elif fields["kind"] in ("checked", "unchecked"):
             getattr(outcome, fields["kind"])[fields["kernel"]] += count
         else:

@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from esimd_lower._checks import report, suppressions
+from esimd_lower._checks import report, suppressions, traffic
 from esimd_lower._checks.findings import Finding
 from esimd_lower._checks.outcome import Outcome, read_outcome
 from esimd_lower._tools.files import write_atomically
@@ -42,6 +42,10 @@ class Reporter:
             if finding.count != self._shown[key].count:
                 place = f"{finding.location}: " if finding.location else ""
                 print(f"{place}note: {finding.kind}: {finding.count} times in all", file=sys.stderr)
+        if options.profile == "":
+            print(*traffic.as_text(outcome.traffic), sep="\n", file=sys.stderr)
+        elif options.profile:
+            write_atomically(options.profile, traffic.as_json(outcome.traffic))
         crashes = self._crashes()
         for line in (*report.summary(outcome, options.check), *crashes):
             print(f"esimd-run: {line}", file=sys.stderr)

@@ -62,7 +62,15 @@ def _translation_options(options: argparse.Namespace) -> Options:
     printed = tuple(_all_passes()) if options.print_after_all else options.print_after
     skipped = (*options.skip_passes, *["suspend-at-barriers"] * (options.shuffle is not None))
     skipped = SPEED_UPS if options.debug else skipped
-    return Options(options.check, options.device, skipped, printed, options.time_passes, options.debug)
+    return Options(
+        options.check,
+        options.device,
+        skipped,
+        printed,
+        options.time_passes,
+        options.debug,
+        options.profile is not None,
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -85,6 +93,11 @@ def _parser() -> argparse.ArgumentParser:
         "--debug",
         action="store_true",
         help="keep lines and variables for a debugger: esimd-run --debug gdb ./app",
+    )
+    add(
+        "--profile",
+        metavar="[=FILE]",
+        help="count what each line moves, and print that or write it; implies --check",
     )
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add = parser.add_argument_group("checking").add_argument
@@ -146,7 +159,9 @@ def _main(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     given = list(sys.argv[1:] if arguments is None else arguments)
     # An optional value would swallow PROGRAM, so these options are given an empty one.
-    options = parser.parse_args([f"{word}=" if word in ("--check", "--shuffle") else word for word in given])
+    options = parser.parse_args(
+        [f"{word}=" if word in ("--check", "--shuffle", "--profile") else word for word in given]
+    )
     command = given[len(given) - len(options.command) :]
     command = command[1:] if command[:1] == ["--"] else command
     if options.list_passes:
@@ -158,7 +173,7 @@ def _main(arguments: Sequence[str] | None) -> int:
         return 0
     if not command:
         parser.error("name the program to run")
-    if {options.check_json, options.check_sarif, options.write_suppressions} != {None}:
+    if {options.check_json, options.check_sarif, options.write_suppressions, options.profile} != {None}:
         options.check |= Check.MEMORY
     try:
         if options.passes:

@@ -17,6 +17,7 @@ class Options(NamedTuple):
     printed: tuple[str, ...] = ()
     is_timed: bool = False
     debug: bool = False
+    profile: bool = False
     """Lines and variables are kept, and nothing is optimised."""
 
     @property
@@ -29,5 +30,5 @@ class Options(NamedTuple):
 
     @classmethod
     def decode(cls, text: bytes) -> "Options":
-        check, device, skipped, printed, is_timed, debug = json.loads(text)
-        return cls(Check(check), device, tuple(skipped), tuple(printed), is_timed, debug)
+        check, device, skipped, printed, *switches = json.loads(text)
+        return cls(Check(check), device, tuple(skipped), tuple(printed), *switches)

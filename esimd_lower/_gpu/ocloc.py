@@ -3,18 +3,20 @@
 import os
 import re
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from esimd_lower._tools import toolchain
+from esimd_lower._tools.files import decode_text
 from esimd_lower._tools.process import run
 
-_VECTOR_OPTIONS = "-vc-codegen -disable-finalizer-msg"
+VECTOR_OPTIONS = "-vc-codegen -disable-finalizer-msg"
 # Without these, the back end cannot build an image in which scalar code calls vector code.
 _MIXED_ENVIRONMENT = {"IGC_VCSaveStackCallLinkage": "1", "IGC_VCDirectCallsOnly": "1"}
 # Not instructions: labels, comments, and the padding after a kernel's end.
-_INSTRUCTION = re.compile(r"^(?!\w+:|\s*(?://|illegal|$)).+", re.MULTILINE)
+INSTRUCTION = re.compile(r"^(?!\w+:|\s*(?://|illegal|$)).+", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class CompiledKernel:
 
     @property
     def instructions(self) -> int:
-        return len(_INSTRUCTION.findall(self.assembly))
+        return len(INSTRUCTION.findall(self.assembly))
 
     @property
     def spill_bytes(self) -> int:
@@ -38,25 +40,19 @@ class CompiledKernel:
 def build(spirv: bytes, device: str, vector_kernels: bool = True) -> bytes:
     """One run builds either a module's ESIMD kernels or its ordinary ones."""
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
-        Path(folder, "in.spv").write_bytes(spirv)
-        command = [
-            str(toolchain.ocloc()),
-            "compile",
-            "-q",
-            "-spirv_input",
-            "-file",
-            "in.spv",
-            "-device",
-            device,
-        ]
-        command += [
-            "-output",
-            "out",
-            "-output_no_suffix",
-            *(["-options", _VECTOR_OPTIONS] * vector_kernels),
-        ]
-        run(command, cwd=folder, env=None if vector_kernels else os.environ | _MIXED_ENVIRONMENT)
+        if vector_kernels:
+            build_in(folder, spirv, device, VECTOR_OPTIONS, os.environ)
+        else:
+            build_in(folder, spirv, device, "", os.environ | _MIXED_ENVIRONMENT)
         return next(Path(folder).glob("out*")).read_bytes()
+
+
+def build_in(folder: str, spirv: bytes, device: str, options: str, variables: Mapping[str, str]) -> str:
+    """Returns what the back end printed."""
+    Path(folder, "in.spv").write_bytes(spirv)
+    command = [str(toolchain.ocloc()), "compile", "-q", "-spirv_input", "-file", "in.spv", "-device", device]
+    command += ["-output", "out", "-output_no_suffix", *(["-options", options] * bool(options))]
+    return decode_text(run(command, cwd=folder, env=variables, with_errors=True))
 
 
 def disassemble(binary: bytes, device: str) -> dict[str, CompiledKernel]:

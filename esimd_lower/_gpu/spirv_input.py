@@ -6,7 +6,7 @@ import tempfile
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._genx.intrinsics import SURFACE_TYPE
 from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
-from esimd_lower._ir import Function, Module, Parameter, types
+from esimd_lower._ir import Function, Module, Parameter, debug_info, types
 from esimd_lower._ir.names import base_name
 from esimd_lower._ir.reader import check_target, read_module
 from esimd_lower._ir.syntax import symbols_in
@@ -77,6 +77,7 @@ def read_input(data: bytes) -> Module:
             "this SPIR-V was made before lowering, and has lost the marks on its ESIMD kernels and accessors",
             note="give the front end's IR, from 'icpx -fsycl -fsycl-device-only'",
         )
+    debug_info.drop_template_parameters(listing)
     vector = [function for function in listing.definitions() if function.attribute("VCFunction") is not None]
     for function in vector:
         function.header.attachments["sycl_explicit_simd"] = listing.metadata.add()

@@ -54,6 +54,14 @@ def drop_library_declarations(listing: Listing) -> None:
             nodes[key] = nodes[key].replace(found[0], found[0].replace(found[1], kept))
 
 
+def drop_template_parameters(listing: Listing) -> None:
+    """Once they have been read back from SPIR-V, they crash the back end. Names still spell them."""
+    nodes = listing.metadata.nodes
+    for key, node in nodes.items():
+        if "templateParams: " in node:
+            nodes[key] = re.sub(r", templateParams: !\d+", "", node)
+
+
 def let_variables_move(listing: Listing) -> None:
     """Simplify the records of the user's variables, since SROA forgets a struct whose record is not plain."""
     for function in listing.definitions():

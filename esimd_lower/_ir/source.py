@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError
@@ -56,6 +57,29 @@ def user_frame(chain: list[Frame]) -> Frame | None:
     """The innermost frame outside the headers, else the innermost."""
     known = [frame for frame in chain if frame.line]
     return next((frame for frame in known if not frame.in_library), known[0] if known else None)
+
+
+def opening_frame(kernel: Function) -> Frame | None:
+    """Where the outermost function of the user's in a kernel begins."""
+    metadata = kernel.listing.metadata
+    for instruction in reversed(kernel.instructions()):  # the first may be those of a functor's copy
+        location, outermost = instruction.debug, None
+        for frame in frames(metadata, location):
+            outermost = outermost if frame.in_library else location
+            location = metadata.fields(location).get("inlinedAt")
+        while scope := "unit" not in metadata.fields(outermost) and metadata.fields(outermost).get("scope"):
+            outermost = scope
+        if chain := frames(metadata, outermost):
+            return chain[0]
+    return None
+
+
+def variable_frames(alloca: Instruction) -> Iterator[Frame]:
+    """Those of its declaration, and then of its uses."""
+    function, name = alloca.function, re.compile(rf"{re.escape(alloca.value.text)}[,) ]")
+    mentions = [item for item in function.instructions() if name.search(item.text)]
+    for item in sorted(mentions, key=lambda item: item.opcode[0] != "#"):
+        yield from frames(function.listing.metadata, item.debug)
 
 
 def debug_record(instruction: Instruction) -> tuple[Value, str] | None:

@@ -314,9 +314,17 @@ NOTE_ACQUIRE = _host("note_acquire")
 REPORT_REGION = _host(
     "report_region", _SITE, U32, U32, U32, U32, pointer("const int32_t"), pointer("const uint8_t")
 )
-JUDGE_2D_SURFACE, JUDGE_WRAPPING, JUDGE_BOUNDS, JUDGE_ALIGNMENT, JUDGE_RACES, JUDGE_FOOTPRINT = (
+(
+    JUDGE_2D_SURFACE,
+    JUDGE_WRAPPING,
+    JUDGE_BOUNDS,
+    JUDGE_ALIGNMENT,
+    JUDGE_RACES,
+    JUDGE_FOOTPRINT,
+    JUDGE_TRAFFIC,
+) = (
     _host(f"judge_{name}", MESSAGE.pointer, pointer("const int64_t"))  # the check's own facts
-    for name in ("2d_surface", "wrapping", "bounds", "alignment", "races", "footprint")
+    for name in ("2d_surface", "wrapping", "bounds", "alignment", "races", "footprint", "traffic")
 )
 
 

@@ -19,6 +19,7 @@ def run(
     stdin: bytes | IO[bytes] = b"",
     cwd: str | os.PathLike[str] | None = None,
     env: Mapping[str, str] | None = None,
+    with_errors: bool = False,
 ) -> bytes:
     """Run a tool and return its standard output. A failure becomes an error that quotes the tool."""
     name = os.path.basename(command[0])
@@ -29,7 +30,7 @@ def run(
         raise LoweringError(f"cannot start {name}: {error.strerror}") from None
     if done.returncode != 0:
         raise LoweringError(f"{name} {_ending(done.returncode)}{_quote(done.stderr + done.stdout)}")
-    output: bytes = done.stdout
+    output: bytes = done.stdout + done.stderr if with_errors else done.stdout
     return output
 
 

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Iterator, Sequence
 
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools.files import encode_text
@@ -57,3 +58,11 @@ def _write(descriptor: int, data: str | bytes) -> None:
     except OSError as error:
         if descriptor == _OUTPUT:  # a failure of standard error can be told nowhere
             raise LoweringError(f"cannot write it: {error.strerror}", file="<stdout>") from None
+
+
+def as_table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    """The first and the last column are text, and those between are numbers. None is left blank."""
+    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    first, *widths, _ = (max(map(len, column)) for column in zip(*cells, strict=True))
+    for head, *numbers, tail in cells:
+        yield "  ".join([head.ljust(first), *map(str.rjust, numbers, widths), tail]).rstrip()

@@ -79,6 +79,7 @@ poll:
   br label %next
 meet:
   %number = trunc i32 %operand to i8
+  call void @llvm.genx.fence(i8 1) ; pairs
   call void @llvm.genx.nbarrier.arrive(i8 %number, i8 0, i8 2, i8 2) ; pairs
   call void @llvm.genx.nbarrier(i8 0, i8 %number, i8 0) ; pairs
   br label %next

@@ -1,5 +1,6 @@
 from esimd_lower._checks.instrumentation import instrument
 from esimd_lower._checks.instruments import INSTRUMENTS
+from esimd_lower._checks.instruments.traffic import Traffic
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.devices import find_device
 from esimd_lower._native.abi import Trait
@@ -11,6 +12,7 @@ def lower_memory(translation: Translation) -> None:
     functions = translation.functions()
     admitted: apply.Admitted = {}
     if kinds := [kind for kind, check in INSTRUMENTS.items() if check & translation.options.check]:
+        kinds += [Traffic] * translation.options.profile
         admitted, translation.roots, traits = instrument(
             translation.kernel,
             functions,

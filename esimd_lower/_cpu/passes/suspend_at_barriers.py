@@ -67,4 +67,7 @@ def split_at_barriers(translation: Translation) -> None:
 
 def _allocate(emit: Emitter, size: Value, alignment: Value) -> Value:
     """The scheduler frees it."""
-    return emit.call("aligned_alloc", types.POINTER, alignment, size)
+    spare = emit.sub(alignment, 1)  # C wants a whole multiple
+    return emit.call(
+        "aligned_alloc", types.POINTER, alignment, emit.and_(emit.add(size, spare), emit.not_(spare))
+    )

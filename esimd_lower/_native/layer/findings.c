@@ -91,13 +91,16 @@ static int compare(const void *left, const void *right) {
   return strcmp(a->kind, b->kind);
 }
 
-static bool count_known(struct findings *findings, const struct tally *key) {
+static bool add_to_known(struct findings *findings, const struct tally *key, uint64_t amount) {
   struct tally **found = tfind(key, &findings->tallies, compare);
   if (!found) return false;
-  char *digit = (*found)->count + COUNT_DIGITS - 1;
-  while (*digit == '9') *digit-- = '0';
-  ++*digit;
+  for (char *digit = (*found)->count + COUNT_DIGITS - 1; amount; digit--, amount /= 10)
+    amount += *digit - '0', *digit = '0' + amount % 10;
   return true;
+}
+
+static bool count_known(struct findings *findings, const struct tally *key) {
+  return add_to_known(findings, key, 1);
 }
 
 static struct tally tally_of(const struct item *item, uint64_t site, uint64_t other, const char *kind) {
@@ -210,6 +213,21 @@ void count_launch(struct findings *findings, const char *kind, const char *kerne
   store(findings, (struct tally){hash(kernel), 0, kind, NULL},
         format("{\"kind\": \"%s\", \"kernel\": %s}", kind, name));
   free(name);
+}
+
+void count_traffic(const struct item *item, uint32_t site, const char *measure, uint64_t amount) {
+  const struct command *command = item->launch->command;
+  struct tally tally = tally_of(item, site, site, measure);
+  pthread_mutex_lock(&command->findings->lock);
+  bool is_counted = !amount || add_to_known(command->findings, &tally, amount);
+  pthread_mutex_unlock(&command->findings->lock);
+  if (is_counted) return;
+  char *name = json_string(command->name);
+  store(command->findings, tally,
+        format("{\"kind\": \"traffic\", \"measure\": \"%s\", \"kernel\": %s, \"site\": %s}", measure, name,
+               site_json(item->launch, site)));
+  free(name);
+  count_traffic(item, site, measure, amount - 1); /* a new line starts at one */
 }
 
 void report(const struct item *item, uint32_t site, const char *kind, char *message, char *details) {

@@ -97,6 +97,7 @@ void report(const struct item *item, uint32_t site, const char *kind, char *mess
 
 /* Counts an occurrence only if `report` has seen one before, which spares the caller the formatting. */
 bool count_repeat(const struct item *item, uint32_t site, const char *kind);
+void count_traffic(const struct item *item, uint32_t site, const char *measure, uint64_t amount);
 
 /* The same for a finding about two sites, which count as one pair in either order. */
 void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind, char *message,

@@ -2,10 +2,12 @@
 #pragma once
 
 // The headers that define or list these names must see them as they are.
+#include <ATen/AccumulateType.h>
 #include <ATen/Context.h>
 #include <ATen/core/Tensor.h>
 #include <c10/core/Backend.h>
 #include <c10/core/Layout.h>
+#include <torch/csrc/profiler/orchestration/observer.h>
 #include <torch/library.h>
 
 #include <c10/xpu/XPUStream.h>

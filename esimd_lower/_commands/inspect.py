@@ -1,0 +1,139 @@
+"""esimd-inspect: shows what the GPU will run."""
+
+import argparse
+import functools
+import os
+import sys
+from collections.abc import Sequence
+
+from esimd_lower._commands.devices import device_argument
+from esimd_lower._commands.entry import run_command
+from esimd_lower._commands.guard import run_guarded
+from esimd_lower._errors import LoweringError
+from esimd_lower._genx.devices import device_named
+from esimd_lower._inspect import text
+from esimd_lower._inspect.figures import MEASURES, Kernel
+from esimd_lower._tools.files import write_atomically
+from esimd_lower._tools.streams import write_out
+from esimd_lower._version import __version__
+
+_USUAL_DEVICES = ("dg2", "bmg", "pvc")
+
+
+def _limit(given: str) -> tuple[str, int]:
+    key, _, most = given.partition("=")
+    if key not in MEASURES or not most.isdecimal():
+        raise argparse.ArgumentTypeError(f"'{given}' is not NAME=NUMBER, with one of {', '.join(MEASURES)}")
+    return key, int(most)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="esimd-inspect",
+        usage="%(prog)s FILE [OPTIONS] [-- COMPILER OPTIONS]",
+        description="Show the GPU code of ESIMD kernels, and what each line of the source costs.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a program, library, object, archive, SPIR-V, IR or C++ source")
+    usual = ", ".join(_USUAL_DEVICES)
+    add("--device", type=device_argument, metavar="D", help=f"default: the first of {usual} that suits")
+    add("--large-registers", action="store_true", help="give each kernel 256, as -Xs -doubleGRF does")
+    add("--kernel", default="", metavar="PATTERN", help="only those whose name holds or matches this")
+    add("--json", action="store_true", help="print JSON")
+    add("--html", metavar="OUT", help="write a page, with source beside assembly")
+    add("--diff", metavar="OTHER", help="compare with an earlier build, or with another device")
+    add("--profile", metavar="FILE", help="show the counts of esimd-run --profile=FILE too")
+    add(
+        "--limit",
+        type=_limit,
+        action="append",
+        default=[],
+        metavar="NAME=N",
+        help="fail if a kernel has more",
+    )
+    add(
+        "--no-spills",
+        action="append_const",
+        dest="limit",
+        const=("spill_bytes", 0),
+        help="--limit spill_bytes=0",
+    )
+    add("--version", action="version", version=f"%(prog)s {__version__}")
+    return parser
+
+
+def _kernels(path: str, devices: Sequence[str], options: argparse.Namespace) -> list[Kernel]:
+    from esimd_lower._inspect.inputs import modules_in
+    from esimd_lower._inspect.survey import Request, survey
+    from esimd_lower._tools.parallel import map_in_processes
+
+    request = functools.partial(Request, pattern=options.kernel, has_large_registers=options.large_registers)
+    errors = []
+    try:
+        modules = modules_in(path, options.flags)
+        for device in devices:
+            try:
+                found = map_in_processes(survey, [request(module, device) for module in modules])
+            except LoweringError as error:
+                errors.append(error)
+                continue
+            if kernels := {kernel.symbol: kernel for own in found for kernel in own}:
+                return list(kernels.values())
+            if options.kernel:
+                raise LoweringError(
+                    f"no ESIMD kernel matches '{options.kernel}'", note="leave out --kernel to see all"
+                )
+            raise LoweringError(
+                "it has no ESIMD kernel", note="a kernel needs SYCL_ESIMD_KERNEL, and must be submitted"
+            )
+        raise errors[0]
+    except LoweringError as error:
+        error.file = path
+        raise
+
+
+def _others(options: argparse.Namespace, device: str) -> list[Kernel]:
+    if not os.path.exists(options.diff):
+        try:
+            return _kernels(options.file, [device_named(options.diff).name], options)
+        except ValueError:
+            raise LoweringError("this is neither a file nor a device", file=options.diff) from None
+    return _kernels(options.diff, [device], options)
+
+
+def _inspect(options: argparse.Namespace) -> None:
+    from esimd_lower._checks.traffic import read_profile
+
+    traffic = read_profile(options.profile) if options.profile else {}
+    kernels = _kernels(options.file, [options.device] if options.device else _USUAL_DEVICES, options)
+    others = _others(options, kernels[0].device) if options.diff else None
+    for kernel in kernels:
+        for line in kernel.lines:
+            line.traffic = traffic.get((kernel.name, *line.place))
+    if not any(kernel.lines for kernel in kernels):
+        print(
+            f"{options.file}: note: it has no debug lines; build it with -g to see each line's cost",
+            file=sys.stderr,
+        )
+    if options.html:
+        from esimd_lower._inspect.page import as_html
+
+        write_atomically(options.html, as_html(options.file, kernels, others).encode(errors="replace"))
+    if options.json:
+        write_out(text.as_json(kernels, others))
+    elif not options.html:
+        write_out(text.as_text(kernels) if others is None else text.diff_as_text(kernels, others))
+    if breaches := list(text.breaches(kernels, options.limit)):
+        raise LoweringError("\n".join(["a limit is passed", *breaches]))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    own = given.index("--") if "--" in given else len(given)
+    options = _parser().parse_args(given[:own], argparse.Namespace(flags=given[own + 1 :]))
+    return run_command(lambda: run_guarded(lambda: _inspect(options), options.file))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

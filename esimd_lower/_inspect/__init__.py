@@ -1,0 +1,1 @@
+"""esimd-inspect: what the GPU will run, line by line."""

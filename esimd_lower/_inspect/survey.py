@@ -1,0 +1,84 @@
+"""The figures of the kernels in one module."""
+
+import collections
+import fnmatch
+import re
+from typing import NamedTuple
+
+from esimd_lower._checks.kernel_names import shortened
+from esimd_lower._gpu.invoke_simd import resolved
+from esimd_lower._gpu.output import to_spirv
+from esimd_lower._gpu.spirv_input import read_input
+from esimd_lower._inspect import advice, back_end
+from esimd_lower._inspect.figures import Kernel, Place, lines_of
+from esimd_lower._ir import debug_info
+from esimd_lower._ir.names import readable
+from esimd_lower.passes.analysis.sides import esimd_kernels
+from esimd_lower.passes.options import Options
+from esimd_lower.passes.pipeline import run_pipeline
+
+_LARGE_REGISTERS = "-doubleGRF"
+
+
+class Request(NamedTuple):
+    module: bytes
+    device: str
+    pattern: str
+    has_large_registers: bool
+
+
+def _is_chosen(symbol: str, pattern: str) -> bool:
+    names = symbol, readable(symbol), shortened(readable(symbol))
+    return any(pattern in name or fnmatch.fnmatchcase(name, pattern) for name in names)
+
+
+def survey(request: Request) -> list[Kernel]:
+    module, options = resolved(read_input(request.module)), Options(device=request.device)
+    symbols = [item.name for item in esimd_kernels(module.listing) if _is_chosen(item.name, request.pattern)]
+    if not symbols:
+        return []
+    run_pipeline(module, options)
+    names = {f"kernel{number}": symbol for number, symbol in enumerate(symbols)}  # dumps are named after them
+    others = [item.name for item in module.listing.kernels() if item.name not in symbols]
+    for name, symbol in (*names.items(), *((f"other{n}", symbol) for n, symbol in enumerate(others))):
+        module.rename_function(symbol, name)
+    sources = advice.read_sources(module, list(names))
+    for function in module.listing.definitions():
+        debug_info.step_over_library(function)
+    spirv, flags = to_spirv(module, options), _LARGE_REGISTERS * request.has_large_registers
+    dumps = back_end.dumps(spirv, request.device, flags)
+    pressures = back_end.pressures(spirv, request.device, flags)
+    spills = any(dumps[name].memory("scratch") and dumps[name].stats["numGRFTotal"] < 256 for name in names)
+    roomy = back_end.dumps(spirv, request.device, _LARGE_REGISTERS) if spills else {}
+    kernels = []
+    for name, symbol in names.items():
+        kernel = _kernel(symbol, request.device, dumps[name], pressures.get(name, {}), sources[name].opening)
+        kernel.advice = list(advice.advise(kernel, sources[name], roomy.get(name)))
+        kernels.append(kernel)
+    return kernels
+
+
+def _kernel(
+    symbol: str, device: str, dump: back_end.Dump, pressures: dict[int, int], opening: Place | None
+) -> Kernel:
+    steps, stats, environment = dump.steps, dump.stats, dump.ze_info["execution_env"]
+    for step in steps:
+        step.place, step.pressure = step.place or opening, pressures.get(step.origin or -1)
+    return Kernel(
+        symbol,
+        readable(symbol),
+        device,
+        instructions=len(steps),
+        registers=stats["numGRFUsed"],
+        register_file=stats["numGRFTotal"],
+        peak_pressure=max(pressures.values(), default=None),
+        spill_bytes=environment.get("spill_size", dump.memory("scratch")),
+        private_bytes=dump.memory("global"),
+        slm_bytes=environment.get("slm_size", 0),
+        threads_per_eu=stats["numThreads"],
+        dpas=sum(bool(re.search(r"\bb?dpasw?\.", step.text)) for step in steps),
+        estimated_cycles=stats["numCycles"],
+        messages=dict(sorted(collections.Counter(step.message for step in steps if step.message).items())),
+        lines=lines_of(steps),
+        steps=steps,
+    )
