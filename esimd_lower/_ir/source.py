@@ -14,7 +14,7 @@ from esimd_lower._ir.names import readable
 from esimd_lower._ir.syntax import split
 from esimd_lower._ir.values import Value
 
-_LIBRARY_PATH = re.compile(r"(^|/)(include/(sycl|CL|std|c\+\+)|libdevice)/")
+_LIBRARY_PATH = re.compile(r"(^|/)(include/(sycl|CL|std|c\+\+)|libdevice|torch/include)/")
 
 
 class Frame(NamedTuple):
