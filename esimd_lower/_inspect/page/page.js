@@ -64,7 +64,7 @@ function drawSource() {
     const text = data.files.find((file) => file.path === path).lines;
     const costs = new Map(lines.map((line) => [line.line, line]));
     const last = Math.max(Math.min(lines.at(-1).line + CONTEXT_LINES, text.length), lines.at(-1).line);
-    add(source, "div", text.length ? path : `${path} (not found)`, { className: "title" });
+    add(source, "div", text.length ? path.split("/").at(-1) : `${path} (not found)`, { className: "title", title: path });
     for (let line = Math.max(1, lines[0].line - CONTEXT_LINES); line <= last; line++) {
       drawLine(line, text[line - 1] ?? "", costs.get(line), most);
       for (const item of shown.advice)
@@ -119,7 +119,7 @@ function pick(place, current) {
       row.ariaSelected = row.dataset.place === place;
       row.classList.toggle("current", row === first);
     }
-    first?.scrollIntoView({ block: "nearest" });
+    first?.scrollIntoView({ block: first === current ? "nearest" : "center" });
     pane.scrollLeft = 0;
   }
   const marks = shown.steps.map((step, x) => (step[1] === place ? `M${x + 0.5} 0v12` : ""));
