@@ -83,7 +83,7 @@ def test_program_that_cannot_start(program, reason):
     assert done.stderr.startswith(f"esimd-run: error: cannot start '{program}': {reason}")
 
 
-@pytest.mark.parametrize("arguments", [[], ["--check"], ["--device=cpu", "true"], ["--check=all", "true"]])
+@pytest.mark.parametrize("arguments", [[], ["--check"], ["--device=cpu", "true"], ["--check=most", "true"]])
 def test_bad_usage(arguments):
     assert "usage: esimd-run" in esimd_run(*arguments, status=2).stderr
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from cpu.running import FEATURES, ONE_IMAGE, SURFACES, esimd_run
+from support.building import without_summary
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +26,7 @@ def test_feature_as_this_project_lowers_it(case):
 @pytest.mark.parametrize("case", ["spinning", "long_vectors", "barriers_in_branches", "function_pointers"])
 def test_rewritten_control_flow_is_clean_under_the_checks(case):
     done = esimd_run("--check=races", FEATURES.executable(), case)
-    assert (done.stdout, done.stderr) == ("PASS\n", "")
+    assert (done.stdout, without_summary(done.stderr)) == ("PASS\n", "")
 
 
 def test_printf():

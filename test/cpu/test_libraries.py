@@ -5,6 +5,7 @@ import re
 import pytest
 
 from cpu.running import Cases, esimd_run
+from support.building import without_summary
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +41,7 @@ def cases(*, faulty):
 @pytest.mark.parametrize(("program", "driver", "case"), cases(faulty=False))
 def test_runs(program, driver, case, options):
     done = esimd_run(*options, program.executable(driver), case)
-    assert (done.stdout, done.stderr) == ("PASS\n", "")
+    assert (done.stdout, without_summary(done.stderr)) == ("PASS\n", "")
 
 
 @pytest.mark.parametrize(("program", "driver", "case"), cases(faulty=True))

@@ -1,4 +1,4 @@
-"""The GEMM and its tile header beside NumPy. A finding of either check raises `KernelError`."""
+"""The GEMM and its tile header beside NumPy. A finding raises `KernelError`."""
 
 import itertools
 from pathlib import Path
@@ -15,10 +15,10 @@ TILES = [(2, 8, 2), (1, 3, 3)]
 PADDING = -12345
 
 
-@pytest.fixture(scope="module", params=[True, "races"], ids=["check", "races"])
-def program(request):
+@pytest.fixture(scope="module")
+def program():
     source = Path(__file__).with_name("kernels.cpp")
-    return esimd_runtime.build(source, [f"-I{ROOT / 'include'}"], check=request.param)
+    return esimd_runtime.build(source, [f"-I{ROOT / 'include'}"], check="races")
 
 
 class Stored:

@@ -3,7 +3,7 @@
 import pytest
 
 from support.backend import compile_images
-from support.building import ROOT, command, compile_object, link, run
+from support.building import ROOT, command, compile_object, link, run, without_summary
 
 pytestmark = pytest.mark.slow
 
@@ -15,7 +15,7 @@ def example():
 
 def test_passes_and_is_clean(example):
     done = run(command("esimd-run"), "--check", example.executable)
-    assert (done.stdout, done.stderr) == ("PASS\n", "")
+    assert (done.stdout, without_summary(done.stderr)) == ("PASS\n", "")
 
 
 @pytest.mark.parametrize("device", ["tgllp", "dg2", "pvc", "bmg"])

@@ -154,3 +154,8 @@ class Program:
 
 
 CORPUS = {source.stem: Program(source) for source in sorted(CORPUS_FOLDER.glob("*.cpp"))}
+
+
+def without_summary(stderr):
+    """All that `esimd-run --check` printed, but for its lines on what was checked."""
+    return re.sub(r"^esimd-run: (not )?checked\b.*\n", "", stderr, flags=re.MULTILINE)
