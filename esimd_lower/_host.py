@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from esimd_lower._checks.findings import Finding as Finding
 from esimd_lower._checks.findings import KernelError as KernelError
+from esimd_lower._checks.outcome import WITHHELD as WITHHELD
 from esimd_lower._checks.outcome import Outcome as Outcome
 from esimd_lower._checks.report import summary as summary
 from esimd_lower._checks.suppressions import KINDS as KINDS

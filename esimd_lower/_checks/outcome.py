@@ -14,6 +14,8 @@ from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._checks.traffic import Profile
 from esimd_lower._tools.files import decode_text
 
+WITHHELD = ("out-of-bounds", "use-after-free", "not-usm")
+"""The kinds whose bad bytes are not moved."""
 _IDS = ("global_id", "local_id", "group_id")
 
 
@@ -71,11 +73,15 @@ def _lines(folder: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             yield int(count), json.loads(text)
 
 
+def _gravity(finding: Finding) -> tuple[bool, bool]:
+    return finding.severity == ERROR, finding.kind in WITHHELD and finding.details.get("access") != "read"
+
+
 def _fold(found: dict[str, Finding], key: str, new: Finding) -> None:
-    """An error stands for the warnings at its line, too."""
+    """An error stands for the warnings at its line too, and a bad write for the bad reads."""
     old = found.setdefault(key, new)
     if old is not new:
-        kept = found[key] = new if new.severity == ERROR != old.severity else old
+        kept = found[key] = max(old, new, key=_gravity)
         kernels = dict.fromkeys([old.kernel, *old.other_kernels, new.kernel])
         kept.other_kernels = [name for name in kernels if name != kept.kernel]
         kept.count = old.count + new.count if old.severity == new.severity else kept.count

@@ -103,7 +103,7 @@ def add_to_file(path: str, findings: Iterable[Finding]) -> None:
         lines += [
             "",
             "[[suppress]]",
-            *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in given.items()),
+            *(" = ".join((k, json.dumps(v, ensure_ascii=False))) for k, v in given.items()),
         ]
     write_atomically(path, encode_text("\n".join([*lines, ""])))
 

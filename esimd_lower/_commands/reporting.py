@@ -30,7 +30,7 @@ class Reporter:
 
     def _show(self, outcome: Outcome) -> None:
         for key, finding in outcome.folded.items():
-            if key not in self._shown or self._shown[key].severity != finding.severity:
+            if key not in self._shown or self._shown[key].message != finding.message:
                 self._shown[key] = finding
                 print(finding, file=sys.stderr, flush=True)
 

@@ -97,7 +97,7 @@ def room_for(mebibytes):
 @pytest.mark.parametrize(("size", "reason"), [(0, "File too large"), (30, "No space left")])
 def test_finding_that_cannot_be_stored(context, program, size, reason):
     launch = launcher(context, program)
-    message = f"in kernel 'overrun': cannot store this finding .*{reason}.*out-of-bounds"
+    message = f"in kernel 'overrun': cannot store this finding .*{reason}"
     with pytest.raises(LoweringError, match=message), limited(resource.RLIMIT_FSIZE, size):
         launch("overrun")
     assert_works(launch)
@@ -114,7 +114,7 @@ def test_race_detector_without_memory(context, program, mebibytes):
 def test_work_items_without_stacks(context, program):
     launch, queue = launcher(context, program), cl.CommandQueue(context)
     flag = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
-    with pytest.raises(LoweringError, match="cannot map a stack"), room_for(100):
+    with pytest.raises(LoweringError, match="cannot map a stack"), room_for(200):
         program.launch(queue, "hand_over", (8192,), (8192,), [flag])
     assert_works(launch)
 

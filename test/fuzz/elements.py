@@ -48,6 +48,7 @@ class Float:
     code: str
     """For `struct`. A bfloat16 is the upper half of a float."""
     is_float = True
+    non_finite_results = 0
 
     def __str__(self):
         return self.name
@@ -57,10 +58,11 @@ class Float:
 
     def bits(self, value):
         """Rounds to nearest, ties to even. The bits of a computed NaN are not promised."""
-        if value != value:
-            return None
         if value and math.isfinite(value):
             value = self._rounded(value)
+        Float.non_finite_results += not math.isfinite(value)
+        if value != value:
+            return None
         return int.from_bytes(struct.pack(self.code, value)[-self.size :], "little")
 
     def literal(self, bits):

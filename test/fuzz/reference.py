@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fuzz.elements import Float
+
 INPUT_BYTES = 2048
 COUNTER_BYTES = 256
 SLABS_START = INPUT_BYTES + COUNTER_BYTES
@@ -67,6 +69,8 @@ class WorkItem:
 @dataclass(frozen=True)
 class Expected:
     memories: dict
+    has_non_finite: bool
+    """Whether it computes an infinity or a NaN, which `--check=nan` may then report."""
 
     def difference(self, actual):
         """The first wrong byte of the memories laid end to end: its place there, its memory, its offset."""
@@ -106,6 +110,7 @@ def expect(kernel):
     content = initial_content(kernel.seed, sum(sizes.values()))
     ends = itertools.accumulate(sizes.values())
     memories = {name: Memory(content[end - sizes[name] : end]) for name, end in zip(sizes, ends, strict=True)}
+    non_finite_before = Float.non_finite_results
     variables, (offsets, result_bytes) = kernel.variables(), kernel.results()
     for group_number, group in enumerate(np.ndindex(launch.groups)):
         reachable = memories | {"slm": Memory(bytes(launch.group_size * kernel.slab_bytes), defined=False)}
@@ -121,4 +126,4 @@ def expect(kernel):
             size = variable.element.size
             for lane, bits in enumerate(item.values[variable]):
                 memories["results"].write(start + lane * size, size, bits)
-    return Expected(memories)
+    return Expected(memories, Float.non_finite_results > non_finite_before)

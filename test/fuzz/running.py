@@ -1,5 +1,6 @@
 """Builds and runs many kernels at once, and gives each its own verdict."""
 
+import collections
 import contextlib
 import json
 import os
@@ -83,14 +84,17 @@ class Runner:
             findings, verdicts = _findings(folder / "findings.json"), []
             for n, case in enumerate(cases[first:], first):
                 if (folder / f"{n}.out").exists():
-                    verdicts.append(findings.get(n) or compare(case, (folder / f"{n}.out").read_bytes()))
+                    excused = ("nan", "float-overflow") if case.expected.has_non_finite else ()
+                    false = next((item for item in findings[n] if item.kind not in excused), None)
+                    verdicts.append(false or compare(case, (folder / f"{n}.out").read_bytes()))
                 elif (folder / f"{n}.error").exists():
                     verdicts.append(Failure("refusal", (folder / f"{n}.error").read_text()[:1000]))
                 else:
                     break
         kind = "hang" if status in (None, -signal.SIGALRM) else "crash"
         ending = Failure(kind, f"status {status}: {_essence(messages)}")
-        if status != 0 and first + len(verdicts) == len(cases) and not any(verdicts):
+        is_good_end = status == 0 or (status == 1 and any(findings.values()))
+        if not is_good_end and first + len(verdicts) == len(cases) and not any(verdicts):
             verdicts.pop()  # a bad end must not pass, though no kernel is known to be its cause
         return verdicts, ending
 
@@ -119,12 +123,13 @@ def _essence(messages):
 
 
 def _findings(path):
-    findings = json.loads(path.read_text())["findings"] if path.exists() else []
-    return {
-        int(re.search(r"Kernel(\d+)", kernel)[1]): Failure(finding["kind"], finding["message"])
-        for finding in findings
-        for kernel in (finding["kernel"], *finding["other_kernels"])
-    }
+    found = collections.defaultdict(list)
+    for finding in json.loads(path.read_text())["findings"] if path.exists() else []:
+        for kernel in (finding["kernel"], *finding["other_kernels"]):
+            found[int(re.search(r"Kernel(\d+)", kernel)[1])].append(
+                Failure(finding["kind"], finding["message"])
+            )
+    return found
 
 
 def compare(case, actual):

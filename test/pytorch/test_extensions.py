@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 SOURCE = str(Path(__file__).with_name("bound.cpp"))
 LOAD = f"""
-import os, signal, threading, pytest, torch, esimd_runtime.torch
+import signal, subprocess, pytest, torch, esimd_runtime.torch
 from esimd_runtime import KernelError
 load = lambda **options: esimd_runtime.torch.load("bound", {SOURCE!r}, **options)
 x = torch.arange(12, dtype=torch.int32)
@@ -45,7 +45,7 @@ assert module.steps(x, 12).tolist() == [*range(0, 24, 2), 12, 13, 14, 15]
 module.steps(x, 16)  # without checks, a read is let pass
 with pytest.raises(KernelError, match="null pointer"):
     module.bad.misbehave(x, 0)
-threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+subprocess.Popen("sleep 2; kill -INT $PPID", shell=True)  # a thread would wait for the interpreter lock
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with pytest.raises(KeyboardInterrupt):
     module.bad.misbehave(torch.zeros(2, dtype=torch.int32), 1)

@@ -152,7 +152,11 @@ class _Offsets:
             or origins.holds_address(leaf)
         ):
             return None
-        return None if any(user.opcode in ("lshr", "ashr") for user in origins.users[leaf.text]) else leaf
+        return (
+            None
+            if any(user.opcode in ("lshr", "ashr") for user in origins.users.get(leaf.text, ()))
+            else leaf
+        )
 
     def _inner_step(self, value: Value) -> Instruction | None:
         """None for a leaf."""

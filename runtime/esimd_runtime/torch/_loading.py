@@ -112,7 +112,7 @@ class _Declaring(TorchDispatchMode):  # type: ignore[no-untyped-call]
 
 def _is_raised(finding: Finding) -> bool:
     """Without checks, a read is let pass as on a GPU. A write that was withheld must not go unnoticed."""
-    is_withheld = finding.kind in ("out-of-bounds", "use-after-free", "not-usm")
+    is_withheld = finding.kind in _host.WITHHELD
     return is_found_by(_asked[0], finding) or (is_withheld and finding.details.get("access") != "read")
 
 
