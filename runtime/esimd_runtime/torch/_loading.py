@@ -129,6 +129,9 @@ def _watched(function: Callable[..., Any]) -> Callable[..., Any]:
             if refusal := layer.take_refusal():
                 raise LoweringError(refusal) from error
             raise
+        except KeyboardInterrupt:
+            layer.take_outcome(())  # the kernel's end is no finding
+            raise
         finally:
             outcome = layer.take_outcome(SESSION.suppressions)
             if not (_asked[0] or SESSION.check or SESSION.expected):
