@@ -90,7 +90,7 @@ def ieee_function(draw, element, length):
         return None
     x = draw.vector(element, length)
     if draw.chance(0.5):
-        return lanewise(element, "sqrt_ieee($0)", [x], lambda a: math.sqrt(a) if a >= 0 else None)
+        return lanewise(element, "sqrt_ieee($0)", [x], lambda a: math.sqrt(a) if a >= 0 else math.nan)
 
     def divide(a, b):
         return a / b if b else a * math.copysign(math.inf, b)

@@ -65,8 +65,9 @@ def _update(draw, place, element, name, target):
 
 
 def _integer(draw, space):
-    # On surfaces, the headers have no 64-bit atomics.
-    return draw.pick(U32, I32, U32, I32, U16, I16, *[U64, I64] * (space != "buffer"))
+    # The headers have no 64-bit atomics on surfaces, and dg2 has none on SLM.
+    is_wide = space != "buffer" and (space != "slm" or draw.is_xe_hpc)
+    return draw.pick(U32, I32, U32, I32, U16, I16, *[U64, I64] * is_wide)
 
 
 @family("access", 3)

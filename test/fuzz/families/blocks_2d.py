@@ -75,6 +75,7 @@ def load_2d(draw):
     surface = Surface(draw, element)
 
     def compute(item, left, top):
+        require(form != "transposed" or element.size < 8 or known(left)[0] >= surface.step)
         offsets = surface.offsets(left, top, cells)
         return [0 if offset is None else surface.place.read(item, offset, element)[0] for offset in offsets]
 

@@ -105,6 +105,8 @@ def raw_atomic(draw):
     element, lanes = message.element, message.lanes
     if draw.kernel.anonymous or element.size == 1 or not (offsets := message.offsets(draw, distinct=True)):
         return None
+    if element.size == 8 and message.place.space == "slm" and not draw.is_xe_hpc:
+        return None
     target, swaps = draw.variable(element, lanes), draw.chance(0.3)
 
     def perform(item, starts, mask, operands, subtracts):
