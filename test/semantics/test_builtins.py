@@ -283,6 +283,7 @@ runner = runner_for(CASES)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
+@pytest.mark.slow
 def test_against_model(runner, case):
     runner.check(case)
 

@@ -91,6 +91,7 @@ def program(request):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_every_value_keeps_its_own_contents(program, seed):
     data = harness.pages(4096)
     vectors = data.view("u4").reshape(-1, 128)
