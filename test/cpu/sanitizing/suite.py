@@ -11,6 +11,8 @@ from cpu.sanitizing.layer import SanitizedLayer
 from esimd_lower._native import library
 from esimd_lower._native.abi import Check
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=["tsan", "asan"])
 def layer(request, tmp_path_factory):
