@@ -17,8 +17,8 @@ class Options(NamedTuple):
     printed: tuple[str, ...] = ()
     is_timed: bool = False
     debug: bool = False
-    profile: bool = False
     """Lines and variables are kept, and nothing is optimised."""
+    profile: bool = False
 
     @property
     def is_watched(self) -> bool:

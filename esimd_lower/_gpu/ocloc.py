@@ -31,10 +31,18 @@ class CompiledKernel:
 
     @property
     def spill_bytes(self) -> int:
-        """The vector back end states no `spill_size`. Its scratch memory holds the spills."""
-        buffers = self.ze_info.get("per_thread_memory_buffers") or []
-        scratch = sum(int(buffer["size"]) for buffer in buffers if buffer["type"] == "scratch")
-        return int(self.ze_info["execution_env"].get("spill_size", scratch))
+        return spill_bytes(self.ze_info)
+
+
+def memory_bytes(ze_info: dict[str, Any], kind: str) -> int:
+    """What each thread of a kernel has of `scratch` or `global` memory."""
+    buffers = ze_info.get("per_thread_memory_buffers") or []
+    return sum(int(buffer["size"]) for buffer in buffers if buffer["type"] == kind)
+
+
+def spill_bytes(ze_info: dict[str, Any]) -> int:
+    """The vector back end states no `spill_size`. Its scratch memory holds the spills."""
+    return int(ze_info["execution_env"].get("spill_size", memory_bytes(ze_info, "scratch")))
 
 
 def build(spirv: bytes, device: str, vector_kernels: bool = True) -> bytes:

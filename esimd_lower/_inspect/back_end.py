@@ -27,8 +27,7 @@ class Dump(NamedTuple):
     steps: list[Step]
 
     def memory(self, kind: str) -> int:
-        buffers = self.ze_info.get("per_thread_memory_buffers") or []
-        return sum(int(item["size"]) for item in buffers if item["type"] == kind)
+        return ocloc.memory_bytes(self.ze_info, kind)
 
 
 def _build(spirv: bytes, device: str, options: str, folder: str) -> str:

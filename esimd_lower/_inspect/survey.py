@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from esimd_lower._checks.kernel_names import shortened
+from esimd_lower._gpu import ocloc
 from esimd_lower._gpu.invoke_simd import resolved
 from esimd_lower._gpu.output import to_spirv
 from esimd_lower._gpu.spirv_input import read_input
@@ -72,7 +73,7 @@ def _kernel(
         registers=stats["numGRFUsed"],
         register_file=stats["numGRFTotal"],
         peak_pressure=max(pressures.values(), default=None),
-        spill_bytes=environment.get("spill_size", dump.memory("scratch")),
+        spill_bytes=ocloc.spill_bytes(dump.ze_info),
         private_bytes=dump.memory("global"),
         slm_bytes=environment.get("slm_size", 0),
         threads_per_eu=stats["numThreads"],

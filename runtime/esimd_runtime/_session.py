@@ -29,14 +29,14 @@ class Session:
         self.layer = self.layer or _host.Layer(options)
         return self.layer
 
-    def deliver(self, outcome: Outcome, is_raised: Callable[[Finding], bool], may_warn: bool = True) -> None:
+    def deliver(self, outcome: Outcome, is_raised: Callable[[Finding], bool]) -> None:
         """`is_raised` tells the errors that the caller would get without the plugin."""
         __tracebackhide__ = True
         raised = [item for item in outcome.errors if is_raised(item) and not {item.kind, "*"} & self.expected]
         outcome.folded = {key: item for key, item in outcome.folded.items() if item not in raised}
         if self.collect:
             self.collect(outcome)
-        elif may_warn:
+        else:
             for finding in outcome.findings:
                 warnings.warn(str(finding), LoweringWarning, stacklevel=4)
         if raised:
