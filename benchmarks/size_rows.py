@@ -38,7 +38,7 @@ def sizes() -> Iterator[Row]:
     copies = compile_object(Path(__file__).parent / "default_copies.cpp", *surfaces)
     for stated, how in ((False, ""), (True, ", --device")):
         counts = [pair for p in programs for pair in _counts(p.object(), p.flags, p.device, stated)]
-        yield _mean(f"corpus{how}", counts, 1)
+        yield _mean(f"corpus{how}", counts, 0.96 if stated else 1)
         yield Row(f"corpus{how}: worst kernel", *max(counts, key=lambda n: n[0] / n[1]), "instructions", 1.03)
         yield _mean(f"default copies on dg2{how}", _counts(copies, surfaces, "dg2", stated), 0.96)
     yield _invoke_simd()

@@ -21,6 +21,7 @@ class Feature(enum.Enum):
     SLM_ATOMICS_64 = "64-bit atomics on SLM"
     TF32 = "tf32"
     STOCHASTIC_ROUNDING = "stochastic rounding"
+    INTEGERS_64 = "64-bit integer arithmetic that is not emulated"
     ROTATE_64 = "64-bit rotation"
     FP8 = "conversion of 8-bit floats"
     MICROSCALING = "8-bit and 4-bit floats in DPAS, block scaling and 4-bit conversion"
@@ -83,7 +84,8 @@ def _part(name: str, aliases: str, steppings: str, ip: str, pci_id: int, *facts:
 
 _LPG = _features("LSC LEGACY_PORTS LEGACY_FLOAT_ADD DOUBLE")
 _DPAS = _features("DPAS MIXED_INTEGERS")
-_WIDE = _features("LSC BLOCK_2D NAMED_BARRIERS DOUBLE SLM_ATOMICS_64 TF32 STOCHASTIC_ROUNDING ROTATE_64")
+_WIDE = _features("LSC BLOCK_2D NAMED_BARRIERS DOUBLE TF32 STOCHASTIC_ROUNDING")
+_WIDE |= _features("INTEGERS_64 ROTATE_64 SLM_ATOMICS_64")
 _XE2 = _WIDE | _DPAS | {Feature.SHORT_SUMS}
 _XE3P = _XE2 - {Feature.MIXED_INTEGERS} | _features("FP8 MICROSCALING")
 

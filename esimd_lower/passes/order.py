@@ -20,6 +20,7 @@ from esimd_lower.passes import (
     record_format,
     retype_globals,
     split_fmuladd,
+    split_wide_integers,
     widen_float_casts,
     widen_messages,
     widen_region_updates,
@@ -48,6 +49,7 @@ LOWERING: tuple[Pass, ...] = (
     record_format.record_format,
     clean_up.clean_up,
     check_device.check_device,
+    split_wide_integers.split_wide_integers,  # last, so that `--check` finds the indices as it left them
 )
 
 ALREADY_LOWERED: tuple[Pass, ...] = (describe_kernels.describe_kernels, check_device.check_device)

@@ -25,18 +25,21 @@ def intels(name):
 
 
 @functools.cache
-def size_ratios(name):
+def size_ratios(name, states_device):
     program = CORPUS[name]
-    return compare(compile_spirv(lower(program.device_ir()).spirv(), program.device), intels(name))
+    lowered = lower(program.device_ir(), device=program.device if states_device else None)
+    return compare(compile_spirv(lowered.spirv(), program.device), intels(name))
 
 
+@pytest.mark.parametrize("states_device", [False, True])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_same_interface_and_no_larger_code(name):
-    assert max(size_ratios(name).values()) <= 1.03
+def test_same_interface_and_no_larger_code(name, states_device):
+    assert max(size_ratios(name, states_device).values()) <= 1.03
 
 
-def test_smaller_code_on_average():
-    assert geometric_mean(ratio for name in PROGRAMS for ratio in size_ratios(name).values()) <= 1
+@pytest.mark.parametrize(("states_device", "limit"), [(False, 1), (True, 0.96)])
+def test_smaller_code_on_average(states_device, limit):
+    assert geometric_mean(r for name in PROGRAMS for r in size_ratios(name, states_device).values()) <= limit
 
 
 @pytest.mark.parametrize("name", CORPUS)
