@@ -204,3 +204,16 @@ def test_each_kernel_gets_the_registers_that_it_asks_for():
         built = ocloc.disassemble(lower(given).binary("pvc"), "pvc")
         counts = {name: item.ze_info["execution_env"]["grf_count"] for name, item in built.items()}
         assert counts == {"Plain": 128, "Roomy": 256}
+
+
+@pytest.mark.parametrize(("words", "is_repeated"), [("std::future_error", True), ("bad input", False)])
+def test_only_oclocs_sporadic_abort_is_tried_again(monkeypatch, tmp_path, words, is_repeated):
+    stand_in = tmp_path / "ocloc"
+    stand_in.write_text(f"#!/bin/sh\n[ -e out ] && exit\necho built >out\necho {words}\nkill -ABRT $$\n")
+    stand_in.chmod(0o755)
+    monkeypatch.setattr(toolchain, "ocloc", lambda: stand_in)
+    if is_repeated:
+        assert ocloc.build(b"", "dg2") == b"built\n"
+    else:
+        with pytest.raises(LoweringError, match="ocloc crashed.*\n  bad input"):
+            ocloc.build(b"", "dg2")
