@@ -161,7 +161,7 @@ SHARED = numbers(48)
         ({"bias": np.zeros(16, ">f4")}, "'bias': its elements are float"),
         ({"in": numbers(2, 16)}, r"1-dimensional accessor of float, but the array has shape \(2, 16\)"),
         ({"in": numbers(64)[::2]}, "not contiguous"),
-        ({"in": [1.0] * 32}, "takes a NumPy array, not a value of type list"),
+        ({"in": [1.0] * 32}, "takes a NumPy array, or one that speaks DLPack, not a value of type list"),
         ({"bias": Local(16)}, "takes a NumPy array"),
         ({"affine": bytes(12)}, "takes 8 bytes of plain data, not 12 bytes"),
         ({"affine": 2.0}, "takes 8 bytes of plain data"),
