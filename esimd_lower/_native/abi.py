@@ -25,6 +25,8 @@ UNKNOWN_EXTENT, SLM_EXTENT, FIRST_ARGUMENT_EXTENT = range(3)
 NO_SITE = 2**31 - 1
 UNTRACED, NEVER_WRITTEN, COMPUTED = 0x7E, 0x7F, 0x80
 """In the shadow of a byte; see `instruments/shadows.py`."""
+GRANULE_BYTES = 16
+"""The race detector has a cell of 32 bits for so many. Its top bit says that reading them changes nothing."""
 ENTRY = "esimd_run"
 """What a kernel's library exports: `void esimd_run(uint64_t count, struct item *)` runs `count` work-items,
 which follow each other in dimension 0."""
@@ -168,6 +170,7 @@ EXTENT = Struct(
     limit=U64,  # `size`, or zero if every access has to be looked at
     size=U64,
     base=U64,  # of a surface: the real address of offset zero
+    cells=pointer("const uint32_t"),  # of its granules, once the race detector has found a settled one
     usm_kind=STRING,
     name=STRING,  # of a slice that the program has declared
     range_start=U64,  # the part of a buffer that its accessors cover, from `start` on; no end if unknown

@@ -3,11 +3,14 @@ from collections.abc import Sequence
 
 from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
 from esimd_lower._checks.subject import Step, Subject
-from esimd_lower._genx.operations import Barrier, Fence, MemoryOp
-from esimd_lower._ir import Emitter
+from esimd_lower._genx.operations import Barrier, Fence, MemoryOp, Space
+from esimd_lower._ir import Emitter, Value, types
+from esimd_lower._ir.values import FALSE, NULL, TRUE
 from esimd_lower._native import abi
 from esimd_lower._native.abi import Reach
 from esimd_lower._semantics import state
+
+_LONGEST_SETTLED = 512  # bytes; beside a longer read, a call costs little
 
 
 class Races(Instrument):
@@ -46,7 +49,8 @@ class Races(Instrument):
         is_flag = _polls_plainly(step) or (self._polls and op.bypasses_cache and op.writes)
         if self._hands_over and (step.reads_flag or _polls_plainly(step)):
             state.call_host(Emitter(after=step.instruction), abi.NOTE_ACQUIRE)
-        return Question(_may_race, abi.JUDGE_RACES, counts_as_atomic=is_flag)
+        may_settle = not (op.writes or op.atomic or is_flag or self.traits or op.space is Space.SLM)
+        return Question(_may_race, abi.JUDGE_RACES, (may_settle,), counts_as_atomic=is_flag)
 
 
 def _polls_plainly(step: Step) -> bool:
@@ -60,5 +64,26 @@ def _is_unfenced(earlier: Step, step: Step) -> bool:
     return signals and not isinstance(earlier.operations[-1], Fence)
 
 
-def _may_race(emit: Emitter, lanes: Lanes) -> Doubt:
-    return Doubt(emit.compare(lanes.extent.read(emit, "may_race"), "!=", 0))
+def _may_race(emit: Emitter, lanes: Lanes, may_settle: bool) -> Doubt:
+    is_tracked, size = emit.compare(lanes.extent.read(emit, "may_race"), "!=", 0), lanes.access.bytes.integer
+    if not (may_settle and lanes.addresses.lanes == 1 and size and size <= _LONGEST_SETTLED):
+        return Doubt(is_tracked)
+    return Doubt(emit.choose(emit.not_(is_tracked), lambda: FALSE, lambda: _is_unsettled(emit, lanes, size)))
+
+
+def _is_unsettled(emit: Emitter, lanes: Lanes, size: int) -> Value:
+    """The test of `is_settled_read` in races.c, without a call, around which all vectors would be spilled."""
+    cells, limit = lanes.extent._replace(may_change=True).read(emit, "cells"), lanes.extent.read(emit, "limit")
+    offset = emit.sub(emit.lane(lanes.addresses, 0), lanes.extent.read(emit, "start"))
+    last = emit.add(offset, size - 1)
+    is_inside = emit.and_(emit.compare(offset, "<", limit), emit.compare(last, "<", limit))
+
+    def lacks_bit(place: Value, count: int) -> Value:
+        first = state.element(emit, cells, 4, emit.udiv(place, abi.GRANULE_BYTES))
+        return emit.any(emit.compare(emit.read(first, types.vector(count, types.I32)), ">=", 0, signed=True))
+
+    return emit.choose(
+        emit.and_(is_inside, emit.compare(cells, "!=", NULL)),
+        lambda: emit.or_(lacks_bit(offset, -(-size // abi.GRANULE_BYTES)), lacks_bit(last, 1)),
+        lambda: TRUE,
+    )

@@ -142,21 +142,22 @@ static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
   while (*alike && is_plainly_before(visit, at(visit, *alike)))
     *alike = at(visit, *alike)->earlier[next.kind];
   next.spans_groups = *alike && !is_in_group(visit, at(visit, *alike));
-  return record(visit->recorder, &next);
+  bool is_settled = next.kind == ACCESS_READ && next.spans_groups && !visit->orders_pairs &&
+                    !next.earlier[ACCESS_WRITE] && !next.earlier[ACCESS_ATOMIC_WRITE];
+  return record(visit->recorder, &next) | (is_settled ? SETTLED : 0);
 }
 
-#define USUALLY_FEW _Pragma("clang loop vectorize(disable) unroll(disable)")
+/* Cells are read without a lock. The history that one names is written before it. */
+static uint32_t read_cell(const uint32_t *cell) { return __atomic_load_n(cell, __ATOMIC_ACQUIRE); }
 
 static bool all_are(const uint32_t *cells, size_t count, uint32_t number) {
   uint32_t differences = 0;
-  USUALLY_FEW
-  for (size_t i = 0; i < count; i++) differences |= cells[i] ^ number;
+  for (size_t i = 0; i < count; i++) differences |= read_cell(cells + i) ^ number;
   return !differences;
 }
 
 static void fill(uint32_t *cells, size_t count, uint32_t number) {
-  USUALLY_FEW
-  for (size_t i = 0; i < count; i++) cells[i] = number;
+  for (size_t i = 0; i < count; i++) __atomic_store_n(cells + i, number, __ATOMIC_RELEASE);
 }
 
 /* SLM has no lock, as it has one thread. */
@@ -173,7 +174,7 @@ static void give_back(atomic_flag *lock) {
 INLINE size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, uint32_t old, uint64_t address,
                           atomic_flag *lock, size_t cell_bytes) {
   size_t run = all_are(cells, count, old) ? count : 1;
-  while (run < count && cells[run] == old) run++;
+  while (run < count && read_cell(cells + run) == old) run++;
   visit->run_bytes = run * cell_bytes;
   uint32_t new = advance(visit, old, address);
   if (new == old) return run;
@@ -183,8 +184,6 @@ INLINE size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, ui
   give_back(lock);
   return is_unchanged ? run : 0;
 }
-
-static uint32_t read_cell(const uint32_t *cell) { return __atomic_load_n(cell, __ATOMIC_ACQUIRE); }
 
 static void visit_bytes(struct visit *visit, uint32_t *cells, size_t count, uint64_t address,
                         atomic_flag *lock) {
@@ -237,19 +236,25 @@ INLINE void visit_memory(struct visit *visit, struct races *races, bool is_in_sl
   }
 }
 
-/* Most reads are of data that two groups have read already and none has written, and so change nothing. */
+/* So that the kernel can see for itself which granules are settled. */
+static void publish_cells(struct shadow *granules, const struct extent *extent) {
+  uint64_t start = extent->base + extent->start;
+  if (start % GRANULE_BYTES || __atomic_load_n(&extent->cells, __ATOMIC_RELAXED)) return;
+  if (is_contiguous(start / GRANULE_BYTES, (start + extent->size) / GRANULE_BYTES))
+    __atomic_store_n(&((struct extent *)extent)->cells, shadow_of(granules, start / GRANULE_BYTES, extent),
+                     __ATOMIC_RELAXED);
+}
+
 static bool is_settled_read(const struct access *access, const struct checks *checks) {
   const struct extent *extent = access->extent;
   if (access->kind != ACCESS_READ || is_slm(extent) || checks->traits & TRAIT_ORDERS_PAIRS) return false;
   uint64_t first = extent->base + access->address, last = first + access->bytes - 1;
   if (first / PIECE_BYTES != last / PIECE_BYTES) return false;
   const uint32_t *cells = shadow_of(checks->races->granules, first / GRANULE_BYTES, extent);
-  uint32_t number = read_cell(cells);
-  if (!number || number == SPLIT || !all_are(cells, last / GRANULE_BYTES - first / GRANULE_BYTES + 1, number))
-    return false;
-  const struct history *history = history_of(&checks->races->histories, number);
-  return history->kind == ACCESS_READ && history->spans_groups && !history->earlier[ACCESS_WRITE] &&
-         !history->earlier[ACCESS_ATOMIC_WRITE];
+  for (size_t i = 0; i <= last / GRANULE_BYTES - first / GRANULE_BYTES; i++)
+    if (!(read_cell(cells + i) & SETTLED)) return false;
+  publish_cells(checks->races->granules, extent);
+  return true;
 }
 
 static void visit_access(const struct access *access) {

@@ -25,10 +25,10 @@ struct history {
 
 enum { CHUNK_BITS = 16, REUSED_HISTORIES = 64 };
 
-/* Histories by number; 0 is none. */
+/* Histories by number; 0 is none. A number may also carry the bit SETTLED. */
 struct histories {
   _Atomic uint32_t chunk_count;
-  struct history *chunks[1 << (32 - CHUNK_BITS)];
+  struct history *chunks[1 << (31 - CHUNK_BITS)];
 };
 
 /* One thread's way to add histories. */
@@ -41,8 +41,9 @@ struct recorder {
 /* Four bytes for each byte of the address space, mapped when they are first asked for. */
 struct shadow;
 
-enum { GRANULE_BYTES = 16 };
-static const uint32_t SPLIT = UINT32_MAX;
+/* A history is settled if two groups have read its bytes and none has written them. Another read then races
+   with nothing, and any write races with one of the two. Most reads are such, and kernels skip them. */
+static const uint32_t SETTLED = 1u << 31, SPLIT = SETTLED - 1;
 
 struct races {
   struct histories histories;
@@ -103,7 +104,7 @@ static inline uint64_t actor_of(const struct group_races *group, const struct it
 }
 
 static inline const struct history *history_of(const struct histories *histories, uint32_t number) {
-  return &histories->chunks[number >> CHUNK_BITS][number % (1 << CHUNK_BITS)];
+  return &histories->chunks[(number & ~SETTLED) >> CHUNK_BITS][number % (1 << CHUNK_BITS)];
 }
 
 /* groups.c */
@@ -124,5 +125,6 @@ enum { PIECE_BYTES = 512 }; /* the shadow of an aligned piece is contiguous, and
 struct shadow *create_shadow(void);
 void destroy_shadow(struct shadow *shadow);
 void *shadow_of(struct shadow *shadow, uint64_t address, const struct extent *extent);
+bool is_contiguous(uint64_t first, uint64_t last); /* the shadow of these addresses */
 uint32_t start_chunk(struct histories *histories);
 void free_histories(struct histories *histories);

@@ -73,6 +73,8 @@ void *shadow_of(struct shadow *shadow, uint64_t address, const struct extent *ex
   return region->bytes + address % (1 << REGION_BITS) * SHADOW_PER_BYTE;
 }
 
+bool is_contiguous(uint64_t first, uint64_t last) { return first >> REGION_BITS == last >> REGION_BITS; }
+
 /* Kept from launch to launch, because the system takes longer to clear a page than we take to fill it. */
 static struct history *_Atomic spare_chunks[SPARE_CHUNKS];
 

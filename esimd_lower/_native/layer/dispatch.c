@@ -26,9 +26,10 @@ static void *find_extension(cl_platform_id platform, const char *name) {
   for (size_t list = 0; real && list < LENGTH(lists); list++)
     for (const struct extension *row = lists[list]; row->name; row++)
       if (strcmp(row->name, name) == 0) {
-        if (row->real) /* set once, as other threads may be calling through it */
-          __atomic_compare_exchange_n((void **)row->real, &(void *){NULL}, real, false, __ATOMIC_ACQ_REL,
-                                      __ATOMIC_ACQUIRE);
+        static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+        take_lock(&lock); /* it is set once, as other threads may be calling through it */
+        if (row->real && !*(void **)row->real) *(void **)row->real = real;
+        drop_lock();
         return row->ours;
       }
   return real;
