@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fuzz.elements import BF16, F16, F32, U32
+from fuzz.reference import INPUT_BYTES, require
 from fuzz.tree import SCALAR, Expression, Variable, lanewise, number, vector
 
 FAMILIES = {kind: {} for kind in ("statement", "access", "vector", "leaf", "scalar", "mask")}
@@ -95,6 +96,7 @@ class Draw:
     def input(self, element, length):
         """Lanes of which the compiler knows nothing."""
         start = self.below(40) * 16
+        require(start + 7 * 16 + length * element.size <= INPUT_BYTES)  # other work-items write behind them
         varies = self.kernel.launch.kind != "single_task" and not self.kernel.anonymous
         place = f"usm + {start}" + " + local % 8 * 16" * varies
 

@@ -30,8 +30,8 @@ def generate(seed):
     is_invoked = seed // BATCH % _INVOKING_PERIOD == 1 and choices.random() < 0.5
     outline = _invoked(choices, seed, palette) if is_invoked else _outline(choices, seed, palette.device)
     while True:
-        kernel = replace(outline, body=_body(Draw(choices, outline, palette)))
         try:
+            kernel = replace(outline, body=_body(Draw(choices, outline, palette)))
             return Case(kernel, expect(kernel))
         except Undefined:
             continue

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1, MOST_NAPS = 200 };
+enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1, MOST_NAPS = 200, HISTORIES_AHEAD = 16 };
 
 const bool CONFLICTS[ACCESS_KINDS][ACCESS_KINDS] = {
     [ACCESS_READ] = {[ACCESS_WRITE] = true, [ACCESS_ATOMIC_WRITE] = true},
@@ -110,13 +110,21 @@ static bool is_saturated(const struct visit *visit, uint32_t number) {
   return first->actor != second->actor && first->time == visit->member->time && second->time == first->time;
 }
 
-/* A loop makes the same history again and again, so the last of each site is used again. */
-INLINE uint32_t record(struct recorder *recorder, const struct history *history) {
-  uint32_t *recent = &recorder->recent[history->site % REUSED_HISTORIES];
+/* A loop makes the same history again and again, so the last of each site is used again. Members are compared
+   and copied one by one: a wide load of what narrow stores have just written would stall. */
+INLINE uint32_t record(struct recorder *recorder, struct history new) {
+  uint32_t *recent = &recorder->recent[new.site % REUSED_HISTORIES];
   const struct history *last = *recent ? history_of(recorder->histories, *recent) : NULL;
-  if (last && last->actor == history->actor && memcmp(last, history, sizeof *last) == 0) return *recent;
+  if (last && last->actor == new.actor && last->time == new.time && last->site == new.site &&
+      last->bytes == new.bytes && last->kind == new.kind && last->spans_groups == new.spans_groups &&
+      !((last->earlier[0] ^ new.earlier[0]) | (last->earlier[1] ^ new.earlier[1]) |
+        (last->earlier[2] ^ new.earlier[2]) | (last->earlier[3] ^ new.earlier[3])))
+    return *recent;
   if (recorder->next % (1 << CHUNK_BITS) == 0) recorder->next = start_chunk(recorder->histories);
-  *(struct history *)history_of(recorder->histories, recorder->next) = *history;
+  struct history *place = (struct history *)history_of(recorder->histories, recorder->next);
+  __builtin_prefetch(place + HISTORIES_AHEAD, 1); /* or the lock that follows would wait for this store */
+  *place = (struct history){new.actor, new.time, new.site, new.bytes, new.kind, new.spans_groups,
+                            {new.earlier[0], new.earlier[1], new.earlier[2], new.earlier[3]}};
   return *recent = recorder->next++;
 }
 
@@ -128,7 +136,7 @@ static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
                          .site = access->site,
                          .bytes = access->bytes < MOST_BYTES ? access->bytes : MOST_BYTES,
                          .kind = access->kind};
-  if (!old) return record(visit->recorder, &next);
+  if (!old) return record(visit->recorder, next);
   for (enum access_kind kind = ACCESS_READ; kind < ACCESS_KINDS; kind++) {
     uint32_t newest = newest_of_kind(visit, old, kind);
     if (CONFLICTS[access->kind][kind]) compare_with_list(visit, newest, address);
@@ -144,7 +152,7 @@ static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
   next.spans_groups = *alike && !is_in_group(visit, at(visit, *alike));
   bool is_settled = next.kind == ACCESS_READ && next.spans_groups && !visit->orders_pairs &&
                     !next.earlier[ACCESS_WRITE] && !next.earlier[ACCESS_ATOMIC_WRITE];
-  return record(visit->recorder, &next) | (is_settled ? SETTLED : 0);
+  return record(visit->recorder, next) | (is_settled ? SETTLED : 0);
 }
 
 /* Cells are read without a lock. The history that one names is written before it. */
@@ -257,8 +265,9 @@ static bool is_settled_read(const struct access *access, const struct checks *ch
   return true;
 }
 
+static const struct member never_synchronised;
+
 static void visit_access(const struct access *access) {
-  static const struct member never_synchronised;
   const struct item *item = access->item;
   const struct checks *checks = item->launch->checks;
   if (is_settled_read(access, checks)) return;
@@ -284,34 +293,42 @@ static bool continues(const struct access *run, const struct access *access) {
          (access->lane - run->lane) * access->bytes == run->bytes;
 }
 
-/* The commonest access by far: a block of whole granules that nothing has touched, so that it races with
-   nothing. This does for it what `visit_access` would. */
-static bool note_first_touch(const struct item *item, const struct message *message) {
+/* The commonest access by far is a block of whole granules with one history. If nothing has touched them, or
+   only one write that is plainly before this access, it races with nothing. This then does for it what
+   `visit_access` would. */
+static bool note_plain_block(const struct item *item, const struct message *message) {
   const struct extent *extent = message->extent;
   uint64_t bytes = message->bytes, offset = message->addresses[0], address = extent->base + offset;
   if (message->lanes > 1 || !message->enabled[0] || message->kind > ACCESS_WRITE || !is_placed(extent) ||
       !extent->may_race || !bytes || (address | bytes) % GRANULE_BYTES ||
       address % PIECE_BYTES + bytes > PIECE_BYTES || !holds(extent, offset, bytes))
     return false;
+  const struct checks *checks = item->launch->checks;
   struct group_races *group = group_of(item);
   bool is_in_slm = is_slm(extent);
   size_t granule = address / GRANULE_BYTES, count = bytes / GRANULE_BYTES;
-  uint32_t *cells = is_in_slm ? group->slm_granules + granule
-                              : shadow_of(item->launch->checks->races->granules, granule, extent);
-  if (read_cell(cells)) return false;
+  uint32_t *cells = is_in_slm ? group->slm_granules + granule : shadow_of(checks->races->granules, granule, extent);
+  uint32_t old = read_cell(cells), own = local_number(item);
+  struct visit visit = {.recorder = is_in_slm ? &group->slm : &group->global,
+                        .member = group->members ? &group->members[own] : &never_synchronised,
+                        .actor = group->actor + 1 + own};
+  if (old && (old == SPLIT || checks->traits & TRAIT_ORDERS_PAIRS || at(&visit, old)->kind != ACCESS_WRITE ||
+              !is_plainly_before(&visit, at(&visit, old))))
+    return false;
+  bool reads = message->kind == ACCESS_READ;
+  if (reads && is_own_and_current(&visit, old)) return all_are(cells, count, old);
+  uint32_t new = record(visit.recorder, (struct history){.actor = visit.actor,
+                                                         .time = visit.member->time,
+                                                         .site = message->site,
+                                                         .bytes = bytes,
+                                                         .kind = message->kind,
+                                                         .earlier[ACCESS_WRITE] = reads ? old : 0});
   atomic_flag *lock = is_in_slm ? NULL : lock_of(address / PIECE_BYTES);
-  uint32_t own = local_number(item);
-  struct history first = {.actor = group->actor + 1 + own,
-                          .time = group->members ? group->members[own].time : 0,
-                          .site = message->site,
-                          .bytes = bytes,
-                          .kind = message->kind};
-  uint32_t number = record(is_in_slm ? &group->slm : &group->global, &first);
   take(lock);
-  bool is_untouched = all_are(cells, count, 0);
-  if (is_untouched) fill(cells, count, number);
+  bool is_unchanged = all_are(cells, count, old);
+  if (is_unchanged) fill(cells, count, new);
   give_back(lock);
-  return is_untouched;
+  return is_unchanged;
 }
 
 static __attribute__((noinline)) void visit_lanes(struct item *item, struct message *message) {
@@ -330,5 +347,5 @@ static __attribute__((noinline)) void visit_lanes(struct item *item, struct mess
 
 void judge_races(struct item *item, struct message *message, const int64_t *facts) {
   (void)facts;
-  if (!note_first_touch(item, message)) visit_lanes(item, message);
+  if (!note_plain_block(item, message)) visit_lanes(item, message);
 }

@@ -1,6 +1,7 @@
 """The layer built with a sanitizer, and running programs with it."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -23,13 +24,16 @@ _FLAGS = {
 _OPTIONS = {
     # SYCL and the CPU runtime never free some things, and mix their allocators.
     "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0",
-    "TSAN_OPTIONS": f"suppressions='{_HERE / 'uninstrumented.txt'}'",
+    "TSAN_OPTIONS": f"exitcode=0:suppressions='{_HERE / 'uninstrumented.txt'}'",
 }
+_THREAD_REPORT = re.compile(r"WARNING: ThreadSanitizer: .*?\nSUMMARY: [^\n]*|ThreadSanitizer: reported", re.DOTALL)
 _PYTEST = """
-import sys, pytest
-from esimd_lower._cpu import launch
-launch.write_layer = lambda folder: sys.argv[1]
-sys.exit(pytest.main(["-q", "--capture=sys", "-p", "no:cacheprovider", *sys.argv[2:]]))
+import pathlib, sys, pytest
+from esimd_lower._cpu import in_process
+in_process.write_layer = lambda folder: pathlib.Path(sys.argv[1])
+status = pytest.main(["-q", "--capture=sys", "-p", "no:cacheprovider", *sys.argv[2:]])
+assert sys.argv[1] in pathlib.Path("/proc/self/maps").read_text(), "the tests loaded another layer"
+sys.exit(status)
 """
 
 
@@ -56,6 +60,8 @@ class SanitizedLayer:
 
     def _run(self, *command, variables, status):
         done = run(*command, env=variables | self._variables, status=None, cwd=ROOT)
-        assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+        # Intel's libraries and NumPy are not instrumented, so the sanitizer misjudges their own locks.
+        ours = _THREAD_REPORT.sub(lambda report: report[0] * (self._library.name in report[0]), done.stderr)
+        assert "Sanitizer" not in ours and "runtime error" not in ours, ours
         assert done.returncode == status, done.stdout + done.stderr
         return done

@@ -1,5 +1,5 @@
 /* Tells the thread sanitizer of the order that the uninstrumented runtime keeps: it runs a command's workers
-   after the command was made, and before it is destroyed. */
+   after the command was enqueued or recorded, and before it is destroyed. */
 #include <string.h>
 
 #include "opencl.h"
@@ -10,13 +10,14 @@ void __tsan_acquire(void *), __tsan_release(void *);
 static char made, worked;
 
 UNSEEN void __cyg_profile_func_enter(void *function, void *caller) {
+  if (function == enqueue_command) __tsan_release(&made);
   if (function == work) __tsan_acquire(&made);
   if (function == destroy_command) __tsan_acquire(&worked);
 }
 
 UNSEEN void __cyg_profile_func_exit(void *function, void *caller) {
   if (function == create_command) __tsan_release(&made);
-  if (function == work) __tsan_release(&worked);
+  if (function == work || function == enqueue_command) __tsan_release(&worked);
 }
 
 /* icx calls these, and gcc's sanitizer intercepts the plain ones instead. */
