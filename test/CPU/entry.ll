@@ -1,11 +1,11 @@
-; The entry counts the ids of dimension 0 up. A long chain of arithmetic gets a body for four work-items.
-; RUN: esimd-run --passes=replace-id-variables,pass-ids,interleave-work-items %s | FileCheck %s --check-prefix=FOUR
+; The entry counts the ids of dimension 0 up. A long chain of arithmetic gets a body for eight work-items.
+; RUN: esimd-run --passes=replace-id-variables,pass-ids,interleave-work-items %s | FileCheck %s --check-prefix=EIGHT
 ; RUN: esimd-run --passes=replace-id-variables,pass-ids,read-ids,write-entry,pass-item,retarget,optimize %s | FileCheck %s
 target triple = "spir64-unknown-unknown"
 @__spirv_BuiltInGlobalInvocationId = external addrspace(1) constant <3 x i64>
 
-; FOUR-LABEL:   define {{.*}} @esimd.together(
-; FOUR-COUNT-4:   fmul <8 x float>
+; EIGHT-LABEL:   define {{.*}} @esimd.together(
+; EIGHT-COUNT-8:   fmul <8 x float>
 ; CHECK:        target triple = "x86_64
 ; CHECK-NOT:    spir
 ; CHECK:        define void @esimd_run(i64 {{.+}}, ptr {{.+}})

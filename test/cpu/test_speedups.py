@@ -140,7 +140,7 @@ def launch():
 
 
 @pytest.mark.parametrize(
-    ("kernel", "products"), [("iterate", 4), ("reload", 4), ("diverge", 0), ("count", 0), ("ids_and_slm", 0)]
+    ("kernel", "products"), [("iterate", 8), ("reload", 8), ("diverge", 0), ("count", 0), ("ids_and_slm", 0)]
 )
 def test_interleaving_applies_only_where_its_argument_holds(kernel, products):
     translation = Translation(
@@ -157,9 +157,9 @@ def test_interleaving_applies_only_where_its_argument_holds(kernel, products):
     )
 
 
-@pytest.mark.parametrize(("size", "group"), [(1, None), (16, (8,)), (21, (7,)), (9, (3,)), (1031, None)])
+@pytest.mark.parametrize(("size", "group"), [(1, None), (16, (8,)), (21, (7,)), (15, (15,)), (17, (17,)), (9, (3,)), (1031, None)])
 def test_each_interleaved_work_item_runs_once(launch, size, group):
-    data = np.random.default_rng(size).integers(0, 2**32, (size + 4, 8), np.uint32)
+    data = np.random.default_rng(size).integers(0, 2**32, (size + 8, 8), np.uint32)
     expected = data.copy()
     for _ in range(5):
         expected[:size] = expected[:size] ** 2 + data[:size]

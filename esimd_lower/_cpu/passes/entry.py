@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from esimd_lower._cpu.passes.ids import OF_ITEM
-from esimd_lower._cpu.passes.interleave_work_items import COPIES, TOGETHER
+from esimd_lower._cpu.passes.interleave_work_items import TOGETHER, copies_in
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Emitter, Function, Instruction, Parameter, Value, editing, flow, types
 from esimd_lower._ir.emitter import CACHE_LINE
@@ -51,16 +51,17 @@ def write_entry(translation: Translation) -> None:
 
     def together(left: Value, *ids: Value) -> list[Value]:
         each = [list(ids)]
-        for _ in range(COPIES):
+        for _ in range(copies):
             each.append(following(each[-1]))
-        emit.call(TOGETHER, types.VOID, *arguments, *(id for own in each[:COPIES] for id in own))
-        return [emit.compare(left, ">=", 2 * COPIES), emit.sub(left, COPIES), *each[-1]]
+        emit.call(TOGETHER, types.VOID, *arguments, *(id for own in each[:copies] for id in own))
+        return [emit.compare(left, ">=", 2 * copies), emit.sub(left, copies), *each[-1]]
 
     count = entry.parameters[0].value
     if translation.traits & abi.Trait.WAITS:  # it gets one work-item at a time
         emit.call(kernel.name, types.VOID, *arguments, *first)
     elif TOGETHER in listing.functions:
-        spare, ids = emit.urem(count, COPIES), [emit.spill(id) for id in first]
+        copies = copies_in(listing.functions[TOGETHER], kernel)
+        spare, ids = emit.urem(count, copies), [emit.spill(id) for id in first]
         for rounds, step in ((emit.sub(count, spare), together), (spare, alone)):
             with emit.only_if(emit.compare(rounds, "!=", 0)):
                 _, *last = emit.loop(step, rounds, *(emit.read(id, types.I64) for id in ids))

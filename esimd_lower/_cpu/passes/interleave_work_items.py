@@ -1,9 +1,9 @@
 """A chain of dependent arithmetic leaves a core idle for most of each operation's latency. A GPU fills that
-time with other threads. Here a small kernel gets a second body, which runs four work-items in step.
+time with other threads. Here a small kernel gets a second body, which runs several work-items in step.
 
-Why no result changes: a kernel qualifies if all four take the same branches, and it has no barrier, fence,
+Why no result changes: a kernel qualifies if they all take the same branches, and it has no barrier, fence,
 atomic, SLM or stack variable. Nothing then orders their accesses, so any interleaving is one that a GPU may
-choose. What does not depend on the id is done once for all four: it could differ between them only if one
+choose. What does not depend on the id is done once for all: it could differ between them only if one
 read what another writes, which is a data race.
 """
 
@@ -14,12 +14,12 @@ from esimd_lower._native.abi import Trait
 from esimd_lower._semantics import state
 from esimd_lower._semantics.math_library import VECTOR_PREFIX
 
-COPIES = 4
 TOGETHER = "esimd.together"
 """The second body. It takes the kernel's arguments, and then the ids of each work-item."""
 
 _MOST_INSTRUCTIONS = 400
 _WIDEST_BYTES = 128  # four copies of a few such values still fit in the registers
+_NARROW_BYTES = 32  # eight copies of these do, and two FMA units need eight chains
 _MOST_CARRIED_BYTES = 256  # a loop with more sums than that keeps the core busy by itself
 _SHORTEST_CHAIN = 24  # the core overlaps shorter ones by itself
 _ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv", "mul", "call")
@@ -27,7 +27,7 @@ _UNSUITED = ("alloca", "fence", "atomicrmw", "cmpxchg")
 
 
 def interleave_work_items(translation: Translation) -> None:
-    """A speed-up: a small kernel with a long chain of arithmetic runs four work-items in step."""
+    """A speed-up: a small kernel with a long chain of arithmetic runs 4 or 8 work-items in step."""
     is_alone = not (translation.traits & (Trait.WAITS | Trait.USES_SLM) or translation.options.check)
     instructions = translation.kernel.instructions()
     sizes = (item.value.size for item in instructions if item.result and types.is_numeric(item.type))
@@ -40,6 +40,10 @@ def interleave_work_items(translation: Translation) -> None:
         translation.module.run("strip_symbols", "always_inliner", *simplifying, "instruction_namer")
         if _is_suited(translation.kernel):
             _interleave(translation.kernel)
+
+
+def copies_in(together: Function, kernel: Function) -> int:
+    return 1 + (len(together.parameters) - len(kernel.parameters)) // len(ids.OF_ITEM)
 
 
 def _varying(kernel: Function) -> set[Instruction]:
@@ -103,14 +107,16 @@ def _has_long_chain(vectors: list[Instruction]) -> bool:
 def _interleave(kernel: Function) -> None:
     varying, count = _varying(kernel), len(ids.OF_ITEM)
     arguments, own = kernel.parameters[:-count], kernel.parameters[-count:]
-    together = kernel.listing.define(TOGETHER, types.VOID, [*arguments, *own * COPIES])
+    is_narrow = all(item.value.size <= _NARROW_BYTES for item in varying if types.is_numeric(item.type))
+    copies = 8 if is_narrow else 4
+    together = kernel.listing.define(TOGETHER, types.VOID, [*arguments, *own * copies])
     parameters = iter(together.parameters)
     shared = {old.name: next(parameters).name for old in arguments}
     renamings = [
         shared
         | {old.name: next(parameters).name for old in own}
         | {item.result: f"{item.result}.copy{copy}" for item in varying if item.result}
-        for copy in range(COPIES)
+        for copy in range(copies)
     ]
     together.blocks[:] = [Block(together, block.label) for block in kernel.blocks]
     for block, copied in zip(kernel.blocks, together.blocks, strict=True):
