@@ -1,17 +1,17 @@
-"""The first run of a kernel, with nothing in the cache but the C library that `esimd-run` builds once."""
+"""The first run of a kernel, with an empty cache."""
 
-import functools
 import os
 import re
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
 from esimd_lower._gpu import ocloc
 from esimd_lower._ir.names import readable
+from esimd_lower._native.library import install_layer
 from measuring import Row
 from support.building import Linked, build_program, command, compile_object, link, run
 
@@ -28,7 +28,7 @@ _SAMPLE = (
     "Sort<uint32_t, 64>",
     "Sort<uint32_t, 512>",
 )
-_ROUNDS = 2
+_ROUNDS = 4
 
 
 def library() -> Linked:
@@ -41,23 +41,18 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-@functools.cache
-def _cache_with_layer() -> tempfile.TemporaryDirectory:
-    folder = tempfile.TemporaryDirectory()
-    run(command("esimd-run"), "true", env=os.environ | {"XDG_CACHE_HOME": folder.name})
-    return folder
+def _first_run(*arguments: object) -> float:
+    """The whole process."""
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"XDG_CACHE_HOME": folder}
+        return seconds_of(lambda: run(command("esimd-run"), *arguments, env=environment))
 
 
-def first_run(*arguments: object) -> float:
-    """The whole process, at its fastest."""
-
-    def once() -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            shutil.copytree(_cache_with_layer().name, folder, dirs_exist_ok=True)
-            environment = os.environ | {"XDG_CACHE_HOME": folder}
-            return seconds_of(lambda: run(command("esimd-run"), *arguments, env=environment))
-
-    return min(once() for _ in range(_ROUNDS))
+def _best_of(*timings: Callable[[], float]) -> list[float]:
+    """They take turns, so that a busy moment hits them alike."""
+    install_layer()  # as the installer does; an edit of the C has outdated that one
+    rounds = [[timing() for timing in timings] for _ in range(_ROUNDS)]
+    return list(map(min, zip(*rounds, strict=True)))
 
 
 def _image_of(kernel: str) -> bytes:
@@ -71,11 +66,13 @@ def _image_of(kernel: str) -> bytes:
 def beside_ocloc() -> Iterator[Row]:
     rows: dict[str, list[Row]] = {"first run": [], "with --check=races": []}
     for kernel in _SAMPLE:
-        build = functools.partial(ocloc.build, _image_of(kernel), "pvc")
-        peer = min(seconds_of(build) for _ in range(_ROUNDS))
-        for (name, found), options in zip(rows.items(), ([], ["--check=races"]), strict=True):
-            ours = first_run(*options, library().executable, kernel)
-            found.append(Row(f"{name}: {kernel}", ours, peer, "s", 6))
+        peer, *ours = _best_of(
+            partial(seconds_of, partial(ocloc.build, _image_of(kernel), "pvc")),
+            partial(_first_run, library().executable, kernel),
+            partial(_first_run, "--check=races", library().executable, kernel),
+        )
+        for (name, found), seconds in zip(rows.items(), ours, strict=True):
+            found.append(Row(f"{name}: {kernel}", seconds, peer, "s", 6))
     for name, found in rows.items():
         yield from found
         yield Row(f"{name}: mean", geometric_mean(row.ratio for row in found), 1, "", 3)
@@ -84,6 +81,6 @@ def beside_ocloc() -> Iterator[Row]:
 def growth() -> Iterator[Row]:
     source = Path(__file__).with_name("growing.cpp")
     few, many = (build_program(source, "-O2", f"-DKERNELS={n}", driver="esimd-c++") for n in (2, 100))
-    yield Row("one kernel of 100, to one of 2", first_run(many, "one"), first_run(few, "one"), "s", 2)
+    yield Row("one kernel of 100, to one of 2", *_best_of(partial(_first_run, many, "one"), partial(_first_run, few, "one")), "s", 2)
     for what in ("barriers", "statements", "lanes"):
-        yield Row(f"ten times the {what}", first_run(few, what, "large"), first_run(few, what), "s", 11)
+        yield Row(f"ten times the {what}", *_best_of(partial(_first_run, few, what, "large"), partial(_first_run, few, what)), "s", 11)

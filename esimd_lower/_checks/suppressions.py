@@ -4,7 +4,6 @@ import fnmatch
 import glob
 import json
 import os
-import tomllib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -66,6 +65,8 @@ def _ends_with(path: str, pattern: str) -> bool:
 
 
 def read_suppressions(path: str) -> list[Suppression]:
+    import tomllib  # which most runs need not wait for
+
     try:
         content = tomllib.loads(decode_text(read_bytes(path, MAX_FILE_BYTES)))
         version, tables = content.pop("version", VERSION), content.pop("suppress", [])

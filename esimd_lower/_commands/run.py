@@ -11,10 +11,10 @@ from pathlib import Path
 
 from esimd_lower._commands.devices import device_argument, device_table
 from esimd_lower._commands.entry import run_command
-from esimd_lower._commands.reporting import Reporter
 from esimd_lower._cpu import activation
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.options import SPEED_UPS, Options
+from esimd_lower._cpu.standby import standing_by
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx.devices import DEFAULT_DEVICE
 from esimd_lower._native.abi import Check
@@ -124,11 +124,18 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(command: list[str], options: argparse.Namespace) -> int:
     """The exit status, or the negative number of the signal to end with."""
-    with tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder:
+    translating = _translation_options(options)
+    with (
+        tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder,
+        standing_by(command[0], translating, folder) as standby,
+    ):
+        from esimd_lower._commands.reporting import Reporter  # while the translator loads LLVM
+
         findings = Path(folder, "findings")
         findings.mkdir()
         reporter, layer = Reporter(findings, options), write_layer(folder)
-        variables = environment(command, layer, findings, _translation_options(options), options.shuffle)
+        variables = environment(command, layer, findings, translating, options.shuffle)
+        variables["ESIMD_RUN_STANDBY"] = standby
         if options.shuffle is not None:
             print(
                 f"esimd-run: to repeat this order, give --shuffle={options.shuffle}",

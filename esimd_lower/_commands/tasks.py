@@ -1,5 +1,7 @@
 """What `esimd-lower` does besides lowering."""
 
+import contextlib
+
 from esimd_lower._commands.devices import device_table
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools.streams import write_out
@@ -17,9 +19,13 @@ def list_devices() -> None:
 
 
 def install_toolchain() -> None:
-    from esimd_lower._tools import install
+    from esimd_lower._native.library import install_layer
+    from esimd_lower._tools import install, toolchain
 
     install.install_toolchain()
+    if toolchain.icpx().is_relative_to(toolchain.install_folder()):
+        with contextlib.suppress(OSError, LoweringError):  # esimd-run then compiles it, or says why it cannot
+            install_layer()
 
 
 def show_toolchain() -> None:

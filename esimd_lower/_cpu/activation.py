@@ -60,6 +60,7 @@ def environment(
         "ESIMD_RUN_OPTIONS": options.encode(),
         "ESIMD_RUN_PYTHON": sys.executable,
         "ESIMD_RUN_SEED": "" if seed is None else str(seed),
+        "ESIMD_RUN_STANDBY": "",
         "OPENCL_LAYERS": listing_layer("OPENCL_LAYERS"),
         # The CPU runtime alone, even beside a real GPU. The two OpenCL loaders each have their variable.
         "OCL_ICD_VENDORS": runtime,

@@ -1,4 +1,4 @@
-"""The process that `layer/translator.c` starts when the cache fails it. It answers requests on a socket.
+"""The process that `layer/translator.c` asks when the cache fails it. It answers requests on a socket.
 
 A request is the options, a kernel's symbol, and the images that are linked together. Without a symbol it asks
 for the outline of them all. An answer starts with an error, which is empty if the rest follows.
@@ -86,21 +86,25 @@ def _end_with(connection: socket.socket) -> None:
     os._exit(0)
 
 
-def main() -> None:
-    if os.fork():  # the program may wait for all its children, so this must not stay one
-        os._exit(0)
-    os.closerange(_STDERR + 1, os.sysconf("SC_OPEN_MAX"))
+def serve(connection: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is meant for the program, which may survive it
-    connection = socket.socket(fileno=0)
     threading.Thread(target=_end_with, args=(connection,), daemon=True).start()
     gc.freeze()  # the collector would go through all that has been imported, again and again
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    gc.enable()
     with connection.makefile("rb") as stream:
         for number, length in enumerate(iter(lambda: stream.read(4), b"")):
             request = stream.read(int.from_bytes(length, "little"))
             connection.sendall(wire.encode(answer(request)))
             if number == 0:
                 _anticipate(request)
+
+
+def main() -> None:
+    if os.fork():  # the program may wait for all its children, so this must not stay one
+        os._exit(0)
+    os.closerange(_STDERR + 1, os.sysconf("SC_OPEN_MAX"))
+    serve(socket.socket(fileno=0))
 
 
 if __name__ == "__main__":

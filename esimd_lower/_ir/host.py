@@ -62,10 +62,11 @@ def retarget(module: Module) -> None:
     Accesses promise no alignment any more. x86 faults on a false promise where a GPU does not, and LLVM finds
     the true alignment of variables again.
     """
-    text = _DEVICE_ONLY.sub(lambda found: found[1] or ("ptr" if found[2] else ""), str(module.listing))
+    text, mark, metadata = str(module.listing).partition("\n!")
+    text = _DEVICE_ONLY.sub(lambda found: found[1] or ("ptr" if found[2] else ""), text)
     text = _ALIGNED_ACCESS.sub(r"\1, align 1", text)
     text = _ALIGNED_COPY.sub(lambda call: re.sub(r" align \d+", "", call[0]), text)
-    module.become(Module.parse(re.sub(r", dwarfAddressSpace: \d+", "", text)))
+    module.become(Module.parse(text + mark + re.sub(r", dwarfAddressSpace: \d+", "", metadata)))
     module.handle.triple, module.handle.data_layout = _machine().triple, str(_machine().target_data)
 
 

@@ -84,6 +84,13 @@ def cached(kind: str, entry: str, build: Callable[[], bytes]) -> bytes:
     return data
 
 
+def is_first_time(kind: str, entry: str) -> bool:
+    """Leaves an empty entry as its mark."""
+    is_new = not (root() / kind / entry).exists()
+    cached(kind, entry, bytes)
+    return is_new
+
+
 def note_growth(size: int) -> None:
     """Call after storing `size` bytes. Trimming reads the whole cache, so it is done by chance: on average
     each time the cache has grown by 1/32 of its limit. That needs no tally that processes would share."""

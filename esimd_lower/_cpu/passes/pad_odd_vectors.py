@@ -4,6 +4,8 @@ That is slow to compile and to run, so such a vector crosses with spare lanes at
 Why no result changes: each use takes the first lanes back, and nothing reads the others.
 """
 
+from collections.abc import Callable
+
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Block, Emitter, Function, Instruction, Value, editing, host, types
 from esimd_lower._ir.values import poison
@@ -11,10 +13,12 @@ from esimd_lower._ir.values import poison
 
 def pad_odd_vectors(translation: Translation) -> None:
     """A speed-up: a vector that lives beyond its block gets a length that is a power of two."""
-    if any(map(_is_odd, host.vector_types(translation.module))):
+    # An instruction that makes or takes such a vector spells its length, and most others need not be read.
+    if marks := {f"<{types.lanes(type)} x" for type in host.vector_types(translation.module) if _is_odd(type)}:
         translation.module.run("instruction_namer")
         for function in translation.listing.definitions():
-            _pad_across_blocks(function)
+            if function.mentions(*marks):
+                _pad_across_blocks(function, lambda item: any(mark in item.text for mark in marks))
 
 
 def _is_odd(type: str) -> bool:
@@ -29,13 +33,13 @@ def _wide_lanes(vector: Value) -> int:
     return 1 << vector.lanes.bit_length()
 
 
-def _pad_across_blocks(function: Function) -> None:
+def _pad_across_blocks(function: Function, may_be_odd: Callable[[Instruction], bool]) -> None:
     blocks = {block.label: (block, block.instructions) for block in function.blocks}
     odd = {
         item.value: (item, block)
         for block, instructions in blocks.values()
         for item in instructions
-        if item.result and _is_odd(item.type)
+        if item.result and may_be_odd(item) and _is_odd(item.type)
     }
     phis = {value: item for value, (item, _) in odd.items() if item.opcode == "phi"}
     padded = {
@@ -60,7 +64,7 @@ def _pad_across_blocks(function: Function) -> None:
 
     for block, instructions in blocks.values():
         for item in instructions:
-            if item.opcode != "phi":
+            if item.opcode != "phi" and may_be_odd(item):
                 narrow_in(block, item)
     for value, phi in phis.items():
         sources = dict(zip(phi.labels, phi.operands, strict=True))

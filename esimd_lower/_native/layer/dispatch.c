@@ -46,6 +46,7 @@ static void read_settings(void) {
   struct gpu *gpu = &settings.gpu;
   settings.device = setting("ESIMD_RUN_DEVICE");
   settings.is_debugged = setting("ESIMD_RUN_DEBUG");
+  settings.standby = setting("ESIMD_RUN_STANDBY");
   settings.seed = setting("ESIMD_RUN_SEED");
   settings.target =
       (struct target){setting("ESIMD_RUN_PYTHON"), setting("ESIMD_RUN_OPTIONS"), setting("ESIMD_RUN_CACHE"),

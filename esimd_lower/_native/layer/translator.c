@@ -2,8 +2,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,6 +34,19 @@ static void start_translator(const char *python) {
   close(theirs);
 }
 
+/* See standby.py. It serves the first process that asks. */
+static bool join_standby(void) {
+  if (connection >= 0 || !settings.standby) return false;
+  owner = getpid();
+  connection = above_standard_streams(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  int folder = open(settings.standby, O_PATH | O_CLOEXEC);
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/translator", folder);
+  bool is_connected = connect(connection, (struct sockaddr *)&address, sizeof address) == 0;
+  close(folder);
+  return is_connected;
+}
+
 static bool move(bool is_sending, void *data, size_t size) {
   for (char *at = data; size;) {
     ssize_t done = is_sending ? send(connection, at, size, MSG_NOSIGNAL) : recv(connection, at, size, 0);
@@ -57,7 +72,7 @@ static struct bytes ask(const struct target *target, const char *symbol, struct 
   append_string(&request, symbol, strlen(symbol));
   append(&request, images.data, images.size);
   take_lock(&lock);
-  if (owner == getpid()) answer = exchange(request);
+  if (owner == getpid() || join_standby()) answer = exchange(request);
   if (!answer.data) start_translator(target->python), answer = exchange(request);
   drop_lock();
   free(request.data);
