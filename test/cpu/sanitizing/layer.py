@@ -26,7 +26,9 @@ _OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0",
     "TSAN_OPTIONS": f"exitcode=0:suppressions='{_HERE / 'uninstrumented.txt'}'",
 }
-_THREAD_REPORT = re.compile(r"WARNING: ThreadSanitizer: .*?\nSUMMARY: [^\n]*|ThreadSanitizer: reported", re.DOTALL)
+_THREAD_REPORT = re.compile(
+    r"WARNING: ThreadSanitizer: .*?\nSUMMARY: [^\n]*|ThreadSanitizer: reported", re.DOTALL
+)
 _PYTEST = """
 import pathlib, sys, pytest
 from esimd_lower._cpu import in_process
@@ -47,6 +49,8 @@ class SanitizedLayer:
     def __init__(self, sanitizer: str, folder: Path) -> None:
         self._library = folder / "layer.so"
         compile_layer(self._library, ["-O1", *_FLAGS[sanitizer]])
+        # These tests use up the address space, and the thread sanitizer then cannot map its own memory.
+        self._left_out = ["-k", "not without_memory and not without_stacks"] * (sanitizer == "tsan")
         self._variables = _OPTIONS | {"LD_PRELOAD": _runtime(sanitizer)}
 
     def run_program(self, *command, check, status):
@@ -56,10 +60,11 @@ class SanitizedLayer:
     def run_tests(self, *arguments):
         """Tests that launch kernels from Python."""
         variables = os.environ | {"LD_LIBRARY_PATH": str(toolchain.dpcpp_root() / "lib")}
+        arguments = (*arguments, *self._left_out)
         self._run(sys.executable, "-c", _PYTEST, self._library, *arguments, variables=variables, status=0)
 
     def _run(self, *command, variables, status):
-        done = run(*command, env=variables | self._variables, status=None, cwd=ROOT)
+        done = run(*command, env=variables | self._variables, status=None, cwd=ROOT, timeout=180)
         # Intel's libraries and NumPy are not instrumented, so the sanitizer misjudges their own locks.
         ours = _THREAD_REPORT.sub(lambda report: report[0] * (self._library.name in report[0]), done.stderr)
         assert "Sanitizer" not in ours and "runtime error" not in ours, ours

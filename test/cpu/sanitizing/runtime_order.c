@@ -7,15 +7,21 @@
 #define UNSEEN __attribute__((no_instrument_function, disable_sanitizer_instrumentation))
 
 void __tsan_acquire(void *), __tsan_release(void *);
+void *__tsan_get_current_fiber(void), __tsan_switch_to_fiber(void *, unsigned);
 static char made, worked;
+static _Thread_local void *guarded_fiber;
 
 UNSEEN void __cyg_profile_func_enter(void *function, void *caller) {
   if (function == enqueue_command) __tsan_release(&made);
   if (function == work) __tsan_acquire(&made);
+  if (function == begin_guard) guarded_fiber = __tsan_get_current_fiber();
   if (function == destroy_command) __tsan_acquire(&worked);
 }
 
 UNSEEN void __cyg_profile_func_exit(void *function, void *caller) {
+  /* `die` now jumps to its guard, perhaps from a work-item's stack. */
+  if (function == stop_other_runners && guarded_fiber) __tsan_switch_to_fiber(guarded_fiber, 0);
+  if (function == end_guard) guarded_fiber = NULL;
   if (function == create_command) __tsan_release(&made);
   if (function == work || function == enqueue_command) __tsan_release(&worked);
 }
