@@ -5,13 +5,13 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
+from esimd_lower._cpu.seed import install_seed
 from esimd_lower._gpu import ocloc
 from esimd_lower._ir.names import readable
-from esimd_lower._native.library import install_layer
 from measuring import Row
 from support.building import Linked, build_program, command, compile_object, link, run
 
@@ -28,7 +28,8 @@ _SAMPLE = (
     "Sort<uint32_t, 64>",
     "Sort<uint32_t, 512>",
 )
-_ROUNDS = 4
+_ROUNDS = 5
+_install_seed = cache(install_seed)  # as the installer does, whose seed any edit outdates
 
 
 def library() -> Linked:
@@ -48,11 +49,11 @@ def _first_run(*arguments: object) -> float:
         return seconds_of(lambda: run(command("esimd-run"), *arguments, env=environment))
 
 
-def _best_of(*timings: Callable[[], float]) -> list[float]:
+def _medians(*timings: Callable[[], float]) -> list[float]:
     """They take turns, so that a busy moment hits them alike."""
-    install_layer()  # as the installer does; an edit of the C has outdated that one
+    _install_seed()
     rounds = [[timing() for timing in timings] for _ in range(_ROUNDS)]
-    return list(map(min, zip(*rounds, strict=True)))
+    return list(map(median, zip(*rounds, strict=True)))
 
 
 def _image_of(kernel: str) -> bytes:
@@ -66,7 +67,7 @@ def _image_of(kernel: str) -> bytes:
 def beside_ocloc() -> Iterator[Row]:
     rows: dict[str, list[Row]] = {"first run": [], "with --check=races": []}
     for kernel in _SAMPLE:
-        peer, *ours = _best_of(
+        peer, *ours = _medians(
             partial(seconds_of, partial(ocloc.build, _image_of(kernel), "pvc")),
             partial(_first_run, library().executable, kernel),
             partial(_first_run, "--check=races", library().executable, kernel),
@@ -81,6 +82,16 @@ def beside_ocloc() -> Iterator[Row]:
 def growth() -> Iterator[Row]:
     source = Path(__file__).with_name("growing.cpp")
     few, many = (build_program(source, "-O2", f"-DKERNELS={n}", driver="esimd-c++") for n in (2, 100))
-    yield Row("one kernel of 100, to one of 2", *_best_of(partial(_first_run, many, "one"), partial(_first_run, few, "one")), "s", 2)
+    yield Row(
+        "one kernel of 100, to one of 2",
+        *_medians(partial(_first_run, many, "one"), partial(_first_run, few, "one")),
+        "s",
+        2,
+    )
     for what in ("barriers", "statements", "lanes"):
-        yield Row(f"ten times the {what}", *_best_of(partial(_first_run, few, what, "large"), partial(_first_run, few, what)), "s", 11)
+        yield Row(
+            f"ten times the {what}",
+            *_medians(partial(_first_run, few, what, "large"), partial(_first_run, few, what)),
+            "s",
+            11,
+        )

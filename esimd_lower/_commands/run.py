@@ -1,6 +1,7 @@
 """esimd-run: runs a SYCL program with its ESIMD kernels on the CPU."""
 
 import argparse
+import gc
 import os
 import signal
 import stat
@@ -14,6 +15,7 @@ from esimd_lower._commands.entry import run_command
 from esimd_lower._cpu import activation
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.options import SPEED_UPS, Options
+from esimd_lower._cpu.seed import seed_empty_cache
 from esimd_lower._cpu.standby import standing_by
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx.devices import DEFAULT_DEVICE
@@ -124,6 +126,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(command: list[str], options: argparse.Namespace) -> int:
     """The exit status, or the negative number of the signal to end with."""
+    seed_empty_cache()
     translating = _translation_options(options)
     with (
         tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder,
@@ -147,6 +150,7 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
             status = 1
         if findings.stat().st_mode & stat.S_ISVTX:  # `die` in faults.c has ended one of the processes
             status = 1
+        gc.freeze()  # or Python's exit would take a hundredth of a second to collect its modules
         return reporter.conclude(status)
 
 

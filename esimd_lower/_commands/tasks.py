@@ -19,13 +19,15 @@ def list_devices() -> None:
 
 
 def install_toolchain() -> None:
-    from esimd_lower._native.library import install_layer
+    from esimd_lower._cpu.seed import install_seed
     from esimd_lower._tools import install, toolchain
 
     install.install_toolchain()
     if toolchain.icpx().is_relative_to(toolchain.install_folder()):
-        with contextlib.suppress(OSError, LoweringError):  # esimd-run then compiles it, or says why it cannot
-            install_layer()
+        with contextlib.suppress(
+            OSError, LoweringError
+        ):  # esimd-run then fills its cache itself, or says why it cannot
+            install_seed()
 
 
 def show_toolchain() -> None:

@@ -39,7 +39,9 @@ def index_behind(step: Instruction, definitions: Mapping[str, Instruction]) -> V
             found = definitions.get(found.operands[position].text)
         elif opcode != "shl":
             return None
-    is_pair = found and found.opcode == "bitcast" and (found.operands[0].type, found.type) == (types.I64, _PAIR)
+    is_pair = (
+        found and found.opcode == "bitcast" and (found.operands[0].type, found.type) == (types.I64, _PAIR)
+    )
     return found.operands[0] if found and is_pair else None
 
 

@@ -1,14 +1,12 @@
 """The OpenCL layer is C, which DPC++ compiles on first use, so that the package stays pure Python."""
 
 import os
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
 from esimd_lower._native import abi
 from esimd_lower._tools import cache, toolchain
-from esimd_lower._tools.files import write_atomically
 
 _SOURCE_FOLDERS = [Path(__file__).with_name(name) for name in ("layer", "scheduler", "semantics", "checks")]
 # `nodelete`: threads and event callbacks may still enter the library after the loader has closed it.
@@ -53,31 +51,14 @@ def _build() -> bytes:
         return Path(folder, "layer.so").read_bytes()
 
 
-def _entry() -> str:
-    sources = (path.read_bytes() for place in _SOURCE_FOLDERS for path in sorted(place.glob("*.[ch]")))
-    return cache.key(toolchain.identity(toolchain.icpx()), cache.processor(), abi.header(), *_FLAGS, *sources)
-
-
-def _installed(entry: str) -> Path:
-    return toolchain.install_folder() / _KIND / entry
-
-
-def install_layer() -> Path:
-    """Keep one beside the toolchain, so that a run with an empty cache need not compile it."""
-    path = _installed(_entry())
-    if not path.exists():
-        library = _build()
-        shutil.rmtree(path.parent, ignore_errors=True)
-        path.parent.mkdir()
-        write_atomically(path, library)
-    return path
-
-
 def write_layer(folder: str | os.PathLike[str]) -> Path:
     """Put a copy in `folder`: the cache's own is checked for damage each time, and may be evicted in use."""
-    entry = _entry()
+    sources = (path.read_bytes() for place in _SOURCE_FOLDERS for path in sorted(place.glob("*.[ch]")))
+    entry = cache.key(
+        toolchain.identity(toolchain.icpx()), cache.processor(), abi.header(), *_FLAGS, *sources
+    )
     path = Path(folder, "libesimd-layer.so")
-    library = cache.cached(_KIND, entry, _installed(entry).read_bytes if _installed(entry).exists() else _build)
+    library = cache.cached(_KIND, entry, _build)
     try:
         path.write_bytes(library)
     except OSError as error:

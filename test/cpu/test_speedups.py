@@ -157,7 +157,9 @@ def test_interleaving_applies_only_where_its_argument_holds(kernel, products):
     )
 
 
-@pytest.mark.parametrize(("size", "group"), [(1, None), (16, (8,)), (21, (7,)), (15, (15,)), (17, (17,)), (9, (3,)), (1031, None)])
+@pytest.mark.parametrize(
+    ("size", "group"), [(1, None), (16, (8,)), (21, (7,)), (15, (15,)), (17, (17,)), (9, (3,)), (1031, None)]
+)
 def test_each_interleaved_work_item_runs_once(launch, size, group):
     data = np.random.default_rng(size).integers(0, 2**32, (size + 8, 8), np.uint32)
     expected = data.copy()

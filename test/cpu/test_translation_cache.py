@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cpu.running import FEATURES, esimd_run
-from esimd_lower._tools import cache
+from esimd_lower._cpu.seed import install_seed
+from esimd_lower._tools import cache, toolchain
 
 pytestmark = pytest.mark.slow
 
@@ -44,6 +45,30 @@ def test_second_run_compiles_no_stub(environment, tmp_path):
         (tmp_path / run).mkdir()
         assert esimd_run(FEATURES.executable(), "ids", env=environment, cwd=tmp_path / run).stdout == "PASS\n"
         assert len(list((tmp_path / run).glob("*.s"))) == compiled
+
+
+def test_an_empty_cache_starts_from_what_the_installer_built(monkeypatch, tmp_path):
+    program = FEATURES.executable()
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{toolchain.icpx().parent}")
+    monkeypatch.setenv("ESIMD_TOOLCHAIN", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    install_seed()
+    monkeypatch.setenv("CL_CONFIG_DUMP_ASM", "True")
+    monkeypatch.setenv("ICXCFG", str(tmp_path / "missing.cfg"))  # with which icx fails
+    assert esimd_run(program, "ids", cwd=tmp_path).stdout == "PASS\n"
+    assert not list(tmp_path.glob("*.s"))
+
+
+def test_a_translator_stands_by_for_a_new_program_only(environment):
+    def pythons_and_translators():
+        imports = esimd_run(FEATURES.executable(), "ids", env=environment).stderr.split()
+        return imports.count("site"), imports.count("llvmlite.binding")
+
+    environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    assert pythons_and_translators() == (1, 1)
+    assert pythons_and_translators() == (1, 0)
+    shutil.rmtree(f"{environment['XDG_CACHE_HOME']}/esimd-lower/translations")
+    assert pythons_and_translators() == (2, 1)
 
 
 def test_watching_the_passes_bypasses_it(environment):

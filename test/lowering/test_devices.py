@@ -215,5 +215,5 @@ def test_only_oclocs_sporadic_abort_is_tried_again(monkeypatch, tmp_path, words,
     if is_repeated:
         assert ocloc.build(b"", "dg2") == b"built\n"
     else:
-        with pytest.raises(LoweringError, match="ocloc crashed.*\n  bad input"):
+        with pytest.raises(LoweringError, match=r"ocloc crashed.*\n  bad input"):
             ocloc.build(b"", "dg2")

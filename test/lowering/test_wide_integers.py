@@ -14,7 +14,9 @@ from lowering.snippets import HEADER, function_text
 pytestmark = pytest.mark.slow
 
 GLOBAL = "ptr addrspace(1)"
-EDGES = sorted({(2**bits + step) % 2**64 for bits in (0, 15, 16, 29, 30, 31, 32, 33, 63, 64) for step in (-1, 0)})
+EDGES = sorted(
+    {(2**bits + step) % 2**64 for bits in (0, 15, 16, 29, 30, 31, 32, 33, 63, 64) for step in (-1, 0)}
+)
 PAIRS = list(itertools.product(EDGES, EDGES))
 ELEMENTS = {"i8": 1, "half": 2, "float": 4, "<64 x double>": 512}
 RELATIONS = {"ult": operator.lt, "ule": operator.le, "ugt": operator.gt, "uge": operator.ge}

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from cpu.running import ONE_IMAGE, esimd_run
+from esimd_lower._tools import toolchain
 from lowering.snippets import kernel
 from support.building import ROOT, command, compile_object, run
 
@@ -127,7 +128,10 @@ def test_signal_ends_the_lowering_of_esimd_cxx(tmp_path):
 
 
 def test_signal_ends_the_compiler_of_the_layer(tmp_path):
-    interrupt([RUN, "true"], "-cc1", signal.SIGTERM, tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"))
+    unseeded = {"ESIMD_TOOLCHAIN": str(tmp_path), "PATH": f"{os.environ['PATH']}:{toolchain.icpx().parent}"}
+    interrupt(
+        [RUN, "true"], "-cc1", signal.SIGTERM, tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"), **unseeded
+    )
 
 
 @pytest.mark.parametrize("number", ENDINGS)

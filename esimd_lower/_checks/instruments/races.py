@@ -73,7 +73,10 @@ def _may_race(emit: Emitter, lanes: Lanes, may_settle: bool) -> Doubt:
 
 def _is_unsettled(emit: Emitter, lanes: Lanes, size: int) -> Value:
     """The test of `is_settled_read` in races.c, without a call, around which all vectors would be spilled."""
-    cells, limit = lanes.extent._replace(may_change=True).read(emit, "cells"), lanes.extent.read(emit, "limit")
+    cells, limit = (
+        lanes.extent._replace(may_change=True).read(emit, "cells"),
+        lanes.extent.read(emit, "limit"),
+    )
     offset = emit.sub(emit.lane(lanes.addresses, 0), lanes.extent.read(emit, "start"))
     last = emit.add(offset, size - 1)
     is_inside = emit.and_(emit.compare(offset, "<", limit), emit.compare(last, "<", limit))

@@ -123,7 +123,12 @@ INLINE uint32_t record(struct recorder *recorder, struct history new) {
   if (recorder->next % (1 << CHUNK_BITS) == 0) recorder->next = start_chunk(recorder->histories);
   struct history *place = (struct history *)history_of(recorder->histories, recorder->next);
   __builtin_prefetch(place + HISTORIES_AHEAD, 1); /* or the lock that follows would wait for this store */
-  *place = (struct history){new.actor, new.time, new.site, new.bytes, new.kind, new.spans_groups,
+  *place = (struct history){new.actor,
+                            new.time,
+                            new.site,
+                            new.bytes,
+                            new.kind,
+                            new.spans_groups,
                             {new.earlier[0], new.earlier[1], new.earlier[2], new.earlier[3]}};
   return *recent = recorder->next++;
 }
@@ -307,7 +312,8 @@ static bool note_plain_block(const struct item *item, const struct message *mess
   struct group_races *group = group_of(item);
   bool is_in_slm = is_slm(extent);
   size_t granule = address / GRANULE_BYTES, count = bytes / GRANULE_BYTES;
-  uint32_t *cells = is_in_slm ? group->slm_granules + granule : shadow_of(checks->races->granules, granule, extent);
+  uint32_t *cells =
+      is_in_slm ? group->slm_granules + granule : shadow_of(checks->races->granules, granule, extent);
   uint32_t old = read_cell(cells), own = local_number(item);
   struct visit visit = {.recorder = is_in_slm ? &group->slm : &group->global,
                         .member = group->members ? &group->members[own] : &never_synchronised,

@@ -24,7 +24,7 @@ extern struct settings {
   struct target target; /* its folder is also that of the findings */
   struct findings *findings;
   const char *standby; /* the folder in which a translator listens, or null */
-  const char *seed; /* null without --shuffle */
+  const char *seed;    /* null without --shuffle */
   bool is_debugged, serves_tensors;
 } settings;
 
