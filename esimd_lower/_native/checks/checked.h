@@ -63,7 +63,7 @@ static inline bool clip(struct access *access) {
 }
 
 static inline char *real_address(const struct access *access, uint64_t address) {
-  return (char *)(is_slm(access->extent) ? (uintptr_t)access->item->slm : access->extent->base) + address;
+  return (char *)((is_slm(access->extent) ? (uintptr_t)access->item->slm : access->extent->base) + address);
 }
 
 /* The byte that a store, whose lanes may have been joined, writes at this distance from its address. */

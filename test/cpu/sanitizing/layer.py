@@ -24,7 +24,8 @@ _FLAGS = {
 _OPTIONS = {
     # SYCL and the CPU runtime never free some things, and mix their allocators.
     "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0",
-    "TSAN_OPTIONS": f"exitcode=0:suppressions='{_HERE / 'uninstrumented.txt'}'",
+    # The handler that allocates is that of the host's own access to USM, which never happens inside malloc.
+    "TSAN_OPTIONS": f"exitcode=0:report_signal_unsafe=0:suppressions='{_HERE / 'uninstrumented.txt'}'",
 }
 _THREAD_REPORT = re.compile(
     r"WARNING: ThreadSanitizer: .*?\nSUMMARY: [^\n]*|ThreadSanitizer: reported", re.DOTALL
@@ -64,7 +65,7 @@ class SanitizedLayer:
         self._run(sys.executable, "-c", _PYTEST, self._library, *arguments, variables=variables, status=0)
 
     def _run(self, *command, variables, status):
-        done = run(*command, env=variables | self._variables, status=None, cwd=ROOT, timeout=180)
+        done = run(*command, env=variables | self._variables, status=None, cwd=ROOT, timeout=120)
         # Intel's libraries and NumPy are not instrumented, so the sanitizer misjudges their own locks.
         ours = _THREAD_REPORT.sub(lambda report: report[0] * (self._library.name in report[0]), done.stderr)
         assert "Sanitizer" not in ours and "runtime error" not in ours, ours

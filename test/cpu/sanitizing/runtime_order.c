@@ -1,5 +1,6 @@
 /* Tells the thread sanitizer of the order that the uninstrumented runtime keeps: it runs a command's workers
    after the command was enqueued or recorded, and before it is destroyed. */
+#include <signal.h>
 #include <string.h>
 
 #include "opencl.h"
@@ -19,8 +20,12 @@ UNSEEN void __cyg_profile_func_enter(void *function, void *caller) {
 }
 
 UNSEEN void __cyg_profile_func_exit(void *function, void *caller) {
-  /* `die` now jumps to its guard, perhaps from a work-item's stack. */
-  if (function == stop_other_runners && guarded_fiber) __tsan_switch_to_fiber(guarded_fiber, 0);
+  /* `die` now jumps to its guard: perhaps from a work-item's stack, or from a handler, in which the sanitizer
+     blocks all signals. */
+  if (function == stop_other_runners && guarded_fiber) {
+    __tsan_switch_to_fiber(guarded_fiber, 0);
+    pthread_sigmask(SIG_SETMASK, &(sigset_t){0}, NULL);
+  }
   if (function == end_guard) guarded_fiber = NULL;
   if (function == create_command) __tsan_release(&made);
   if (function == work || function == enqueue_command) __tsan_release(&worked);

@@ -26,7 +26,7 @@ def test_program(layer, case, check):
 
 
 def test_every_kind_of_finding(layer):
-    layer.run_program(OPTIMISED.executable(), check=Check.named("races"), status=0)
+    layer.run_program(OPTIMISED.executable(), "faulty", check=Check.named("races"), status=0)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,6 @@ def test_race_is_seen_once_a_lock_is_taken_out(monkeypatch, tmp_path, file, test
     copies = [shutil.copytree(folder, tmp_path / folder.name) for folder in library._SOURCE_FOLDERS]
     monkeypatch.setattr(library, "_SOURCE_FOLDERS", copies)
     source = tmp_path / "layer" / file
-    source.write_text(re.sub(r"(take_lock|pthread_mutex_(un)?lock)\(", "(void)(", source.read_text()))
+    source.write_text(re.sub(r"\b(take_lock|drop_lock|pthread_mutex_(un)?lock)\(.*?\);", ";", source.read_text()))
     with pytest.raises(AssertionError, match=f"SUMMARY: ThreadSanitizer: data race .*{file}"):
         SanitizedLayer("tsan", tmp_path).run_tests(f"test/{tests}.py")
