@@ -78,11 +78,26 @@ def _execute(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn
         os.execve(command[0], list(command), environment)
 
 
+def _next_signal() -> signal.struct_siginfo:
+    """Not `sigtimedwait`, which returns garbage if the process is stopped until after its time is up."""
+    signal.setitimer(signal.ITIMER_REAL, _PAUSE_SECONDS)
+    received = signal.sigwaitinfo(_AWAITED)
+    has_rung = not signal.setitimer(signal.ITIMER_REAL, 0)[0]
+    if has_rung and not _is_timer(received):
+        signal.sigtimedwait({signal.SIGALRM}, 0)  # or it would end this process once it is unblocked
+    return received
+
+
+def _is_timer(received: signal.struct_siginfo) -> bool:
+    return received.si_signo == signal.SIGALRM and received.si_code > 0
+
+
 def _wait(child: int, meanwhile: Callable[[], None]) -> tuple[int, int | None]:
     """The status, and the last signal that asked the program to end."""
     request = None
     while True:
-        if not (received := signal.sigtimedwait(_AWAITED, _PAUSE_SECONDS)):
+        received = _next_signal()
+        if _is_timer(received):
             meanwhile()
             continue
         if received.si_signo in ending.SIGNALS and signal.getsignal(received.si_signo) != signal.SIG_IGN:

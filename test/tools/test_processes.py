@@ -138,3 +138,10 @@ def test_signal_ends_the_compiler_of_the_layer(tmp_path):
 def test_signal_ends_the_translator(tmp_path, number):
     arguments = [RUN, "env", "ESIMD_RUN_CACHE=", ONE_IMAGE.executable(), "doubles"]
     interrupt(arguments, "_cpu.translator", number, tmp_path)
+
+
+def test_a_run_survives_being_stopped_and_continued():
+    """As with Ctrl-Z and `fg`."""
+    script = "sleep 0.1; kill -STOP $PPID; sleep 0.5; kill -CONT $PPID; sleep 0.2; echo done"
+    done = run(RUN, "sh", "-c", script)
+    assert (done.stdout, done.stderr) == ("done\n", "")
