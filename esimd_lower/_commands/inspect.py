@@ -10,7 +10,7 @@ from esimd_lower._commands.devices import device_argument
 from esimd_lower._commands.entry import run_command
 from esimd_lower._commands.guard import run_guarded
 from esimd_lower._errors import LoweringError
-from esimd_lower._genx.devices import device_named
+from esimd_lower._genx.devices import find_device
 from esimd_lower._inspect import text
 from esimd_lower._inspect.figures import MEASURES, Kernel
 from esimd_lower._tools.files import write_atomically
@@ -94,12 +94,11 @@ def _kernels(path: str, devices: Sequence[str], options: argparse.Namespace) -> 
 
 
 def _others(options: argparse.Namespace, device: str) -> list[Kernel]:
-    if not os.path.exists(options.diff):
-        try:
-            return _kernels(options.file, [device_named(options.diff).name], options)
-        except ValueError:
-            raise LoweringError("this is neither a file nor a device", file=options.diff) from None
-    return _kernels(options.diff, [device], options)
+    if os.path.exists(options.diff):
+        return _kernels(options.diff, [device], options)
+    if other := find_device(options.diff):
+        return _kernels(options.file, [other.name], options)
+    raise LoweringError("this is neither a file nor a device", file=options.diff)
 
 
 def _inspect(options: argparse.Namespace) -> None:
@@ -131,7 +130,7 @@ def _inspect(options: argparse.Namespace) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
     own = given.index("--") if "--" in given else len(given)
-    options = _parser().parse_args(given[:own], argparse.Namespace(flags=given[own + 1 :]))
+    options = _parser().parse_args(given[:own], argparse.Namespace(flags=tuple(given[own + 1 :])))
     return run_command(lambda: run_guarded(lambda: _inspect(options), options.file))
 
 

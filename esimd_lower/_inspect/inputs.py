@@ -1,10 +1,12 @@
 """From whatever file the user has to modules of IR or SPIR-V."""
 
 import array
+import functools
 import os
 import re
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -21,7 +23,8 @@ _DEVICE_CODE = b"__CLANG_OFFLOAD_BUNDLE__sycl"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
-def modules_in(path: str, flags: Sequence[str]) -> list[bytes]:
+@functools.cache  # a comparison of two devices asks twice
+def modules_in(path: str, flags: tuple[str, ...]) -> list[bytes]:
     """`flags` are for the compiler."""
     data = read_bytes(path, _MOST_BYTES)
     with tempfile.TemporaryDirectory(prefix="esimd-inspect-") as folder:
@@ -29,8 +32,7 @@ def modules_in(path: str, flags: Sequence[str]) -> list[bytes]:
         if Path(path).suffix.lower() in _SOURCES:
             return _linked(["-g", "-O2", *flags, "-x", "c++", whole], folder)
         if data.startswith(b"!<arch>"):
-            process.run(["ar", "x", whole], cwd=folder)
-            members = [str(item) for item in Path(folder).iterdir() if _DEVICE_CODE in item.read_bytes()]
+            members = [str(item) for item in _members(whole, folder) if _DEVICE_CODE in item.read_bytes()]
             return _linked(["-g", *flags, *members], folder) if members else []
         if not data.startswith(b"\x7fELF"):
             return [data]
@@ -41,6 +43,15 @@ def modules_in(path: str, flags: Sequence[str]) -> list[bytes]:
     if not images and _DEVICE_CODE in data and _ZSTD_MAGIC in data and SPIRV_MAGIC not in data:
         raise LoweringError("its device code is compressed", note="link it without --offload-compress")
     return images
+
+
+def _members(archive: str, folder: str) -> Iterator[Path]:
+    """Sources of one name in two folders give two members of one name."""
+    for name, count in Counter(os.fsdecode(process.run(["ar", "t", archive])).splitlines()).items():
+        for number in range(1, count + 1):
+            own = tempfile.mkdtemp(dir=folder)
+            process.run(["ar", "xN", str(number), archive, name], cwd=own)
+            yield from Path(own).iterdir()
 
 
 def _require_whole(elf: bytes) -> None:

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from esimd_lower import lower
 from esimd_lower._inspect import page
 from esimd_lower._inspect.figures import Kernel, Line, Place, Step
+from esimd_lower._tools import toolchain
 from support.backend import compile_images
 from support.building import CORPUS, command, compile_object, device_ir_of, link, run
 
@@ -167,3 +168,12 @@ def test_the_page_draws_only_one_of_many_kernels(tab, tmp_path):
     assert (tab.locator("tbody tr").count(), tab.locator("#assembly > div").count()) == (200, 500)
     tab.fill("#filter", ">199")
     assert tab.locator("tbody tr:visible td").first.inner_text() == "<b>199" and tab.inner_text("h1") == "<i>"
+
+
+def test_members_of_one_name(tmp_path):
+    for number, object_file in enumerate((compile_object(SOURCE, *FLAGS), tmp_path / "plain.o")):
+        if number:
+            run(toolchain.icpx(), "-c", "-x", "c", "/dev/null", "-o", object_file)
+        (tmp_path / str(number)).mkdir()
+        run("ar", "q", tmp_path / "lib.a", shutil.copy(object_file, tmp_path / str(number) / "same.o"))
+    assert list(kernels(tmp_path / "lib.a", "--kernel=Squares<l*")) == ["Squares<long>"]

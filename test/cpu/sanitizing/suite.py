@@ -44,6 +44,8 @@ def test_race_is_seen_once_a_lock_is_taken_out(monkeypatch, tmp_path, file, test
     copies = [shutil.copytree(folder, tmp_path / folder.name) for folder in library._SOURCE_FOLDERS]
     monkeypatch.setattr(library, "_SOURCE_FOLDERS", copies)
     source = tmp_path / "layer" / file
-    source.write_text(re.sub(r"\b(take_lock|drop_lock|pthread_mutex_(un)?lock)\(.*?\);", ";", source.read_text()))
+    source.write_text(
+        re.sub(r"\b(take_lock|drop_lock|pthread_mutex_(un)?lock)\(.*?\);", ";", source.read_text())
+    )
     with pytest.raises(AssertionError, match=f"SUMMARY: ThreadSanitizer: data race .*{file}"):
         SanitizedLayer("tsan", tmp_path).run_tests(f"test/{tests}.py")
