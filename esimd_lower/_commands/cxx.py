@@ -19,6 +19,8 @@ usage: esimd-c++ [options] FILE...
 
 Runs 'icpx -fsycl' with esimd-lower doing the ESIMD lowering. Every option goes to icpx, except:
 
+  --esimd-device=D           optimize for this GPU and refuse what it lacks, as an ahead-of-time
+                             target does
   --esimd-kernels=DIR        save each lowered ESIMD kernel in DIR, and link the files there that
                              were edited by hand in place of their kernels
   --esimd-no-widen-messages  keep each memory access the message that the source asks for

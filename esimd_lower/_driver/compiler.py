@@ -52,12 +52,17 @@ def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
         option, _, value = argument.partition("=")
         if option == "--esimd-kernels" and value:
             settings = settings._replace(kernels=value)
+        elif option == "--esimd-device":
+            if not (device := targets.device_of(value)):
+                raise UsageError(f"unknown device '{value}'", note="esimd-lower --list-devices lists them")
+            settings = settings._replace(device=device)
         elif argument == "--esimd-no-widen-messages":
             settings = settings._replace(widen_messages=False)
         elif argument == "--esimd-verbose":
             settings = settings._replace(verbose=True)
         elif argument.startswith("--esimd-"):
-            note = "its own options are --esimd-kernels=DIR, --esimd-no-widen-messages and --esimd-verbose"
+            others = "--esimd-kernels=DIR, --esimd-no-widen-messages and --esimd-verbose"
+            note = f"its own options are --esimd-device=D, {others}"
             raise UsageError(f"unknown option '{argument}'", note=note)
         else:
             passed_on.append(argument)

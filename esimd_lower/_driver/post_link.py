@@ -84,7 +84,7 @@ def _lower_images(command: PostLinkCommand, settings: Settings) -> list[Lowering
 def _device(command: PostLinkCommand, table: Table, settings: Settings) -> str | None:
     if table.target:
         return targets.device_of(table.target)
-    return settings.backend_device if command.is_ahead_of_time else None
+    return settings.backend_device if command.is_ahead_of_time else settings.device
 
 
 def _lower(

@@ -18,6 +18,8 @@ class Settings(NamedTuple):
     """A folder that gets a copy of the device code, before and after lowering."""
     widen_messages: bool = True
     verbose: bool = False
+    device: str | None = None
+    """The one for which SPIR-V is lowered that is not compiled ahead of time."""
 
     def as_environment(self) -> dict[str, str]:
         return {_VARIABLE: json.dumps(self), "ESIMD_CXX_PYTHON": sys.executable}

@@ -99,6 +99,18 @@ def test_without_widening_the_messages_are_intels():
     assert messages(plain) == messages(theirs) != messages(ours)
 
 
+def test_a_named_device_gets_shorter_code_and_refusals():
+    def instructions(*options):
+        linked = link(program.object(), *program.flags, *options, driver="esimd-c++")
+        return sum(kernel.instructions for kernel in compile_images(linked.images, "dg2").values())
+
+    program = CORPUS["byte_stream"]
+    assert instructions("--esimd-device=A770") < 0.9 * instructions()
+    given = command("esimd-c++"), CORPUS["named_barriers"].object(), "-o", "/dev/null"
+    assert "which dg2 lacks" in run(*given, "--esimd-device=dg2", status=1).stderr
+    assert "unknown device 'dg3'" in run(*given, "--esimd-device=dg3", status=2).stderr
+
+
 def test_only_the_ordinary_image_imports_the_bfloat16_library():
     ours, theirs = link_with_both(compile_object(INPUTS / "hard_images.cpp"))
     importers = [name for name, text in properties(ours).items() if "imported symbols" in text]

@@ -30,6 +30,9 @@ class Configuration(NamedTuple):
         memory = ["-fno-sycl-esimd-force-stateless-mem"] * self.stateful
         return ("-O2" if self.optimised else "-O0", "-fp-model=precise", *memory, *["-g"] * self.debug)
 
+    def link_options(self, device):
+        return [f"--esimd-device={device}"] * (self.ours and self.names_device)
+
     def run_options(self, device):
         return ["--check=all"] * self.checked + [f"--device={device}"] * self.names_device
 

@@ -11,7 +11,15 @@ def report(case, failure, configuration):
     header = [
         f"Seed {kernel.seed}, {configuration}: {failure.kind}: {failure.detail}",
         f"scripts/fuzz --seed {kernel.seed} --kernels 1 --configuration {configuration}",
-        " ".join([compiler, *configuration.flags, *source_flags([kernel]), "failure.cpp -o failure"]),
+        " ".join(
+            [
+                compiler,
+                *configuration.link_options(kernel.device),
+                *configuration.flags,
+                *source_flags([kernel]),
+                "failure.cpp -o failure",
+            ]
+        ),
         " ".join(["esimd-run", *configuration.run_options(kernel.device), "./failure"]),
     ]
     return indent("\n".join(header), "// ") + "\n" + lone_source(kernel, failure.wrong_byte)

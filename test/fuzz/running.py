@@ -60,8 +60,9 @@ class Runner:
         icpx = [toolchain.icpx(), "-fsycl"]
         flags = *configuration.flags, *source_flags(case.kernel for case in cases)
         object_file = folder / f"kernels{''.join(flags)}.o"
-        program = folder / f"{object_file.stem}-{configuration.ours}"
-        linker = [self.commands / "esimd-c++"] if configuration.ours else icpx
+        own = configuration.link_options(cases[0].kernel.device)
+        program = folder / f"{object_file.stem}-{configuration.ours}{''.join(own)}"
+        linker = [self.commands / "esimd-c++", *own] if configuration.ours else icpx
         steps = {
             "compile error": (object_file, [*icpx, *flags, "-w", "-c", "kernels.cpp", "-Xarch_host", "-O0"]),
             "link error": (program, [*linker, *flags, object_file]),

@@ -18,8 +18,8 @@ def _queue():
     return cl.CommandQueue(_context())
 
 
-def load(lowered):
-    return CpuProgram(_context(), lowered.spirv())
+def load(lowered, check=None):
+    return CpuProgram(_context(), lowered.spirv(), check)
 
 
 def launch(program, name, items, group, *arguments):

@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 
 from esimd_lower import lower
+from esimd_lower._checks.findings import KernelError
 from lowering import on_cpu
 from lowering.snippets import HEADER, function_text
 
 pytestmark = pytest.mark.slow
 
 GLOBAL = "ptr addrspace(1)"
+IDS = "@__spirv_BuiltInGlobalInvocationId = external addrspace(1) constant <3 x i64>\n"
 EDGES = sorted(
     {(2**bits + step) % 2**64 for bits in (0, 15, 16, 29, 30, 31, 32, 33, 63, 64) for step in (-1, 0)}
 )
@@ -75,8 +77,7 @@ def program():
     bodies = {name: f"%c = icmp {name} i64 %a, %b\n%result = zext i1 %c to i64" for name in RELATIONS}
     for (name, (index, _)), (element, size) in itertools.product(INDICES.items(), ELEMENTS.items()):
         bodies[f"{name}_{size}"] = distance(index, element)
-    ids = "@__spirv_BuiltInGlobalInvocationId = external addrspace(1) constant <3 x i64>\n"
-    source = HEADER + ids + "".join(itertools.starmap(kernel_for, bodies.items()))
+    source = HEADER + IDS + "".join(itertools.starmap(kernel_for, bodies.items()))
     lowered = lower(source, device="dg2", passes=["describe-kernels", "split-wide-integers", "record-format"])
     return lowered, on_cpu.load(lowered)
 
@@ -96,3 +97,18 @@ def test_an_address_is_the_same(name, size):
 @pytest.mark.parametrize("name", RELATIONS)
 def test_a_comparison_is_the_same(name):
     assert results(name) == [RELATIONS[name](a, b) for a, b in PAIRS]
+
+
+@pytest.mark.parametrize("element", ["i8", "i64"])
+def test_the_checks_still_see_an_index_wrap(element):
+    body = f"""%x = trunc i64 %a to i32
+  %y = mul i32 %x, 24
+  %i = zext i32 %y to i64
+  %q = getelementptr {element}, {GLOBAL} %p, i64 %i
+  %result = load i64, {GLOBAL} %q"""
+    lowered = lower(HEADER + IDS + kernel_for("wraps", body), device="dg2")
+    assert "<2 x i32>" in lowered.text
+    loaded = on_cpu.load(lowered, "memory")
+    on_cpu.launch(loaded, "wraps", 1, 1, np.zeros(2, np.uint64))
+    with pytest.raises(KernelError, match="wrapped-offset"):
+        on_cpu.launch(loaded, "wraps", 1, 1, np.array([2**29, 0], np.uint64))
