@@ -23,6 +23,13 @@ def pytest_configure(config):
         config.option.markexpr = f"not slow and ({chosen})" if chosen else "not slow"
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Importing PyTorch for tests that are left out would take seconds."""
+    if config.getoption("quick") and collection_path.match("test_*.py"):
+        return "\npytestmark = pytest.mark.slow\n" in collection_path.read_text() or None
+    return None
+
+
 def pytest_itemcollected(item):
     if item.path.is_relative_to(building.ROOT / "test/fuzz"):
         item.add_marker("slow")

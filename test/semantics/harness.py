@@ -235,3 +235,14 @@ def _compare(case, raw, expected, operands):
 def runner_for(cases):
     """A fixture that builds the cases' program once."""
     return pytest.fixture(scope="module")(lambda: Runner(cases))
+
+
+def one_quick_each(cases):
+    """`--quick` runs the first case of each intrinsic in each address space."""
+    first = {(case.stem, case.space): case for case in reversed(cases)}
+    return [
+        pytest.param(
+            case, marks=[pytest.mark.slow] * (case is not first[case.stem, case.space]), id=str(case)
+        )
+        for case in cases
+    ]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from semantics import values
-from semantics.harness import Case, runner_for
+from semantics.harness import Case, one_quick_each, runner_for
 
 WIDTHS = values.widths()
 
@@ -182,6 +182,6 @@ CASES = list(cases())
 runner = runner_for(CASES)
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
+@pytest.mark.parametrize("case", one_quick_each(CASES))
 def test_matches_the_model(runner, case):
     runner.check(case)

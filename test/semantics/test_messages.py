@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from semantics import lanes, values
-from semantics.harness import Case, Pointers, runner_for
+from semantics.harness import Case, Pointers, one_quick_each, runner_for
 
 WIDTHS = itertools.cycle([1, 7, 8, 16, 32])
 BOUNDED = ("surface", "slm")
@@ -173,6 +173,6 @@ CASES = list(cases())
 runner = runner_for(CASES)
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
+@pytest.mark.parametrize("case", one_quick_each(CASES))
 def test_matches_the_model(runner, case):
     runner.check(case)

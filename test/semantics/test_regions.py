@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from semantics import values
-from semantics.harness import Case, runner_for
+from semantics.harness import Case, one_quick_each, runner_for
 
 # The parent's length, then the region's rows, vstride, width and stride.
 SHAPES = [
@@ -84,6 +84,6 @@ CASES = list(cases())
 runner = runner_for(CASES)
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
+@pytest.mark.parametrize("case", one_quick_each(CASES))
 def test_matches_the_model(runner, case):
     runner.check(case)
