@@ -8,16 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from esimd_lower._errors import LoweringError
 from esimd_lower._tools import toolchain
 from esimd_lower._tools.files import decode_text
-from esimd_lower._tools.process import run
+from esimd_lower._tools.process import CrashError, run
 
 VECTOR_OPTIONS = "-vc-codegen -disable-finalizer-msg"
 # Without these, the back end cannot build an image in which scalar code calls vector code.
 _MIXED_ENVIRONMENT = {"IGC_VCSaveStackCallLinkage": "1", "IGC_VCDirectCallsOnly": "1"}
-# On a busy machine, ocloc 26.27 ends so once in some thousand runs, with input that it builds the next time.
-_THREAD_POOL_ABORT = "std::future_error"
 # Not instructions: labels, comments, and the padding after a kernel's end.
 INSTRUCTION = re.compile(r"^(?!\w+:|\s*(?://|illegal|$)).+", re.MULTILINE)
 
@@ -65,9 +62,7 @@ def build_in(folder: str, spirv: bytes, device: str, options: str, variables: Ma
     command += ["-output", "out", "-output_no_suffix", *(["-options", options] * bool(options))]
     try:
         return decode_text(run(command, cwd=folder, env=variables, with_errors=True))
-    except LoweringError as error:
-        if _THREAD_POOL_ABORT not in error.message:
-            raise
+    except CrashError:  # ocloc 26.27 crashes as it exits, in one run of 256, whatever the input
         return decode_text(run(command, cwd=folder, env=variables, with_errors=True))
 
 

@@ -21,6 +21,14 @@ _OCLOC = ("intel-ocloc", "libigc2", "libigc2-tools")
 _DRIVER = ("intel-opencl-icd", "libze-intel-gpu1", "libze1", "libigc2", "libigdfcl2")
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _BY_HAND = "or put an ocloc from Intel's compute runtime on PATH"
+# ocloc 26.27 crashes as it exits, in one run of 256. `icpx` starts it once for each image, and gives up.
+_LAUNCHER = """#!/bin/sh
+{command} "$@"
+status=$?
+case $status in 132 | 134 | 135 | 139) ;; *) exit $status ;; esac # SIGILL, SIGABRT, SIGBUS, SIGSEGV
+echo "the GPU back end crashed; running it once more" >&2
+exec {command} "$@"
+"""
 
 
 def install_ocloc(folder: Path, staging: Path, progress: Callable[[str], None]) -> None:
@@ -109,5 +117,5 @@ def _mirror() -> str:
 def _write_launcher(path: Path, command: Sequence[str | Path]) -> None:
     path.parent.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)  # a damaged launcher must not hand on its permissions
-    script = f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n'
+    script = _LAUNCHER.format(command=shlex.join(map(str, command)))
     write_atomically(path, encode_text(script), mode=0o777)

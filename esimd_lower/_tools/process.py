@@ -13,6 +13,10 @@ Command = Sequence[str | os.PathLike[str]]
 _SHOWN_LINES = 20
 
 
+class CrashError(LoweringError):
+    """A tool died of a signal."""
+
+
 def run(
     command: Command,
     *,
@@ -29,7 +33,8 @@ def run(
     except OSError as error:
         raise LoweringError(f"cannot start {name}: {error.strerror}") from None
     if done.returncode != 0:
-        raise LoweringError(f"{name} {_ending(done.returncode)}{_quote(done.stderr + done.stdout)}")
+        kind = CrashError if done.returncode < 0 else LoweringError
+        raise kind(f"{name} {_ending(done.returncode)}{_quote(done.stderr + done.stdout)}")
     output: bytes = done.stdout + done.stderr if with_errors else done.stdout
     return output
 

@@ -19,7 +19,12 @@ SURFACE_MODE = "-fno-sycl-esimd-force-stateless-mem"
 def run_on(family, *words, interface="opencl", status=0):
     line, environment = on_driver(words, family, interface)
     for_invoke_simd = {"IGC_VCSaveStackCallLinkage": "1", "IGC_VCDirectCallsOnly": "1"}
-    return run(*line, env=environment | for_invoke_simd, status=status, timeout=120)
+    environment |= for_invoke_simd
+    done = run(*line, env=environment, status=None, timeout=120)
+    if done.returncode < 0:  # the driver's compiler, like ocloc, can crash in one exit of 256
+        done = run(*line, env=environment, status=None, timeout=120)
+    assert status in (None, done.returncode), done.stderr
+    return done
 
 
 def has_features_of(program, family):

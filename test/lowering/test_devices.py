@@ -206,14 +206,16 @@ def test_each_kernel_gets_the_registers_that_it_asks_for():
         assert counts == {"Plain": 128, "Roomy": 256}
 
 
-@pytest.mark.parametrize(("words", "is_repeated"), [("std::future_error", True), ("bad input", False)])
-def test_only_oclocs_sporadic_abort_is_tried_again(monkeypatch, tmp_path, words, is_repeated):
+@pytest.mark.parametrize(
+    ("ending", "is_repeated"), [("kill -ABRT $$", True), ("kill -SEGV $$", True), ("exit 1", False)]
+)
+def test_ocloc_is_tried_again_only_after_a_crash(monkeypatch, tmp_path, ending, is_repeated):
     stand_in = tmp_path / "ocloc"
-    stand_in.write_text(f"#!/bin/sh\n[ -e out ] && exit\necho built >out\necho {words}\nkill -ABRT $$\n")
+    stand_in.write_text(f"#!/bin/sh\n[ -e out ] && exit\necho built >out\necho bad input\n{ending}\n")
     stand_in.chmod(0o755)
     monkeypatch.setattr(toolchain, "ocloc", lambda: stand_in)
     if is_repeated:
         assert ocloc.build(b"", "dg2") == b"built\n"
     else:
-        with pytest.raises(LoweringError, match=r"ocloc crashed.*\n  bad input"):
+        with pytest.raises(LoweringError, match=r"ocloc failed.*\n  bad input"):
             ocloc.build(b"", "dg2")

@@ -108,6 +108,22 @@ def test_all_parts_are_installed_and_run(tools):
     assert install() == []
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "status", "runs"),
+    [
+        ("kill -SEGV $$", "exit 0", 0, 2),
+        ("kill -ABRT $$", "kill -ABRT $$", -6, 2),
+        ("exit 245", "exit 0", 245, 1),
+    ],
+)
+def test_the_installed_ocloc_runs_once_more_after_a_crash(tools, tmp_path, first, second, status, runs):
+    mark = shlex.quote(str(tmp_path / "ran"))
+    script = f'echo "$1"; [ -e {mark} ] && {second}; : >{mark}; {first}'
+    write_script(tmp_path / "apt/tree/usr/bin/ocloc-26.27.1", script)
+    install()
+    assert run(toolchain.ocloc(), "a  b", status=status).stdout == "a  b\n" * runs
+
+
 def test_a_part_on_the_path_is_not_installed(tools):
     write_script(tools / "icpx", "")
     assert install() == ["ocloc", "GPU driver"]
