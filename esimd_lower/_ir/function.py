@@ -71,8 +71,8 @@ class Function:
         """The `Listing` that it stands in."""
         self.numbers_values = False
         """Whether new values get numbers and not names. Then they must be made from top to bottom."""
-        self._line, _, body = text.partition("\n")
-        self._body = body.removesuffix("}")
+        self._text = text
+        self._line = text[: text.find("\n")] if "\n" in text else text
         self._blocks: list[Block] | None = None
         self._header: Header | None = None
         self._unedited_header = ""
@@ -87,7 +87,13 @@ class Function:
         if self._header or self.name != self._printed_name:
             rendered = self.header.render(self.name, self.is_definition)
             line = line if rendered == self._unedited_header else rendered
-        return f"{line}\n{self.body_text}}}" if self.is_definition else line
+        if not self.is_definition:
+            return line
+        return self._text if line is self._line and self._blocks is None else f"{line}\n{self.body_text}}}"
+
+    @functools.cached_property
+    def _body(self) -> str:
+        return self._text[len(self._line) + 1 : -1]
 
     @property
     def header(self) -> Header:

@@ -50,18 +50,23 @@ class Listing:
         self.metadata = Metadata(text[start:])
 
     def __str__(self) -> str:
-        return self.render(
-            [*map(str, self.variables.values()), *map(str, self.functions.values())], str(self.metadata)
-        )
+        return "\n".join(self.snapshot())
+
+    def snapshot(self) -> list[str]:
+        """Its text, less the line breaks between items. What no pass has touched is not copied."""
+        items = [*map(str, self.variables.values()), *map(str, self.functions.values())]
+        return self._around(items, str(self.metadata))
 
     def render(self, items: list[str], metadata: str) -> str:
         """A module with this one's types and attribute groups, and the given globals and functions."""
-        lines = [*self.preamble, *(f"{name} = type {body}" for name, body in self.types.items())]
-        lines += items
-        lines += (
+        return "\n".join(self._around(items, metadata))
+
+    def _around(self, items: list[str], metadata: str) -> list[str]:
+        structs = (f"{name} = type {body}" for name, body in self.types.items())
+        groups = (
             f"attributes {name} = {{ {' '.join(body)} }}" for name, body in self.attribute_groups.items()
         )
-        return "\n".join([*lines, metadata])
+        return [*self.preamble, *structs, *items, *groups, metadata]
 
     def add_function(self, text: str) -> Function:
         """Add or replace a `declare` line or a `define` whose instructions are indented as LLVM's are."""

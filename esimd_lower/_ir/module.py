@@ -23,7 +23,7 @@ class Module:
         self._handle = handle
         self._context = context
         self._listing: Listing | None = None
-        self._unedited = ""
+        self._unedited: list[str] = []
 
     @classmethod
     def parse(cls, source: str | bytes) -> "Module":
@@ -40,7 +40,7 @@ class Module:
             check_vector_lengths(text)
             named = name_numbered_symbols(text)
             self._listing = Listing(named)
-            self._unedited = str(self._listing) if named == text else ""
+            self._unedited = self._listing.snapshot() if named == text else []
         return self._listing
 
     @property
@@ -53,15 +53,15 @@ class Module:
     def _drop_listing(self) -> None:
         if self._listing is not None:
             expire(self._listing.parts())
-        self._listing, self._unedited = None, ""
+        self._listing, self._unedited = None, []
 
     def _current(self) -> llvm.Handle:
-        if self._listing is not None and (text := str(self._listing)) != self._unedited:
+        if self._listing is not None and (items := self._listing.snapshot()) != self._unedited:
             # A new context, or LLVM would number the struct types to tell them from the old ones.
             context = llvm.new_context()
-            handle = llvm.parse_text(text, context)
+            handle = llvm.parse_text("\n".join(items), context)
             self._handle.close()
-            self._handle, self._context, self._unedited = handle, context, text
+            self._handle, self._context, self._unedited = handle, context, items
         return self._handle
 
     def __str__(self) -> str:

@@ -30,13 +30,13 @@ def run_pipeline(
         message = f"made by '{ident}', which is newer than the tested DPC++ {NEWEST}; trying it all the same"
         warnings.warn(message, LoweringWarning, stacklevel=3)
     options = options_for(module.listing, options)
-    steps, original = LOWERING if steps is None else steps, str(module.listing)
+    steps, original = LOWERING if steps is None else steps, module.listing.snapshot()
     try:
         with esimd_side(module, sides) as side:
             (runner or Runner()).run(side, steps, side, options)
         module.verify()
     except InvalidIRError as error:
-        _find_faulty_pass(Module.parse(original), options, steps)
+        _find_faulty_pass(Module.parse("\n".join(original)), options, steps)
         raise LoweringError(f"the passes left IR that is {error.message}") from None
 
 
