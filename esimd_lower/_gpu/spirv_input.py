@@ -1,11 +1,11 @@
 """Reading SPIR-V, with DPC++'s `llvm-spirv`."""
 
-import array
 import tempfile
 
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._genx.intrinsics import SURFACE_TYPE
 from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._gpu.spirv_words import reinterprets_builtins, with_image_queries
 from esimd_lower._ir import Function, Module, Parameter, debug_info, types
 from esimd_lower._ir.names import base_name
 from esimd_lower._ir.reader import check_target, read_module
@@ -22,35 +22,26 @@ IMAGE_INDEX = "__spirv_ImageQueryLevels"
 
 _FUNCTION_END = b"\x38\0\1\0"
 _MAXIMUM_REGISTERS = 6461  # an execution mode
-_HEADER_WORDS = 5
-_OP_TYPE_IMAGE, _OP_QUERY_LEVELS, _OP_POINTER_TO_INTEGER = 25, 106, 117
-
-
-def _repair(spirv: bytes) -> bytes:
-    """DPC++ takes an image's surface index as if the image were a pointer, which cannot be read back.
-
-    So that becomes a query of the image, which has the same operands and which ESIMD code cannot use.
-    """
-    words, at = array.array("I", spirv[: len(spirv) // 4 * 4]), _HEADER_WORDS
-    image_types, images = set(), set()
-    while at < len(words) - 3:
-        opcode, length = words[at] & 0xFFFF, words[at] >> 16
-        if opcode == _OP_TYPE_IMAGE:
-            image_types.add(words[at + 1])
-        elif length > 2 and words[at + 1] in image_types:
-            images.add(words[at + 2])
-        elif opcode == _OP_POINTER_TO_INTEGER and words[at + 3] in images:
-            words[at] = length << 16 | _OP_QUERY_LEVELS
-        at += max(length, 1)
-    return words.tobytes()
 
 
 def read_spirv(image: bytes) -> Module:
+    if not reinterprets_builtins(image):
+        return _translated_back(image)
+    # By default `llvm-spirv` turns each load of a builtin into a call, whatever the load's type.
+    module = _translated_back(image, "--spirv-builtin-format=global")
+    listing = module.listing
+    for name, variable in list(listing.variables.items()):
+        if name.startswith("__spirv_BuiltIn"):  # each comes with a poison value, which LLVM would fold
+            listing.declare_constant(name, variable.type, variable.address_space)
+    return module
+
+
+def _translated_back(image: bytes, *more_flags: str) -> Module:
     # It cannot read a pipe. A file without a name is not left behind if this process is killed.
     with tempfile.TemporaryFile() as file:
-        file.write(_repair(image))
+        file.write(with_image_queries(image))
         file.seek(0)
-        flags = ["-r", "--spirv-target-env=SPV-IR", "/dev/stdin", "-o", "-"]
+        flags = ["-r", "--spirv-target-env=SPV-IR", *more_flags, "/dev/stdin", "-o", "-"]
         try:
             return Module.parse(process.run([toolchain.dpcpp_tool("llvm-spirv"), *flags], stdin=file))
         except LoweringError as error:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from esimd_lower import LoweringError, lower
+from esimd_lower.passes import adapt_for_spirv
 from lowering.on_cpu import launch, load
 from lowering.snippets import kernel
 
@@ -23,28 +24,39 @@ def loading(type, offset, variable=SIZE):
     return lower(kernel("ptr addrspace(1) %out, i64 %n", body, rest=VARIABLES))
 
 
-@pytest.mark.parametrize(
-    ("type", "size", "offset", "variable"),
-    [
-        ("i32", 4, 0, SIZE),
-        ("i32", 4, 4, SIZE),
-        ("i8", 1, 1, SIZE),
-        ("i64", 8, 1, SIZE),
-        ("i64", 8, 8, SIZE),
-        ("<2 x float>", 8, 16, SIZE),
-        ("<2 x i64>", 16, 8, SIZE),
-        ("<6 x i32>", 24, 0, SIZE),
-        ("<4 x i64>", 32, 0, SIZE),
-        ("<2 x i16>", 4, 0, SUB_GROUP),
-        ("i8", 1, 1, SUB_GROUP),
-    ],
-)
+PARTS = [
+    ("i32", 4, 0, SIZE),
+    ("i32", 4, 4, SIZE),
+    ("i8", 1, 1, SIZE),
+    ("i64", 8, 8, SIZE),
+    ("<2 x float>", 8, 16, SIZE),
+    ("<2 x i64>", 16, 8, SIZE),
+    ("<6 x i32>", 24, 0, SIZE),
+    ("<4 x i64>", 32, 0, SIZE),
+    ("<2 x i16>", 4, 0, SUB_GROUP),
+    ("i8", 1, 1, SUB_GROUP),
+]
+
+
+@pytest.mark.parametrize(("type", "size", "offset", "variable"), [*PARTS, ("i64", 8, 1, SIZE)])
 @pytest.mark.slow
 def test_any_part_can_be_loaded(type, size, offset, variable):
     lowered = loading(type, offset, variable)
     (out,) = launch(load(lowered), "_ZTS4Blur", ITEMS, 1, np.full(size, 0xFF, np.uint8), np.int64(0))
     assert out.tobytes() == CONTENT[variable][offset : offset + size]
     assert b".text._ZTS4Blur" in lowered.binary("dg2")
+
+
+@pytest.mark.parametrize(("type", "size", "offset", "variable"), PARTS)
+@pytest.mark.slow
+def test_such_loads_are_read_from_spirv_as_they_are(monkeypatch, type, size, offset, variable):
+    """Intel's lowering can leave them in, and `llvm-spirv` would widen them or fail."""
+    monkeypatch.setattr(adapt_for_spirv, "load_builtins_whole", lambda *_: None)
+    lowered = loading(type, offset, variable)
+    expected = CONTENT[variable][offset : offset + size].ljust(40, b"\xff")
+    for module in (lowered, lower(lowered.spirv())):
+        (out,) = launch(load(module), "_ZTS4Blur", ITEMS, 1, np.full(40, 0xFF, np.uint8), np.int64(0))
+        assert out.tobytes() == expected
 
 
 @pytest.mark.parametrize(("type", "offset"), [("i64", "%n"), ("i64", 32), ("i32", -4), ("i24", 0)])
