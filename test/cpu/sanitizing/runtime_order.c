@@ -1,5 +1,6 @@
 /* Tells the thread sanitizer of the order that the uninstrumented runtime keeps: it runs a command's workers
-   after the command was enqueued or recorded, and before it is destroyed. */
+   after the command was enqueued or recorded, and before it is destroyed, and calls back only after it was
+   asked to. */
 #include <signal.h>
 #include <string.h>
 
@@ -12,9 +13,18 @@ void *__tsan_get_current_fiber(void), __tsan_switch_to_fiber(void *, unsigned);
 static char made, worked;
 static _Thread_local void *guarded_fiber;
 
+static __typeof__(next.clSetEventCallback) set_callback;
+cl_int clInitLayer(cl_uint, const cl_icd_dispatch *, cl_uint *, const cl_icd_dispatch **);
+
+UNSEEN static cl_int set_callback_in_order(cl_event event, cl_int when,
+                                           void (*callback)(cl_event, cl_int, void *), void *data) {
+  __tsan_release(&made);
+  return set_callback(event, when, callback, data);
+}
+
 UNSEEN void __cyg_profile_func_enter(void *function, void *caller) {
   if (function == enqueue_command) __tsan_release(&made);
-  if (function == work) __tsan_acquire(&made);
+  if (function == work || function == end_watch) __tsan_acquire(&made);
   if (function == begin_guard) guarded_fiber = __tsan_get_current_fiber();
   if (function == destroy_command) __tsan_acquire(&worked);
 }
@@ -25,6 +35,10 @@ UNSEEN void __cyg_profile_func_exit(void *function, void *caller) {
   if (function == stop_other_runners && guarded_fiber) {
     __tsan_switch_to_fiber(guarded_fiber, 0);
     pthread_sigmask(SIG_SETMASK, &(sigset_t){0}, NULL);
+  }
+  if (function == clInitLayer) {
+    set_callback = next.clSetEventCallback;
+    next.clSetEventCallback = set_callback_in_order;
   }
   if (function == end_guard) guarded_fiber = NULL;
   if (function == create_command) __tsan_release(&made);

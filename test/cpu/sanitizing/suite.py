@@ -37,15 +37,20 @@ def test_from_python(layer, file):
 
 
 @pytest.mark.parametrize(
-    ("file", "tests"), [("findings.c", "cpu/test_faults"), ("embedding.c", "cpu/test_python_threads")]
+    ("file", "tests", "instead"),
+    [
+        ("findings.c", "cpu/test_faults", ";"),
+        # Each thread passes only once, so it lingers there until the others have come.
+        ("embedding.c", "cpu/test_python_threads", "{ int usleep(unsigned); usleep(500000); }"),
+    ],
 )
-def test_race_is_seen_once_a_lock_is_taken_out(monkeypatch, tmp_path, file, tests):
+def test_race_is_seen_once_a_lock_is_taken_out(monkeypatch, tmp_path, file, tests, instead):
     """Among the threads that run a kernel, and among Python's."""
     copies = [shutil.copytree(folder, tmp_path / folder.name) for folder in library._SOURCE_FOLDERS]
     monkeypatch.setattr(library, "_SOURCE_FOLDERS", copies)
     source = tmp_path / "layer" / file
     source.write_text(
-        re.sub(r"\b(take_lock|drop_lock|pthread_mutex_(un)?lock)\(.*?\);", ";", source.read_text())
+        re.sub(r"\b(take_lock|drop_lock|pthread_mutex_(un)?lock)\(.*?\);", instead, source.read_text())
     )
     with pytest.raises(AssertionError, match=f"SUMMARY: ThreadSanitizer: data race .*{file}"):
         SanitizedLayer("tsan", tmp_path).run_tests(f"test/{tests}.py")
