@@ -3,6 +3,7 @@
 import signal
 from pathlib import Path
 
+from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir.names import readable
 from esimd_lower._tools.files import decode_text
@@ -17,7 +18,7 @@ def read_crashes(folder: Path, was_checked: bool) -> list[LoweringError]:
         if not rows:
             continue
         number = signal.Signals(int(rows[0][0]))
-        first, *others = dict.fromkeys(readable(symbol) for _, symbol in rows)
+        first, *others = dict.fromkeys(shortened(readable(symbol)) for _, symbol in rows)
         message = f"it crashed with {number.name} ({signal.strsignal(number)})"
         message += "".join(f", or '{other}' did, which ran at the same time" for other in others)
         crashes.append(LoweringError(message, kernel=first, note=note))

@@ -13,6 +13,7 @@ import signal
 import socket
 import threading
 
+from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._cpu import image, wire
 from esimd_lower._cpu.activation import TRANSLATIONS, translator_identity
 from esimd_lower._cpu.options import Options
@@ -45,7 +46,8 @@ def _kernel(images: tuple[bytes, ...], symbol: str, options: Options) -> bytes:
     translation = Translation(parts.extract(_read_images(images).listing, symbol), symbol, options)
     if options.is_watched:
         return translate(translation)
-    notice = f"esimd-run: preparing kernel '{readable(symbol)}' for its first run\n".encode(errors="replace")
+    name = shortened(readable(symbol))
+    notice = f"esimd-run: preparing kernel '{name}' for its first run\n".encode(errors="replace")
     timer = threading.Timer(_PATIENCE_SECONDS, lambda: os.isatty(_STDERR) and os.write(_STDERR, notice))
     timer.start()
     try:

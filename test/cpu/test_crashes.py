@@ -29,6 +29,11 @@ def test_crashed_kernel_is_named(case, kernel, name):
     assert "Harmless" not in report and "Waiting" not in report
 
 
+def test_long_name_is_shortened_as_in_findings():
+    report = esimd_run(CRASHES.executable(), "unnamed", status=1).stderr
+    assert "in kernel 'unnamed::lambda': it crashed" in report
+
+
 def test_check_is_not_suggested_to_one_who_used_it():
     report = esimd_run("--check", CRASHES.executable(), "ordinary", status=1).stderr
     assert "it crashed" in report and "--check" not in report

@@ -33,6 +33,13 @@ CASE(stack_overflow) {
 
 CASE(beyond_a_file) { store(q, page(PROT_WRITE, MAP_SHARED, memfd_create("empty", 0))).wait(); }
 
+CASE(unnamed) {
+  int *to = forbidden();
+  q.submit([&](sycl::handler &handler) {
+     handler.parallel_for(Range(1, 1), [=](Item) SYCL_ESIMD_KERNEL { simd<int, 8>(1).copy_to(to); });
+   }).wait();
+}
+
 CASE(ordinary) {
   int *to = forbidden();
   q.single_task<class Ordinary>([=] { *to = 1; }).wait();
