@@ -43,7 +43,7 @@ def _may_be_misaligned(emit: Emitter, lanes: Lanes, wanted: int, needed: int, dr
 
 
 def _is_claim_invented(step: Step, op: MemoryOp) -> bool:
-    """`copy_from` and `copy_to` on a local accessor claim 16 bytes, whatever their caller declared. Without
+    """`copy_from` and `copy_to` on a local accessor claim 16 bytes if their caller says nothing. Without
     debug information they cannot be told from `block_load` and `block_store`."""
     spaces = (types.address_space(parameter.type) for parameter in step.subject.kernel.parameters)
     if (op.claimed_alignment, op.space) != (OWORD, Space.SLM) or types.LOCAL not in spaces:

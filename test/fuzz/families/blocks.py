@@ -24,7 +24,10 @@ def _form(draw, place, element, length):
 def _copy_arguments(place, element):
     if place.is_pointer:
         return place.pointer(element, "$0")
-    return f"{'buffer' if place.space == 'buffer' else 'shared'}, $0 + {place.start_text}"
+    if place.space == "buffer":
+        return f"buffer, $0 + {place.start_text}"
+    # By default the headers claim 16 bytes here, and the back end then moves whole dwords.
+    return f"shared, $0 + {place.start_text}{', element_aligned' if element.size < 4 else ''}"
 
 
 def _load(draw, place, element, length, offset=None):
