@@ -39,9 +39,7 @@ def _times(launch: Callable[..., float]) -> dict[str, float]:
 def measure() -> dict[str, dict[str, float]]:
     """Each workload's seconds under each check. The empty name stands for none."""
     launches: dict[str, Callable[..., float]] = {
-        name: partial(run_esimd, workload, RUNS)
-        for workload, name in (WORKLOADS | AWKWARD).items()
-        if workload not in ("groups", "narrow-arithmetic")
+        name: partial(run_esimd, workload, RUNS) for workload, name in (WORKLOADS | AWKWARD).items()
     }
     launches |= {name: partial(run_from_library, *problem) for name, problem in _FROM_LIBRARY.items()}
     return {name: _times(launch) for name, launch in (launches | {"GEMM": _run_gemm}).items()}

@@ -4,9 +4,11 @@
 A function describes its own variables.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from esimd_lower._checks.origins import Origin, Origins
+from esimd_lower._checks.strides import Stride, Strides
 from esimd_lower._genx.intrinsics import SLM_SURFACE
 from esimd_lower._genx.operations import MemoryOp, Space
 from esimd_lower._ir import Emitter, Function, Instruction, Value, flow, types
@@ -32,6 +34,7 @@ class Root(NamedTuple):
     offset: int
     """Of a pointer inside a struct."""
     is_written: bool
+    stride: Stride
 
 
 class Extents:
@@ -42,6 +45,7 @@ class Extents:
         arguments = function.parameters if function is kernel else []
         self._roots = {parameter.value: (position, 0) for position, parameter in enumerate(arguments)}
         self._written: set[Origin] = set()
+        self._accesses: defaultdict[Origin, list[MemoryOp]] = defaultdict(list)
         self._pointers: dict[Origin, Value] = {}
         entry = function.blocks[0]
         entry.instructions = sorted(entry.instructions, key=lambda item: not item.is_fixed_alloca)
@@ -52,6 +56,7 @@ class Extents:
 
     def of(self, emit: Emitter, op: MemoryOp) -> Extent:
         if op.space is Space.SURFACE and op.surface:
+            self._accesses[None].append(op)
             return self._of_surface(emit, op.surface, op.writes)
         # A local accessor's own offset is in one of the terms.
         place = op.base if op.base and None not in self._origins.of(op.base) else op.place
@@ -61,6 +66,8 @@ class Extents:
         if op.space is Space.SLM:
             return Extent(self._entry(self._prologue, SLM_EXTENT), may_change=True, is_in_slm=True)
         self._written |= origins if op.writes else set()
+        for origin in origins:
+            self._accesses[origin].append(op)
         if any(origin and _is_local(origin) for origin in origins):
             return Extent(self._pointer_for(None))
         return Extent(self._traced(place), may_change=not all(map(self._is_root, origins)))
@@ -79,7 +86,12 @@ class Extents:
         return is_constant and 0 <= (offset or 0) <= self._variables.get(base, -1) - (size or 0)
 
     def roots(self) -> list[Root]:
-        return [Root(*place, root in self._written) for root, place in self._roots.items()]
+        is_all_traced = self._accesses.keys() <= self._roots.keys() | self._variables.keys()
+        strides = Strides(self._roots, self._origins.definitions if is_all_traced else {})
+        return [
+            Root(*place, root in self._written, strides.of(root, self._accesses[root]))
+            for root, place in self._roots.items()
+        ]
 
     def writes_elsewhere(self) -> bool:
         return not self._written <= self._roots.keys() | self._variables.keys()

@@ -179,6 +179,7 @@ EXTENT = Struct(
     argument=U32,
     freed=BOOL,
     is_foreign=BOOL,  # USM of another context
+    may_be_written=BOOL,
     may_race=BOOL,
     is_noted=BOOL,  # in the launch's footprint
 )

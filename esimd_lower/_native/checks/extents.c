@@ -57,10 +57,27 @@ static bool may_be_written(const struct launch *launch, const struct extent *ext
   return false;
 }
 
+/* Nor has memory of which each work-item reaches only its own part. `_checks/strides.py` has the argument. */
+static bool is_divided(const struct launch *launch, const struct extent *extent) {
+  const struct code *code = launch->command->code;
+  uint64_t count = launch->global_size[0], stride = 0;
+  bool has_groups_of_one = launch->local_size[0] == 1 && !launch->global_offset[0];
+  if (code->traits & TRAIT_WRITES_ANYWHERE || launch->global_size[1] * launch->global_size[2] > 1)
+    return false;
+  for (uint32_t i = 0; i < code->root_count; i++) {
+    const struct extent *other = &launch->extents[FIRST_ARGUMENT_EXTENT + i];
+    if (other == extent)
+      stride = has_groups_of_one || !code->roots[i].needs_groups_of_one ? code->roots[i].stride : 0;
+    else if (other->kind == EXTENT_NOT_USM || other->freed || overlap(other, extent)) return false;
+  }
+  return stride && count <= (UINT64_C(1) << 32) / stride;
+}
+
 /* An extent that is empty or freed stands for whatever the address turns out to be in. */
 static void set_limits(const struct launch *launch, struct extent *extent) {
-  extent->may_race =
-      launch->command->check & CHECK_RACES && (extent->freed || may_be_written(launch, extent));
+  extent->may_be_written = extent->freed || may_be_written(launch, extent);
+  extent->may_race = launch->command->check & CHECK_RACES && extent->may_be_written &&
+                     !(is_placed(extent) && extent->size && is_divided(launch, extent));
   bool is_huge = extent->base && extent->size > UINT64_C(1) << 32;
   extent->limit = extent->freed || extent->is_foreign || extent->range_end || is_huge ? 0 : extent->size;
   extent->is_noted =

@@ -33,12 +33,11 @@ static struct trail *with_room(struct trail **place) {
   return *place;
 }
 
-void judge_footprint(struct item *item, struct message *message, const int64_t *facts) {
-  (void)facts;
+static __attribute__((noinline)) void note_lanes(struct item *item, struct message *message) {
   struct trail **place = &checks_of(item)->trail, *trail = with_room(place);
   if (trail->count >= MOST_SPANS ||
       (!is_writing(message->kind) && (trail->reads += message->lanes) > MOST_READS)) {
-    if (trail->count >= MOST_SPANS || !message->extent->may_race)
+    if (trail->count >= MOST_SPANS || !message->extent->may_be_written)
       __atomic_store_n(&((struct extent *)message->extent)->is_noted, false, __ATOMIC_RELAXED);
     return;
   }
@@ -51,6 +50,26 @@ void judge_footprint(struct item *item, struct message *message, const int64_t *
         (struct span){access.address, access.address + access.bytes, access.site, access.kind};
     trail = with_room(place);
   }
+}
+
+/* Most writes are a block that begins where the last one of their site ended. */
+static bool appends(struct trail *trail, const struct message *message) {
+  uint32_t recent = trail->recent[message->site % RECENT];
+  struct span *span = &trail->spans[recent];
+  uint64_t address = message->addresses[0];
+  if (message->kind != ACCESS_WRITE || message->lanes > 1 || !message->enabled[0] || recent >= trail->count ||
+      span->site != message->site || span->kind != ACCESS_WRITE || span->end != address ||
+      message->extent->kind != EXTENT_USM || message->extent->freed ||
+      !holds(message->extent, address, message->bytes))
+    return false;
+  span->end += message->bytes;
+  return true;
+}
+
+void judge_footprint(struct item *item, struct message *message, const int64_t *facts) {
+  (void)facts;
+  const struct group_checks *own = item->group->checks;
+  if (!own || !own->trail || !appends(own->trail, message)) note_lanes(item, message);
 }
 
 void collect_trail(const struct launch *launch, struct trail *trail) {

@@ -48,7 +48,8 @@ static void read_code(const struct image *image, struct outline *kernel, struct 
   code->roots = allocate(code->root_count = read_number(&rest), sizeof *code->roots);
   for (struct root *root = code->roots; root < code->roots + code->root_count; root++)
     root->argument = read_number(&rest), root->offset = read_number(&rest),
-    root->is_written = read_number(&rest);
+    root->is_written = read_number(&rest), root->stride = read_number(&rest),
+    root->needs_groups_of_one = read_number(&rest);
   uint32_t count = read_number(&rest);
   code->variables = allocate(count, sizeof *code->variables);
   for (uint32_t i = 0; i < count; i++) code->variables[i] = find_variable(image, read_string(&rest).data);

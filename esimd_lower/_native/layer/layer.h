@@ -19,6 +19,7 @@ struct code {
   const char **sites;
   struct root {
     uint32_t argument, offset, is_written; /* each argument, and then the pointers inside them */
+    uint32_t stride, needs_groups_of_one;
   } *roots;
   void **variables;
 };
