@@ -103,15 +103,17 @@ def _fastest(
         none_is_cut = emit.all(emit.compare(touching, "==", whole))
         return emit.choose(none_is_cut, lambda: by_lane(whole), cut) if lanes > 1 else cut()
 
-    in_one_piece = whole
+    in_one_piece = emit.all(whole)
     if lanes > 1:
         offsets = op.place if window is None and _has_narrow_offsets(op) else access.offsets
-        start = emit.splat(emit.lane(offsets, 0), lanes)
-        consecutive = emit.add(start, integers(offsets.element, range(0, lanes * size, size)))
-        in_one_piece = emit.and_(whole, emit.compare(offsets, "==", consecutive))
+        start = emit.lane(offsets, 0)
+        consecutive = emit.add(
+            emit.splat(start, lanes), integers(offsets.element, range(0, lanes * size, size))
+        )
+        in_one_piece = emit.all(emit.and_(whole, emit.compare(offsets, "==", consecutive)))
         if offsets is not access.offsets:  # they are added in 64 bits, so they must not wrap in 32
-            in_one_piece = emit.and_(in_one_piece, emit.compare(offsets, ">=", start))
-    return emit.choose(emit.all(in_one_piece), lambda: at_once(pointers(emit, window, first)), in_pieces)
+            in_one_piece = emit.and_(in_one_piece, emit.compare(start, "<", (1 << 32) - (lanes - 1) * size))
+    return emit.choose(in_one_piece, lambda: at_once(pointers(emit, window, first)), in_pieces)
 
 
 def _columns(

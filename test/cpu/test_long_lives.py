@@ -105,8 +105,15 @@ define spir_kernel void @address(ptr addrspace(1) %data) "VCFunction" {{
     assert data.view("u8")[0] == data.view("u8")[1] != 0
 
 
-@pytest.mark.parametrize("size", [1, 2, 4, 8])
-@pytest.mark.parametrize("first", [0, 2**31 - 16, 2**32 - 16], ids=hex)
+@pytest.mark.parametrize(
+    ("size", "first"),
+    [
+        (size, first)
+        for size in (1, 2, 4, 8)
+        for first in (0, 2**31 - 16, 2**32 - 16, 2**32 - 31 * size, 2**32 - 32 * size)
+    ],
+    ids=hex,
+)
 def test_unsigned_offsets_from_one_pointer_reach_four_gibibytes(size, first):
     """They follow each other in 32 bits, but not in memory once they have wrapped."""
     memory = np.frombuffer(mmap.mmap(-1, 2**32 + 4096, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS), "u1")
