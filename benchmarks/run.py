@@ -82,7 +82,7 @@ def plot(results: dict[str, list[Row]], path: str) -> None:
         axes.bar_label(bars, [f"{row.ratio:.2f}" for row in rows], padding=3, fontsize=8)
         axes.plot([row.limit or float("nan") for row in rows], names, "|", color="black", markersize=10)
         axes.axvline(1, color="gray", linewidth=0.8)
-        axes.set(xscale="log", xlim=(0.1, 80), ylim=(len(rows) - 0.4, -0.6))
+        axes.set(xscale="log", xlim=(0.05, 50), ylim=(len(rows) - 0.4, -0.6))
         axes.set_title(f"beside {GROUPS[group][1]}", loc="left", fontsize=9)
         axes.tick_params(labelsize=8)
     panels[-1].xaxis.set_major_formatter("{x:g}x")
