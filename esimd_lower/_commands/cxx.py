@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 
 from esimd_lower._commands.entry import run_command
-from esimd_lower._driver import compiler, diagnostics, response_files
+from esimd_lower._driver import compiler, diagnostics, large_registers, response_files
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import supervision
 from esimd_lower._tools.files import plain_path
@@ -44,6 +44,7 @@ def _main(arguments: Sequence[str]) -> int:
         # An icpx that is ended by a signal leaves its tools running and its files behind.
         with tempfile.TemporaryDirectory(prefix="esimd-cxx-", ignore_cleanup_errors=True) as folder:
             environment = icpx.environment | {"TMPDIR": plain_path(folder)}
+            environment[large_registers.LIST_VARIABLE] = os.path.join(folder, "large-kernels")
             status, interruption = supervision.supervise([os.fspath(icpx.program), *passed], environment)
         return -interruption if interruption else status  # icpx would exit with the signal's number
     except LoweringError as error:

@@ -1,8 +1,9 @@
-"""Stands in for `llvm-spirv` and `ocloc` while kernels are saved, so that only changed ones are rebuilt."""
+"""Stands in for `ocloc` and `llvm-spirv`. While kernels are saved, only changed ones are rebuilt."""
 
 import os
 from pathlib import Path
 
+from esimd_lower._driver import large_registers
 from esimd_lower._driver.file_table import read_symbols
 from esimd_lower._driver.settings import Settings
 from esimd_lower._tools import cache, process, toolchain
@@ -12,18 +13,20 @@ _MAX_BYTES = 1 << 31
 
 
 def run_cached(name: str, options: list[str]) -> None:
+    settings = Settings.from_environment()
     if name == "ocloc":
+        options = large_registers.as_requested(options)
         tool, step = toolchain.ocloc(), "compiling"
         source, output = _value_of("-file", options), _value_of("-output", options)
     else:
         tool, step = toolchain.dpcpp_tool(name), "translating"
         source, output = options[-1], _value_of("-o", options)
-    if not (source and output and os.path.isfile(source)):
+    if not (settings.kernels and source and output and os.path.isfile(source)):
         process.run_attached([tool, *options])
         return
 
     def build() -> bytes:
-        Settings.from_environment().trace(step, _entry_points(Path(source)))
+        settings.trace(step, _entry_points(Path(source)))
         process.run_attached([tool, *options])
         return read_bytes(output, _MAX_BYTES)
 

@@ -80,7 +80,7 @@ def _refuse_new_driver(arguments: Sequence[str]) -> None:
 
 def _check_stand_ins() -> None:
     """icpx passes over a tool that it cannot execute, and would then lower ESIMD code itself."""
-    for name in ("sycl-post-link", "clang-linker-wrapper"):
+    for name in ("sycl-post-link", "clang-linker-wrapper", "ocloc"):
         if not os.access(_STAND_INS / name, os.X_OK):
             note = "reinstall esimd-lower, on a file system that allows programs to run"
             raise LoweringError(f"cannot execute {_STAND_INS / name}", note=note)

@@ -4,7 +4,7 @@ import functools
 import tempfile
 from pathlib import Path
 
-from esimd_lower._driver import diagnostics, response_files, saved_kernels, targets
+from esimd_lower._driver import diagnostics, large_registers, response_files, saved_kernels, targets
 from esimd_lower._driver.export import export_images
 from esimd_lower._driver.file_table import ImageFiles, read_table
 from esimd_lower._driver.images import Image, lower_image
@@ -76,6 +76,8 @@ def _lower_images(command: PostLinkCommand, settings: Settings) -> list[Lowering
         images = saved_kernels.exchange(images, Path(settings.kernels, target), options, settings)
     for image in images:
         image.write()
+        if image.properties.is_esimd_image and image.properties.has_large_registers:
+            large_registers.request(image.lowered.names)
     if settings.export:
         export_images(Path(settings.export), command.input, listed, {image.files for image in images})
     return []
