@@ -1,7 +1,6 @@
 """esimd-inspect: shows what the GPU will run."""
 
 import argparse
-import functools
 import os
 import sys
 from collections.abc import Sequence
@@ -68,13 +67,15 @@ def _kernels(path: str, devices: Sequence[str], options: argparse.Namespace) -> 
     from esimd_lower._inspect.survey import Request, survey
     from esimd_lower._tools.parallel import map_in_processes
 
-    request = functools.partial(Request, pattern=options.kernel, has_large_registers=options.large_registers)
     errors = []
     try:
         modules = modules_in(path, options.flags)
         for device in devices:
+            requests = [
+                Request(module, device, options.kernel, options.large_registers) for module in modules
+            ]
             try:
-                found = map_in_processes(survey, [request(module, device) for module in modules])
+                found = map_in_processes(survey, requests)
             except LoweringError as error:
                 errors.append(error)
                 continue

@@ -92,7 +92,10 @@ def advise(kernel: Kernel, source: Source, with_large_registers: Dump | None) ->
         worst = max(kernel.lines, key=lambda line: line.spills, default=None)
         text = f"{kernel.spill_bytes} bytes are spilled, and none are with grf_size<256>"
         threads = f"{roomy.stats['numThreads']} threads per EU in place of {kernel.threads_per_eu}"
-        yield _advice("large-registers", worst.place if worst else None, f"{text}, which leaves {threads}")
+        text += f", which leaves {threads}"
+        if kernel.device == "pvc":
+            text += "; by default, DPC++ lets the back end switch to 256 by itself on this GPU"
+        yield _advice("large-registers", worst.place if worst else None, text)
     sent = {step.place for step in kernel.steps if step.message}
     for place in sorted(source.needless_gathers & sent, key=str):
         text = (

@@ -9,9 +9,11 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._gpu.spirv_input import SPIRV_MAGIC
+from esimd_lower._inspect.descriptors import register_options
 from esimd_lower._tools import process
 from esimd_lower._tools.files import read_bytes
 
@@ -23,8 +25,14 @@ _DEVICE_CODE = b"__CLANG_OFFLOAD_BUNDLE__sycl"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
+class Image(NamedTuple):
+    code: bytes
+    options: str = ""
+    """What the program around it tells the back end about registers."""
+
+
 @functools.cache  # a comparison of two devices asks twice
-def modules_in(path: str, flags: tuple[str, ...]) -> list[bytes]:
+def modules_in(path: str, flags: tuple[str, ...]) -> list[Image]:
     """`flags` are for the compiler."""
     data = read_bytes(path, _MOST_BYTES)
     with tempfile.TemporaryDirectory(prefix="esimd-inspect-") as folder:
@@ -35,7 +43,7 @@ def modules_in(path: str, flags: tuple[str, ...]) -> list[bytes]:
             members = [str(item) for item in _members(whole, folder) if _DEVICE_CODE in item.read_bytes()]
             return _linked(["-g", *flags, *members], folder) if members else []
         if not data.startswith(b"\x7fELF"):
-            return [data]
+            return [Image(data)]
         _require_whole(data)
         images = _vector_images(data)
         if not images and data[16:18] == _RELOCATABLE and data[18:20] != _INTEL_GPU and _DEVICE_CODE in data:
@@ -59,7 +67,7 @@ def _require_whole(elf: bytes) -> None:
     require(len(elf) >= max(64, table + size * count), "this ELF file is cut off: build or copy it again")
 
 
-def _linked(arguments: Sequence[str], folder: str) -> list[bytes]:
+def _linked(arguments: Sequence[str], folder: str) -> list[Image]:
     output = Path(folder, "device code.o")
     driver = [sys.executable, "-P", "-m", "esimd_lower._commands.cxx"]
     try:
@@ -69,13 +77,18 @@ def _linked(arguments: Sequence[str], folder: str) -> list[bytes]:
     return _vector_images(output.read_bytes())
 
 
-def _vector_images(data: bytes) -> list[bytes]:
+def _vector_images(data: bytes) -> list[Image]:
     """Also those that ocloc keeps inside a GPU binary."""
-    return list(dict.fromkeys(image for image in _images(data) if b"SPV_INTEL_vector_compute" in image))
+    options = register_options(data).items()
+    images = (
+        Image(code, next((words for span, words in options if start in span), ""))
+        for start, code in _images(data)
+    )
+    return list(dict.fromkeys(image for image in images if b"SPV_INTEL_vector_compute" in image.code))
 
 
-def _images(data: bytes) -> Iterator[bytes]:
-    """SPIR-V does not state its size. It ends with the first function that no other follows."""
+def _images(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """With offsets. SPIR-V states no size: it ends with the first function that no other follows."""
     starts = [found.start() for found in re.finditer(re.escape(SPIRV_MAGIC) + rb"\x00.\x01\x00", data)]
     for start, limit in zip(starts, [*starts[1:], len(data)], strict=False):
         words, at, end = array.array("I", data[start : limit - (limit - start) % 4]), _HEADER_WORDS, 0
@@ -83,4 +96,4 @@ def _images(data: bytes) -> Iterator[bytes]:
             opcode, at = words[at] & 0xFFFF, at + (words[at] >> 16)
             end = at if opcode == _OP_FUNCTION_END else end
         if end:
-            yield words[:end].tobytes()
+            yield start, words[:end].tobytes()

@@ -12,6 +12,7 @@ from esimd_lower._gpu.output import to_spirv
 from esimd_lower._gpu.spirv_input import read_input
 from esimd_lower._inspect import advice, back_end
 from esimd_lower._inspect.figures import Kernel, Place, lines_of
+from esimd_lower._inspect.inputs import Image
 from esimd_lower._ir import debug_info
 from esimd_lower._ir.names import readable
 from esimd_lower.passes.analysis.sides import esimd_kernels
@@ -22,7 +23,7 @@ _LARGE_REGISTERS = "-doubleGRF"
 
 
 class Request(NamedTuple):
-    module: bytes
+    image: Image
     device: str
     pattern: str
     has_large_registers: bool
@@ -34,7 +35,7 @@ def _is_chosen(symbol: str, pattern: str) -> bool:
 
 
 def survey(request: Request) -> list[Kernel]:
-    module, options = resolved(read_input(request.module)), Options(device=request.device)
+    module, options = resolved(read_input(request.image.code)), Options(device=request.device)
     symbols = [item.name for item in esimd_kernels(module.listing) if _is_chosen(item.name, request.pattern)]
     if not symbols:
         return []
@@ -46,7 +47,8 @@ def survey(request: Request) -> list[Kernel]:
     sources = advice.read_sources(module, list(names))
     for function in module.listing.definitions():
         debug_info.step_over_library(function)
-    spirv, flags = to_spirv(module, options), _LARGE_REGISTERS * request.has_large_registers
+    spirv = to_spirv(module, options)
+    flags = _LARGE_REGISTERS if request.has_large_registers else request.image.options
     dumps = back_end.dumps(spirv, request.device, flags)
     pressures = back_end.pressures(spirv, request.device, flags)
     spills = any(dumps[name].memory("scratch") and dumps[name].stats["numGRFTotal"] < 256 for name in names)
