@@ -9,7 +9,7 @@ import gdb
 _SIMD = re.compile(
     r"sycl::_V1::ext::intel::esimd::(simd|simd_mask|detail::simd_mask_impl|detail::simd_obj_impl)<"
 )
-_HEADERS = re.compile(r"/include/(sycl|CL|std|c\+\+)/|/_native/")
+_HEADERS = re.compile(r"/include/(sycl|CL|std|c\+\+)/|/torch/include/|/_native/")
 
 
 class _Lanes:
