@@ -45,9 +45,7 @@ def post_link(module: Module, *flags: str) -> Module:
 
 
 def resolved(module: Module) -> Module:
-    if not any(INVOKE_SIMD in item.name for item in module.declarations()) or not _unresolved_calls(
-        module.listing
-    ):
+    if not _unresolved_calls(module.listing):
         return module
     if toolchain.found(toolchain.icpx):
         return post_link(module)

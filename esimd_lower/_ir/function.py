@@ -216,9 +216,8 @@ class Function:
         """The instructions that use each `%name`, debug records aside; a snapshot."""
         users: dict[str, list[Instruction]] = {}
         for instruction in self.instructions():
-            if instruction.opcode[0] != "#":
-                for name in set(locals_in(instruction.text)[1 if instruction.result else 0 :]):
-                    users.setdefault(name, []).append(instruction)
+            for name in instruction.used_names:
+                users.setdefault(name, []).append(instruction)
         return users
 
     def replace_uses(self, replacements: Mapping[Value, Value], keep: Container[Instruction] = ()) -> None:

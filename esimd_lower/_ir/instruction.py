@@ -6,7 +6,7 @@ from typing import Any
 
 from esimd_lower._ir import types
 from esimd_lower._ir.names import intrinsic_stem
-from esimd_lower._ir.syntax import NAME, first_type, split, unquote, words
+from esimd_lower._ir.syntax import NAME, first_type, locals_in, split, unquote, words
 from esimd_lower._ir.values import BINARY, CASTS, EXPRESSIONS, Value, typed_value
 
 _HEAD = re.compile(rf"(?:(%{NAME}) = )?(?:(?:tail|musttail|notail) )?(#?\w+)")
@@ -61,6 +61,12 @@ class Instruction:
         self.opcode: str = head[2]
         self._rest = head.end()
         self._parsed: _Details | None = None
+        self._used_names: set[str] | None = None
+        self.callee = _callee_in(text) if self.opcode == "call" and not self.is_inline_assembly else None
+        """The name of the function that is called directly."""
+        self.stem = intrinsic_stem(self.callee) if self.callee else ""
+        """The intrinsic that is called, without its types: see `intrinsic_stem`. Empty if none is."""
+        self.operation = self.stem or self.opcode
 
     def __repr__(self) -> str:
         return self.text
@@ -119,22 +125,13 @@ class Instruction:
         return self._details.alignment
 
     @property
-    def callee(self) -> str | None:
-        """The name of the function that is called directly."""
-        if self.opcode != "call" or self.is_inline_assembly:
-            return None
-        match = _CALLEE.search(self.text)
-        return unquote(match[1][1:]) if match and match[1][0] == "@" else None
-
-    @property
-    def stem(self) -> str:
-        """The intrinsic that is called, without its types: see `intrinsic_stem`. Empty if none is."""
-        return intrinsic_stem(self.callee or "") if self.opcode == "call" else ""
-
-    @property
-    def operation(self) -> str:
-        """The stem if it has one, else the opcode."""
-        return self.stem or self.opcode
+    def used_names(self) -> set[str]:
+        """The `%name` of each value and label that it uses. A debug record uses none."""
+        if self._used_names is None:
+            self._used_names = (
+                set() if self.opcode[0] == "#" else set(locals_in(self.text)[1 if self.result else 0 :])
+            )
+        return self._used_names
 
     @property
     def releases(self) -> bool:
@@ -203,6 +200,11 @@ class Instruction:
             text = self.text[self._rest :]
             self._parsed = _parse_details(self.opcode, _ATTACHMENTS.sub("", text) if "!" in text else text)
         return self._parsed
+
+
+def _callee_in(call: str) -> str | None:
+    match = _CALLEE.search(call)
+    return unquote(match[1][1:]) if match and match[1][0] == "@" else None
 
 
 # Kernels made from one template repeat most of their lines.
