@@ -12,10 +12,10 @@ from esimd_lower._ir.module import Module
 
 _FAST_MATH = re.compile(r"(?: (?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc))+(?= )")
 _LOOP_HINTS = re.compile(r", !llvm\.loop !\d+")
-_STRING = r'(?<!target\()"[^"\n]*"'
-_DEVICE_ONLY = re.compile(rf'({_STRING})|\bspir_(?:func|kernel) |(target\("[^)]*\))')
-_ALIGNED_ACCESS = re.compile(r"^(  (?:\S+ = load|store) (?!atomic).*), align \d+", re.MULTILINE)
-_ALIGNED_COPY = re.compile(r"^  .*call void @llvm\.mem.*", re.MULTILINE)
+# These search whole modules. Each choice starts with a fixed character, to which `re` skips quickly.
+_DEVICE_ONLY = re.compile(r'"(?<!target\(")[^"\n]*"|spir_(?<!\wspir_)(?:func|kernel) |target\("[^)]*\)')
+_ALIGNED_ACCESS = re.compile(r"(\n  (?:\S+ = load|store) (?!atomic).*), align \d+")
+_ALIGNED_COPY = re.compile(r"\n  (?:\w*tail )?call void @llvm\.mem.*")
 
 
 def drop_hints(function: Function) -> None:
@@ -46,6 +46,7 @@ def _machine(level: int = 2) -> Any:
 def _start_llvm() -> None:
     binding.set_option("", "--cgpp-huge-func=100")  # blocks; below that, a pass starts anew after each change
     binding.set_option("", "--disable-vector-combine")  # it aborts on a shuffle of selects by one condition
+    binding.set_option("", "--post-RA-scheduler=false")  # slow, and the processor reorders by itself
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
 
@@ -63,7 +64,7 @@ def retarget(module: Module) -> None:
     the true alignment of variables again.
     """
     text, mark, metadata = str(module.listing).partition("\n!")
-    text = _DEVICE_ONLY.sub(lambda found: found[1] or ("ptr" if found[2] else ""), text)
+    text = _DEVICE_ONLY.sub(lambda found: {"s": "", "t": "ptr"}.get(found[0][0], found[0]), text)
     text = _ALIGNED_ACCESS.sub(r"\1, align 1", text)
     text = _ALIGNED_COPY.sub(lambda call: re.sub(r" align \d+", "", call[0]), text)
     module.become(Module.parse(text + mark + re.sub(r", dwarfAddressSpace: \d+", "", metadata)))

@@ -20,12 +20,12 @@ class Surfaces2D(Instrument):
         return Question(_breaks_a_rule, abi.JUDGE_2D_SURFACE) if op.block else None
 
 
-def _rules(surface: Geometry, element_bytes: int, starts_inside: bool) -> list[_Rule]:
+def _rules(surface: Geometry, width_unit: int, starts_inside: bool) -> list[_Rule]:
     return [
         (Quantity.BASE, surface.base, Relation.MULTIPLE_OF, i64(64)),
         (Quantity.WIDTH, surface.width, Relation.AT_LEAST, i64(64)),
         (Quantity.WIDTH, surface.width, Relation.AT_MOST, i64(2**24)),
-        (Quantity.WIDTH, surface.width, Relation.MULTIPLE_OF, i64(max(4, element_bytes))),
+        (Quantity.WIDTH, surface.width, Relation.MULTIPLE_OF, i64(width_unit)),
         (Quantity.HEIGHT, surface.height, Relation.AT_MOST, i64(2**24)),
         (Quantity.PITCH, surface.pitch, Relation.AT_LEAST, surface.width),
         (Quantity.PITCH, surface.pitch, Relation.AT_MOST, i64(2**24)),
@@ -38,17 +38,17 @@ def _rules(surface: Geometry, element_bytes: int, starts_inside: bool) -> list[_
 def _breaks_a_rule(emit: Emitter, lanes: Lanes) -> Doubt:
     op, surface = lanes.op, lanes.access.geometry
     assert surface and op.block
-    shape = surface, op.element_bytes, op.block.is_transposed and op.element_bytes == 8
+    shape = surface, max(4, op.element_bytes), op.block.is_transposed and op.element_bytes == 8
     is_broken = reduce(emit.or_, (_breaks(emit, *rule[1:]) for rule in _rules(*shape)))
     arises = emit.and_(emit.lane(op.mask or TRUE, 0), is_broken)
     facts = emit.choose(emit.not_(arises), lambda: _NO_FACTS, lambda: emit.call_shared(_facts, *shape))
     return Doubt(arises, facts)
 
 
-def _facts(emit: Emitter, surface: Geometry, element_bytes: int, starts_inside: bool) -> Value:
+def _facts(emit: Emitter, surface: Geometry, width_unit: int, starts_inside: bool) -> Value:
     """The first rule that is broken, and the block's size."""
     first = [i64(0)] * 4
-    for quantity, value, relation, limit in reversed(_rules(surface, element_bytes, starts_inside)):
+    for quantity, value, relation, limit in reversed(_rules(surface, width_unit, starts_inside)):
         is_broken, rule = _breaks(emit, value, relation, limit), (i64(quantity), value, i64(relation), limit)
         first = [emit.select(is_broken, new, old) for new, old in zip(rule, first, strict=True)]
     return emit.padded(emit.join([emit.as_vector(fact) for fact in (*first, surface.size)]), _NO_FACTS.lanes)
