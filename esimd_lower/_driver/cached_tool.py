@@ -15,9 +15,9 @@ _MAX_BYTES = 1 << 31
 def run_cached(name: str, options: list[str]) -> None:
     settings = Settings.from_environment()
     if name == "ocloc":
-        options = large_registers.as_requested(options)
         tool, step = toolchain.ocloc(), "compiling"
         source, output = _value_of("-file", options), _value_of("-output", options)
+        options = [*options, *large_registers.options_for(source)]
     else:
         tool, step = toolchain.dpcpp_tool(name), "translating"
         source, output = options[-1], _value_of("-o", options)

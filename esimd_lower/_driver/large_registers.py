@@ -20,12 +20,12 @@ def request(kernels: Iterable[str]) -> None:
             stream.writelines(encode_text(name) + b"\0" for name in kernels)
 
 
-def as_requested(arguments: list[str]) -> list[str]:
-    """ocloc's command line, with the option if its input has a listed kernel."""
+def options_for(image: str | None) -> list[str]:
+    """What ocloc must also be told, if this file of SPIR-V has a listed kernel."""
     listed = Path(os.environ.get(LIST_VARIABLE, ""))
-    if not listed.is_file() or "-file" not in arguments[:-1]:
-        return arguments
-    spirv = Path(arguments[arguments.index("-file") + 1]).read_bytes()
+    if not (image and listed.is_file()):
+        return []
+    spirv = Path(image).read_bytes()
     if not any(name + b"\0" in spirv for name in listed.read_bytes().split(b"\0")[:-1]):
-        return arguments
-    return [*arguments, "-options", "-doubleGRF"]  # which adds to any earlier `-options`
+        return []
+    return ["-options", "-doubleGRF"]  # which adds to any earlier `-options`

@@ -13,6 +13,7 @@ from esimd_lower._tools.files import decode_text
 from esimd_lower._tools.process import CrashError, run
 
 VECTOR_OPTIONS = "-vc-codegen -disable-finalizer-msg"
+LARGE_REGISTERS = "-doubleGRF"
 # Without these, the back end cannot build an image in which scalar code calls vector code.
 _MIXED_ENVIRONMENT = {"IGC_VCSaveStackCallLinkage": "1", "IGC_VCDirectCallsOnly": "1"}
 # Not instructions: labels, comments, and the padding after a kernel's end.

@@ -12,18 +12,20 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from esimd_lower._errors import LoweringError
+from esimd_lower._gpu.ocloc import LARGE_REGISTERS
 from esimd_lower._gpu.spirv_input import SPIRV_MAGIC
 
 # A descriptor starts with its version, the number for SYCL, a format and padding. Pointers follow.
 _DESCRIPTOR = re.compile(rb"[\x01-\x09]\x00\x04[\x00-\x03]\x00{4}(?=.{88})", re.DOTALL)
 _POINTER, _PROPERTY_SET, _PROPERTY = 8, 24, 32  # bytes
 _PROPERTY_VALUE = 24
-_LARGE, _AUTOMATIC = "-doubleGRF", "-ze-intel-enable-auto-large-GRF-mode"
-_OPTION = re.compile(rf"(?<!:)(?:{_LARGE}|{_AUTOMATIC})".encode())  # after a colon, it is for one GPU
+_AUTOMATIC = "-ze-intel-enable-auto-large-GRF-mode"
+# After a colon, an option is for one GPU.
+_OPTION = re.compile(rf"(?<!:)(?:{LARGE_REGISTERS}|{_AUTOMATIC})".encode())
 _OPTION_FOR_PROPERTY = {
-    (b"sycl-grf-size", 256): _LARGE,
+    (b"sycl-grf-size", 256): LARGE_REGISTERS,
     (b"sycl-grf-size", 0): _AUTOMATIC,
-    (b"sycl-register-alloc-mode", 2): _LARGE,
+    (b"sycl-register-alloc-mode", 2): LARGE_REGISTERS,
     (b"sycl-register-alloc-mode", 0): _AUTOMATIC,
 }
 _BY_SYMBOL, _BY_BASE = 1, 8  # the relocations of x86-64 that fill a pointer

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._gpu import ocloc
 from esimd_lower._gpu.invoke_simd import resolved
+from esimd_lower._gpu.ocloc import LARGE_REGISTERS
 from esimd_lower._gpu.output import to_spirv
 from esimd_lower._gpu.spirv_input import read_input
 from esimd_lower._inspect import advice, back_end
@@ -18,8 +19,6 @@ from esimd_lower._ir.names import readable
 from esimd_lower.passes.analysis.sides import esimd_kernels
 from esimd_lower.passes.options import Options
 from esimd_lower.passes.pipeline import run_pipeline
-
-_LARGE_REGISTERS = "-doubleGRF"
 
 
 class Request(NamedTuple):
@@ -48,11 +47,11 @@ def survey(request: Request) -> list[Kernel]:
     for function in module.listing.definitions():
         debug_info.step_over_library(function)
     spirv = to_spirv(module, options)
-    flags = _LARGE_REGISTERS if request.has_large_registers else request.image.options
+    flags = LARGE_REGISTERS if request.has_large_registers else request.image.options
     dumps = back_end.dumps(spirv, request.device, flags)
     pressures = back_end.pressures(spirv, request.device, flags)
     spills = any(dumps[name].memory("scratch") and dumps[name].stats["numGRFTotal"] < 256 for name in names)
-    roomy = back_end.dumps(spirv, request.device, _LARGE_REGISTERS) if spills else {}
+    roomy = back_end.dumps(spirv, request.device, LARGE_REGISTERS) if spills else {}
     kernels = []
     for name, symbol in names.items():
         kernel = _kernel(symbol, request.device, dumps[name], pressures.get(name, {}), sources[name].opening)
