@@ -19,8 +19,8 @@ def _has(feature: Feature) -> Callable[[Device], str]:
 
 
 def _other_names(device: Device) -> str:
-    """Without those that only add a stepping, such as `-b0`."""
-    names = (name for name in device.aliases.split() if not re.search(r"-[abc]\d\b", name))
+    """Without those that only add a stepping, such as `-b0`, and IP versions."""
+    names = (name for name in device.aliases.split() if not re.search(r"-[abc]\d\b|\.", name))
     return ", ".join(name for name in names if name != device.name)
 
 

@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 
 class Feature(enum.Enum):
     LSC = "load/store cache (LSC) messages"
+    LSC_32_LANES = "LSC messages of 32 lanes"
     LEGACY_PORTS = "the legacy data ports"
+    RAW_SENDS = "raw sends with 32-bit descriptors"
+    SEND_OFFSETS = "offsets in the extended descriptor"
     DPAS = "DPAS"
     DPASW = "dpasw"
     SHORT_SUMS = "16-bit sums in DPAS"
@@ -30,9 +33,9 @@ class Feature(enum.Enum):
 class Device(NamedTuple):
     name: str
     aliases: str
-    """Those of icpx, of ocloc and of the shops. The first is the target by which SYCL knows it."""
+    """Those of icpx, ocloc and the shops, and further IP versions. SYCL knows it by the first."""
     steppings: str
-    """Earlier ones, for which ocloc builds other binaries."""
+    """Earlier ones, by name and by IP version, for which ocloc builds other binaries."""
     ip: str
     """The version from which SYCL derives the architecture."""
     pci_id: int
@@ -82,19 +85,20 @@ def _part(name: str, aliases: str, steppings: str, ip: str, pci_id: int, *facts:
     return Device(name, aliases, steppings, ip, pci_id, slm_kib << 10, *others)
 
 
-_LPG = _features("LSC LEGACY_PORTS LEGACY_FLOAT_ADD DOUBLE")
+_LPG = _features("LSC RAW_SENDS LEGACY_PORTS LEGACY_FLOAT_ADD DOUBLE")
 _DPAS = _features("DPAS MIXED_INTEGERS")
 _WIDE = _features("LSC BLOCK_2D NAMED_BARRIERS DOUBLE TF32 STOCHASTIC_ROUNDING")
-_WIDE |= _features("INTEGERS_64 ROTATE_64 SLM_ATOMICS_64")
-_XE2 = _WIDE | _DPAS | {Feature.SHORT_SUMS}
-_XE3P = _XE2 - {Feature.MIXED_INTEGERS} | _features("FP8 MICROSCALING")
+_WIDE |= _features("INTEGERS_64 ROTATE_64 SLM_ATOMICS_64 RAW_SENDS LSC_32_LANES")
+_HPC = _WIDE | _DPAS | {Feature.SHORT_SUMS}
+_XE2 = _HPC | {Feature.SEND_OFFSETS}
+_XE3P = _XE2 - _features("MIXED_INTEGERS RAW_SENDS") | _features("FP8 MICROSCALING")
 
 # SLM in KiB, a register's bytes, the largest ESIMD groups, the largest ordinary group, and features.
-_TGLLP = (64, 32, (112, 112), 512, _features("LEGACY_PORTS"))
+_TGLLP = (64, 32, (112, 112), 512, _features("RAW_SENDS LEGACY_PORTS"))
 _DG2 = (64, 32, (128, 64), 1024, _LPG - {Feature.DOUBLE} | _DPAS | {Feature.DPASW})
 _MTL = (64, 32, (128, 64), 1024, _LPG)
 _ARL = (64, 32, (128, 64), 1024, _LPG | _DPAS | {Feature.DPASW})
-_PVC = (128, 64, (128, 64), 1024, _XE2 | _LPG)
+_PVC = (128, 64, (128, 64), 1024, _HPC | _LPG)
 _PVC_VG = (128, 64, (128, 64), 1024, _WIDE | _LPG)
 _BMG = (128, 64, (64, 64), 2048, _XE2)
 _PTL = (128, 64, (64, 32), 2048, _XE2 | {Feature.FP8})
@@ -108,25 +112,27 @@ DEVICES = {device.name: device for device in (
     _part("adl-n", "adl-n", "", "12.4.0", 0x46D0, *_TGLLP),
     _part("dg1", "dg1", "", "12.10.0", 0x4905, *_TGLLP),
     _part("dg2", "acm-g10 dg2-g10 dg2-g10-c0 ats-m150 a770 a750 a580 a770m a730m a550m flex170",
-          "dg2-g10-a0 dg2-g10-a1 dg2-g10-b0", "12.55.8", 0x56A0, *_DG2),
+          "dg2-g10-a0 dg2-g10-a1 dg2-g10-b0 12.55.0 12.55.1 12.55.4", "12.55.8", 0x56A0, *_DG2),
     _part("acm-g11", "acm-g11 dg2-g11 dg2-g11-b1 ats-m75 a380 a310 a370m a350m a40 a50 flex140",
-          "dg2-g11-a0 dg2-g11-b0", "12.56.5", 0x56A5, *_DG2),
+          "dg2-g11-a0 dg2-g11-b0 12.56.0 12.56.4", "12.56.5", 0x56A5, *_DG2),
     _part("acm-g12", "acm-g12 dg2-g12 dg2-g12-a0 a570m a530m a60", "", "12.57.0", 0x5696, *_DG2),
     _part("pvc", "pvc pvc-xt-c0 max1100 max1550",
-          "pvc-xl-a0 pvc-sdv pvc-xl-a0p pvc-xt-a0 pvc-xt-b0 pvc-xt-b1", "12.60.7", 0x0BD5, *_PVC),
+          "pvc-xl-a0 pvc-sdv pvc-xl-a0p pvc-xt-a0 pvc-xt-b0 pvc-xt-b1 "
+          "12.60.0 12.60.1 12.60.3 12.60.5 12.60.6", "12.60.7", 0x0BD5, *_PVC),
     _part("pvc-vg", "pvc-vg pvc-xt-c0-vg", "", "12.61.7", 0x0BD4, *_PVC_VG),
-    _part("mtl", "mtl-u mtl-m mtl-s mtl-u-b0 arl-u arl-s", "mtl-u-a0", "12.70.4", 0x7D45, *_MTL),
-    _part("mtl-h", "mtl-h mtl-p mtl-h-b0", "mtl-h-a0", "12.71.4", 0x7D55, *_MTL),
-    _part("arl-h", "arl-h arl-h-b0 arl 130t 140t", "arl-h-a0", "12.74.4", 0x7D51, *_ARL),
-    _part("bmg", "bmg-g21 bmg-g21-a0 bmg-g21-a1 bmg-g21-b0 b580 b570 b50 b60", "", "20.1.4", 0xE20B, *_BMG),
+    _part("mtl", "mtl-u mtl-m mtl-s mtl-u-b0 arl-u arl-s", "mtl-u-a0 12.70.0", "12.70.4", 0x7D45, *_MTL),
+    _part("mtl-h", "mtl-h mtl-p mtl-h-b0", "mtl-h-a0 12.71.0", "12.71.4", 0x7D55, *_MTL),
+    _part("arl-h", "arl-h arl-h-b0 arl 130t 140t", "arl-h-a0 12.74.0", "12.74.4", 0x7D51, *_ARL),
+    _part("bmg", "bmg-g21 bmg-g21-a0 bmg-g21-a1 bmg-g21-b0 b580 b570 b50 b60 20.1.0 20.1.1", "",
+          "20.1.4", 0xE20B, *_BMG),
     _part("bmg-g31", "bmg-g31 bmg-g31-a0 b65 b70", "", "20.2.0", 0xE223, *_BMG),
-    _part("lnl", "lnl-m lnl-b0 130v 140v", "lnl-a0 lnl-a1", "20.4.4", 0x64A0, *_BMG),
-    _part("ptl", "ptl-h ptl-h-b0 b370 b390", "ptl-h-a0", "30.0.4", 0xB080, *_PTL),
-    _part("ptl-u", "ptl-u ptl-u-a0", "", "30.1.1", 0xB090, *_PTL),
-    _part("wcl", "wcl wcl-a1", "wcl-a0", "30.3.0", 0xFD80, *_PTL),
-    _part("nvl-s", "nvl-s nvl-hx nvl-ul nvl-s-b0", "nvl-s-a0", "30.4.4", 0xD740, *_PTL),
-    _part("nvl-u", "nvl-u nvl-h nvl-u-b0", "nvl-u-a0 nvl-u-a1", "30.5.4", 0xD741, *_PTL),
-    _part("nvl-p", "nvl-p nvl-p-b0", "nvl-p-a0", "35.10.4", 0xD750, 192, 64, (64, 32), 2048, _XE3P),
+    _part("lnl", "lnl-m lnl-b0 130v 140v", "lnl-a0 lnl-a1 20.4.0 20.4.1", "20.4.4", 0x64A0, *_BMG),
+    _part("ptl", "ptl-h ptl-h-b0 b370 b390", "ptl-h-a0 30.0.0", "30.0.4", 0xB080, *_PTL),
+    _part("ptl-u", "ptl-u ptl-u-a0 30.1.0", "", "30.1.1", 0xB090, *_PTL),
+    _part("wcl", "wcl wcl-a1 30.3.1", "wcl-a0", "30.3.0", 0xFD80, *_PTL),
+    _part("nvl-s", "nvl-s nvl-hx nvl-ul nvl-s-b0", "nvl-s-a0 30.4.0", "30.4.4", 0xD740, *_PTL),
+    _part("nvl-u", "nvl-u nvl-h nvl-u-b0", "nvl-u-a0 nvl-u-a1 30.5.0 30.5.1", "30.5.4", 0xD741, *_PTL),
+    _part("nvl-p", "nvl-p nvl-p-b0", "nvl-p-a0 35.10.0", "35.10.4", 0xD750, 192, 64, (64, 32), 2048, _XE3P),
     _part("cri", "cri cri-a0", "", "35.11.0", 0x674C, 384, 64, (64, 64), 2048, _XE3P),
 )}
 # fmt: on

@@ -15,6 +15,8 @@ from esimd_lower.passes.options import Options
 
 _REMEDIES = {
     Feature.LSC: "leave out cache hints and the lsc_ functions",
+    Feature.LSC_32_LANES: "send two messages of 16 lanes",
+    Feature.RAW_SENDS: "use block_load, gather, load_2d and their kin",
     Feature.LEGACY_PORTS: "send an LSC message, or use block_load, gather and their kin",
     Feature.DPAS: "multiply with dp4a or plain arithmetic",
     Feature.DPASW: "use dpas",

@@ -19,6 +19,7 @@ INVOKING_BY = {
 FINDINGS = {
     "short_source": "out-of-bounds: ",
     "short_target": "out-of-bounds: ",
+    "aligned_owords": "misaligned: ",
     "unknown_at_run_time": "unknown-message: .*0x0400059e",
     "slm_too_small": "out-of-bounds: ",
     "slm_too_large": "invalid-slm-size: ",

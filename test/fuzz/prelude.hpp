@@ -26,9 +26,9 @@ template <class To, class T, int N> simd<To, N * sizeof(T) / sizeof(To)> bits_as
   return v.template bit_cast_view<To>().read();
 }
 
-// A raw send's payload: each row of `Lanes` elements starts a new register.
-template <class Slot, int Lanes, int Register, class T, int N> auto in_rows(simd<T, N> v) {
-  constexpr int pitch = (Lanes * sizeof(Slot) + Register - 1) / Register * Register / sizeof(Slot);
+// A raw send's payload: each row of `Lanes` elements is padded to a multiple of `Bytes`.
+template <class Slot, int Lanes, int Bytes, class T, int N> auto in_rows(simd<T, N> v) {
+  constexpr int pitch = (Lanes * sizeof(Slot) + Bytes - 1) / Bytes * Bytes / sizeof(Slot);
   simd<Slot, N / Lanes * pitch> rows = 0;
   rows.template bit_cast_view<Slot, N / Lanes, pitch>().template select<N / Lanes, 1, Lanes, 1>(0, 0) = simd<Slot, N>(v);
   return rows;

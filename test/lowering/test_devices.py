@@ -1,5 +1,6 @@
 """What a device lacks is refused at compile time, and the back end agrees."""
 
+import functools
 import re
 
 import pytest
@@ -106,8 +107,17 @@ def dpas(columns, precision=10, sums="float", other=None):
     return using(symbol, types[0], [f"{type} zeroinitializer" for type in types])
 
 
-def send(unit, descriptor):
-    numbers = ["i8 0", "i8 0", "<16 x i16> %m", "i8 1", "i8 1", f"i8 {unit}", "i32 0", f"i32 {descriptor}"]
+def send(unit, descriptor, log2_lanes=0):
+    numbers = [
+        "i8 0",
+        f"i8 {log2_lanes}",
+        "<16 x i16> %m",
+        "i8 1",
+        "i8 1",
+        f"i8 {unit}",
+        "i32 0",
+        f"i32 {descriptor}",
+    ]
     return using(mangle("raw_send2", "i", 16), "<16 x i32>", [*numbers, INTS, INTS])
 
 
@@ -131,6 +141,9 @@ def barriers(count, plain):
         (send(0xC, 0x021842FE), "ptl", "legacy data ports", "dg2"),
         (send(0xF, 0x02108580), "tgllp", "LSC", "mtl"),
         (send(0xF, 0x02100403), "dg2", "2D block", "lnl"),
+        (send(0xF, 0x02108580), "cri", "raw sends with 32-bit descriptors, which cri lacks", "ptl"),
+        (send(0x3, 0x02000004), "nvl-p", "raw sends", "nvl-u"),
+        (send(0xE, 0x08400500, 5), "dg2", "32 lanes, which dg2 lacks", "pvc"),
         (barriers(32, plain=True), "pvc", "32 named barriers and a plain one", None),
         (barriers(33, plain=False), "bmg", "33 named barriers are", None),
     ],
@@ -159,6 +172,9 @@ def test_barriers_up_to_the_limit(count, plain):
         ("pvc-xt-b1", "pvc-xt-b1"),
         ("intel_gpu_lnl_m", "lnl"),
         ("intel_gpu_12_70_4", "mtl"),
+        ("20.1.0", "bmg"),
+        ("30.1.0", "ptl-u"),
+        ("30.3.1", "wcl"),
         ("Arc Pro B60", "bmg"),
     ],
 )
@@ -170,12 +186,15 @@ def test_names(name, device):
 def test_every_name_that_ocloc_or_the_compiler_knows_is_the_same_device_here():
     listed = re.search(r"can be: (tgl,.*?), xe,", run(toolchain.ocloc(), "compile", "--help").stdout)[1]
 
+    @functools.cache
     def version(name):
         return run(toolchain.ocloc(), "ids", name).stdout.split()[-1]
 
     for name in listed.split(", "):
         device = device_named(name)
         assert version(device.name) == version(name)
+        assert device_named(version(name)).target == device.target
+        assert version(device_named(version(name)).name) == version(name) or device.ip == version(name)
         assert version(name).split(".")[:2] == device.ip.split(".")[:2]
     definitions = "include/sycl/ext/oneapi/experimental/device_architecture.def"
     targets = re.findall(r"\((intel_gpu_\w+),", (toolchain.dpcpp_root() / definitions).read_text())

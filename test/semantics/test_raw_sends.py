@@ -11,7 +11,9 @@ from esimd_lower._genx.decode import decode
 from esimd_lower._genx.devices import DEVICES
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import MemoryOp
+from esimd_lower._genx.sends.lsc import recognise
 from esimd_lower._genx.sends.restating import STEMS, restate
+from esimd_lower._genx.sends.send import Descriptor
 from esimd_lower._ir import Emitter, Module, Value, types
 from esimd_lower._ir.values import constant
 from lowering.snippets import kernel
@@ -62,6 +64,7 @@ LSC = [
     *(lsc("load.stateless", 1, 3, count) for count in (5, 6, 7, 8)),
     *(atomic("stateless", 3, opcode) for opcode in range(0x8, 0x1B)),
     lsc("load.stateless", 16, 4, 2, "i64"),
+    *(lsc(f"{action}.stateless", 8, 4, 2, "i64") for action in ("load", "store")),
     lsc("store.stateless", 1, 4, 5, "i64"),
     lsc("prefetch.stateless", 16, 3, l1=2, l2=2),
     atomic("slm", 6, 0xC),
@@ -136,7 +139,9 @@ def encodings(device):
     ]
 
 
-def restated(register, unit, lanes, extended, descriptor, a, b, result):
+def restated(device, unit, lanes, extended, descriptor, a, b, result):
+    register = DEVICES[device].register_bytes
+
     def registers(count):
         return f"<{max(count, 1) * register // 4} x i32>"
 
@@ -147,7 +152,7 @@ def restated(register, unit, lanes, extended, descriptor, a, b, result):
     stem = f"raw.send{'s' * bool(b)}2{'.noresult' * (not result)}"
     _, call = calling(stem, registers(result), operands)
     emit = Emitter(before=call)
-    restate(emit, call, (register,), {})
+    restate(emit, call, DEVICES[device], {})
     return [op for item in emit.emitted if item.stem not in STEMS for op in decode(item)]
 
 
@@ -157,6 +162,7 @@ def essence(operations):
             *(op.effect, op.space, op.surface and op.surface.integer, op.atomic, op.scale, op.displacement),
             *((op.element_bytes, op.block.is_transposed, op.block.is_vnni) if op.block else ()),
             *(() if op.block else (op.place.lanes, op.lane_bytes)),
+            op.lane_bytes >= 16 and op.needed_alignment == 16,
         )
         for op in operations
         if isinstance(op, MemoryOp)
@@ -174,8 +180,35 @@ def essence(operations):
 def test_decodes_to_what_the_back_end_encoded(device, number):
     send = encodings(device)[number]
     fields = [int(send[name], 0) for name in ("lanes", "extended", "descriptor", "a", "b", "result")]
-    found = restated(DEVICES[device].register_bytes, UNITS[send["unit"]], *fields)
+    if send["unit"] == "ugm":  # The back end may add lanes that are off.
+        fields[0] = MESSAGES[device][number][1]
+    found = restated(device, UNITS[send["unit"]], *fields)
     assert essence(found) == essence(decode(named(MESSAGES[device][number])[1])) != [], send[0]
+
+
+@pytest.mark.parametrize(
+    ("device", "number"),
+    [(device, n) for device in ("dg2", "pvc", "bmg") for n, message in enumerate(LSC) if "i64" in message[2]],
+)
+def test_rows_take_the_registers_that_the_back_end_gives_them(device, number):
+    send, register = encodings(device)[number], DEVICES[device].register_bytes
+    descriptor, a, b, result = (int(send[name], 0) for name in ("descriptor", "a", "b", "result"))
+    lanes = LSC[number][1]
+    plan = recognise(Descriptor(UNITS[send["unit"]], descriptor, lanes, register))
+    assert plan.addresses + plan.address_padding == a
+    assert (plan.returned or plan.sent - plan.addresses) + plan.data_padding == (result or b)
+
+
+@pytest.mark.parametrize(("device", "lanes", "second"), [("pvc", 8, 16), ("dg2", 4, 8), ("pvc", 16, 16)])
+def test_where_the_second_row_of_qwords_starts(device, lanes, second):
+    descriptor = Descriptor(0xF, 0, lanes, DEVICES[device].register_bytes)
+    assert descriptor.rows(2, lanes, 8) == [*range(lanes), *range(second, second + lanes)]
+
+
+@pytest.mark.parametrize(("device", "added"), [("dg2", 0), ("pvc", 0), ("bmg", -64), ("ptl", -64)])
+def test_the_extended_descriptor_holds_an_offset_from_xe2_on(device, added):
+    (load,) = restated(device, 0xF, 1, 0xFFFC0000, 0x02108580, 1, 0, 1)
+    assert load.displacement == added
 
 
 @pytest.mark.parametrize(
@@ -188,9 +221,10 @@ def test_decodes_to_what_the_back_end_encoded(device, number):
         (0xE, 0x04100580, "its address size does not suit its memory"),
         (0xA, 0x022843FF, "32-bit addresses"),
         (0xC, 0x0414A9FF, "atomic operation 0x9 is unknown"),
+        (0xC, 0x040D48FF, "only a read of owords can be unaligned"),
         (0x3, 0x02000000, "only the barrier's signal"),
     ],
 )
 def test_what_is_not_known_is_not_run_as_something_else(unit, descriptor, problem):
     with pytest.raises(LoweringError, match=problem):
-        restated(64, unit, 16, 0, descriptor, 2, 0, descriptor >> 20 & 31)
+        restated("pvc", unit, 16, 0, descriptor, 2, 0, descriptor >> 20 & 31)

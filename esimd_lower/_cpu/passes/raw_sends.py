@@ -13,15 +13,14 @@ from esimd_lower._semantics import state
 
 def decode_raw_sends(translation: Translation) -> None:
     """Restate each raw send as the named messages that do the same."""
-    device = translation.options.device
-    register_sizes = (device_named(device).register_bytes,) if device else (32, 64)
+    device = device_named(translation.options.device) if translation.options.device else None
     for function in translation.functions():
         sends, conditions = function.having(*STEMS), dict[Instruction, Value]()
         definitions = function.definitions() if sends else {}
         for send in sends:
             emit, descriptor = Emitter(before=send), Call(send)["descriptor"]
             try:
-                restated = restate(emit, send, register_sizes, definitions)
+                restated = restate(emit, send, device, definitions)
             except LoweringError as error:
                 named = (
                     "its descriptor"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from esimd_lower._errors import require
-from esimd_lower._genx.decoders.lsc import ATOMICS, COUNTS
+from esimd_lower._genx.decoders.lsc import ATOMICS
 from esimd_lower._genx.decoders.synchronization import SLM_FENCE
 from esimd_lower._genx.intrinsics import SLM_SURFACE
 from esimd_lower._genx.operations import DWORD, OWORD
@@ -18,7 +18,7 @@ STATELESS = (0xFD, 0xFF)
 
 _OWORDS = {0: 1, 1: 1, 2: 2, 3: 4, 4: 8, 5: 16}
 _IN_SECOND_OWORD = 1
-_UNALIGNED, _ALIGNED, _DOUBLE_OWORDS = 0, 1, 3
+_ALIGNED, _UNALIGNED, _DOUBLE_OWORDS = 0, 1, 3  # as IGC encodes them; its disassembler swaps two names
 _GPU_SCOPE = 3
 _ATOMICS = {1: "and", 2: "or", 3: "xor", 4: "xchg", 5: "inc", 6: "dec", 7: "add", 8: "sub"}
 _ATOMICS |= {0xA: "smax", 0xB: "smin", 0xC: "umax", 0xD: "umin", 0xE: "cmpxchg", 0xF: "dec"}
@@ -55,15 +55,7 @@ def _block(descriptor: Descriptor, stem: str, unit: int = OWORD) -> Plan:
         send.receive(types.I32, places, lambda old: send.message(stem, old.type, **place(send)))
 
     def store(send: Send) -> None:
-        values = send.sent(1, types.I32, places)
-        if stem.endswith("unaligned"):  # which has no name of its own
-            count = next(code for code, count in COUNTS.items() if count == len(places))
-            mask, address = send.emit.padded(send.mask, 1), send.header(0, types.I64)
-            send.message(
-                "lsc.store.stateless", mask=mask, scale=1, size=3, count=count, address=address, values=values
-            )
-        else:
-            send.message(stem, types.VOID, **place(send), values=values)
+        send.message(stem, types.VOID, **place(send), values=send.sent(1, types.I32, places))
 
     return Plan(store, 1 + registers) if ".st" in stem else Plan(load, 1, registers)
 
@@ -71,6 +63,7 @@ def _block(descriptor: Descriptor, stem: str, unit: int = OWORD) -> Plan:
 def _block_by_address(descriptor: Descriptor, stem: str) -> Plan:
     kind = descriptor.bits(12, 11)
     require(kind in (_UNALIGNED, _ALIGNED, _DOUBLE_OWORDS), "its kind of block is unknown")
+    require(kind != _UNALIGNED or stem == "svm.block.ld", "only a read of owords can be unaligned")
     return _block(descriptor, stem + ".unaligned" * (kind == _UNALIGNED), OWORD << (kind == _DOUBLE_OWORDS))
 
 

@@ -27,6 +27,8 @@ def features_of(descriptor: Descriptor) -> Iterator[Feature]:
     opcode, is_64_bits = descriptor.bits(5, 0), descriptor.bits(11, 9) == 3
     if opcode in (_LOAD_2D, _STORE_2D):
         yield Feature.BLOCK_2D
+    if descriptor.lanes > 16:
+        yield Feature.LSC_32_LANES
     if opcode in ATOMICS and descriptor.unit == SLM_UNIT and is_64_bits:
         yield Feature.SLM_ATOMICS_64
 
@@ -49,7 +51,12 @@ def recognise(descriptor: Descriptor) -> Plan:
         require(not (descriptor.bits(7) and descriptor.bits(15)), "a 2D block is either transposed or packed")
         return Plan(_block_2d, ignored=0x7100, is_likely=descriptor.lanes == 1)
     lanes = _Lanes(descriptor)
-    return lanes.plan()._replace(addresses=lanes.address_registers, is_likely=lanes.lanes == descriptor.lanes)
+    return lanes.plan()._replace(
+        addresses=lanes.address_registers,
+        address_padding=lanes.address_pitch - lanes.address_registers,
+        data_padding=lanes.data_pitch - lanes.data_registers,
+        is_likely=lanes.lanes == descriptor.lanes,
+    )
 
 
 class _Lanes:
@@ -89,6 +96,12 @@ class _Lanes:
         self.address_registers = (
             1 if self.is_strided else descriptor.registers(self.lanes * self.address_bytes)
         )
+        # From the start of an operand to that of the next.
+        self.data_pitch, self.address_pitch = self.data_registers, self.address_registers
+        if not self.is_transposed:
+            self.data_pitch = count * descriptor.row_registers(self.lanes, slot_bytes)
+        if not self.is_transposed and not self.is_strided:
+            self.address_pitch = descriptor.row_registers(self.lanes, self.address_bytes)
 
     @property
     def is_strided(self) -> bool:
@@ -100,7 +113,8 @@ class _Lanes:
             require(returned or self.memory != "slm", "SLM cannot be prefetched")
             return Plan(self._load, self.address_registers, returned)
         if self.opcode in ATOMICS:
-            return Plan(self._update, self.address_registers + self._operands * self.data_registers, returned)
+            data = self._operands and (self._operands - 1) * self.data_pitch + self.data_registers
+            return Plan(self._update, self.address_registers + data, returned)
         require(not returned, "a store returns nothing")
         return Plan(self._store, self.address_registers + self.data_registers)
 
@@ -116,7 +130,7 @@ class _Lanes:
         if self.is_strided:
             stride = emit.splat(emit.resize(send.header(2), address.bits, signed=True), self.lanes)
             address = emit.add(address, emit.mul(stride, integers(address.element, range(self.lanes))))
-        offset = send.field("extended_descriptor", 23 if self.memory == "bti" else 31, 12, signed=True)
+        offset = send.offset(23 if self.memory == "bti" else 31, 12)
         if offset.integer is None:
             address = emit.add(
                 address, emit.splat(emit.resize(offset, address.bits, signed=True), self.lanes)
@@ -141,8 +155,8 @@ class _Lanes:
         ]
 
     def _data(self, send: Send, places: Sequence[int], operand: int = 0) -> Value:
-        first = send.call.number("a_registers") if "b" in send.call.named else self.address_registers
-        return send.sent(first + operand * self.data_registers, self.slot, places)
+        first = send.call.number("a_registers") if "b" in send.call.named else self.address_pitch
+        return send.sent(first + operand * self.data_pitch, self.slot, places)
 
     def _load(self, send: Send) -> None:
         for places, common in self._parts(send):
@@ -182,8 +196,8 @@ def _block_2d(send: Send) -> None:
         "width": width,
         "height": height,
         "descriptor": send.sent(0, types.I32, range(16)),
-        "x": send.field("extended_descriptor", 21, 12, signed=True),
-        "y": send.field("extended_descriptor", 31, 22, signed=True),
+        "x": send.offset(21, 12),
+        "y": send.offset(31, 22),
     }
     if descriptor.bits(5, 0) == _STORE_2D:
         require("b" in send.call.named, "a 2D store has its data in a second operand")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._genx.decoders.call import Call
-from esimd_lower._genx.devices import Feature
+from esimd_lower._genx.devices import Device, Feature
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.sends import legacy, lsc
 from esimd_lower._genx.sends.send import (
@@ -47,30 +47,34 @@ def _unit(call: Call) -> int:
     return call.number("sfid" if "sfid" in call.named else "extended_descriptor") % 16
 
 
+def _lanes(call: Call) -> int:
+    return 1 << call.number("exec_size") % 16 if "exec_size" in call.named else call["mask"].lanes
+
+
 def features_of(instruction: Instruction) -> Iterator[Feature]:
     """What a device needs for this send, as far as its constant operands tell."""
     call = Call(instruction)
     unit, descriptor = _unit(call), call["descriptor"].unsigned
+    yield Feature.RAW_SENDS
     if unit in _LEGACY_UNITS:
         yield Feature.LEGACY_PORTS
     if unit in (SLM_UNIT, GLOBAL_UNIT):
         yield Feature.LSC
-        yield from lsc.features_of(Descriptor(unit, descriptor or 0, 0, 0))
+        yield from lsc.features_of(Descriptor(unit, descriptor or 0, _lanes(call), 0))
 
 
 def restate(
     emit: Emitter,
     instruction: Instruction,
-    register_sizes: tuple[int, ...],
+    device: Device | None,
     definitions: Mapping[str, Instruction],
 ) -> Restated:
-    """Of the `register_sizes`, the first counts with which the message and its operands fit their registers.
+    """Without a device, registers have the first size with which the message and its operands fit them.
 
     For a descriptor that is known only at run time, each message that it may stand for is emitted.
     """
     call = Call(instruction)
-    unit = _unit(call)
-    lanes = 1 << call.number("exec_size") % 16 if "exec_size" in call.named else call["mask"].lanes
+    unit, lanes = _unit(call), _lanes(call)
     require(unit in _UNITS, f"unit {unit:#x} is none that holds memory or barriers")
     require(not (call["modifier"].integer or 0) & _ENDS_THREAD, "it ends its thread")
     require(lanes <= 32, f"it has {lanes} lanes")
@@ -82,8 +86,9 @@ def restate(
             if "old" in call.named
             else ones & ~_RETURNED
         )
-    likeliest_first = sorted(register_sizes, key=lambda size: _overflows(call, size))
-    descriptors = [Descriptor(unit, ones, lanes, size) for size in likeliest_first]
+    sizes = [device.register_bytes] if device else sorted((32, 64), key=lambda size: _overflows(call, size))
+    has_offsets = not device or Feature.SEND_OFFSETS in device.features
+    descriptors = [Descriptor(unit, ones, lanes, size, has_offsets) for size in sizes]
     is_fixed = not (relevant | _RETURNED) & ~known
     plans = [_fitting(call, descriptors)] if is_fixed else _candidates(call, descriptors, relevant & ~known)
     result, conditions, is_known = (
@@ -126,6 +131,8 @@ def _sent_registers(call: Call, descriptor: Descriptor) -> int:
 def _fitting(call: Call, descriptors: list[Descriptor]) -> tuple[Descriptor, Plan]:
     for descriptor in descriptors:
         plan = _UNITS[descriptor.unit][0](descriptor)
+        if "b" not in call.named and plan.sent > plan.addresses:  # The data follows the whole row.
+            plan = plan._replace(sent=plan.sent + plan.address_padding, address_padding=0)
         if plan.sent <= _sent_registers(call, descriptor) and plan.returned <= descriptor.returned:
             return descriptor, plan
     raise LoweringError(
@@ -150,9 +157,12 @@ def _candidates(call: Call, descriptors: list[Descriptor], unknown: int) -> Iter
     while True:
         with contextlib.suppress(LoweringError):
             descriptor, plan = _fitting(call, [one._replace(number=one.number | bits) for one in descriptors])
-            fills = plan.sent in (0, _sent_registers(call, descriptor))
-            fills &= "b" not in call.named or plan.addresses in (0, call.number("a_registers"))
-            returns = plan.ignored or not plan.sent or plan.returned == descriptor.returned
+            padding = plan.address_padding + plan.data_padding
+            fills = not plan.sent or _sent_registers(call, descriptor) <= plan.sent + padding
+            if "b" in call.named and plan.addresses:
+                fills &= 0 <= call.number("a_registers") - plan.addresses <= plan.address_padding
+            is_result_filled = descriptor.returned <= plan.returned + plan.data_padding
+            returns = plan.ignored or not plan.sent or is_result_filled
             if fills and returns and plan.is_likely and not bits & plan.ignored:
                 yield descriptor, plan
         if not bits:

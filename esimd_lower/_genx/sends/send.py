@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from esimd_lower._genx.decoders.call import Call
 from esimd_lower._genx.intrinsics import GENX
+from esimd_lower._genx.operations import DWORD
 from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.values import constant, i32
 
@@ -19,6 +20,8 @@ class Descriptor(NamedTuple):
     number: int
     lanes: int
     register_bytes: int
+    has_offsets: bool = True
+    """Whether the extended descriptor of an LSC message holds an offset, as it does from Xe2 on."""
 
     def bits(self, high: int, low: int | None = None) -> int:
         low = high if low is None else low
@@ -32,9 +35,13 @@ class Descriptor(NamedTuple):
     def registers(self, size: int) -> int:
         return -(-size // self.register_bytes)
 
+    def row_registers(self, lanes: int, slot_bytes: int) -> int:
+        """A row has room for at least as many lanes as a register has dwords (lscMinExecSize in IGC)."""
+        return self.registers(max(lanes, self.register_bytes // DWORD) * slot_bytes)
+
     def rows(self, count: int, lanes: int, slot_bytes: int) -> list[int]:
         """The slots of `count` rows of lanes, of which each starts a new register."""
-        pitch = self.registers(lanes * slot_bytes) * self.register_bytes // slot_bytes
+        pitch = self.row_registers(lanes, slot_bytes) * self.register_bytes // slot_bytes
         return [row * pitch + lane for row in range(count) for lane in range(lanes)]
 
 
@@ -54,6 +61,12 @@ class Send:
             return self.emit.binary("ashr" if signed else "lshr", self.emit.shl(value, spare), spare + low)
         on_top = i32(value.unsigned << spare)
         return i32(((on_top.integer if signed else on_top.unsigned) or 0) >> spare + low)
+
+    def offset(self, high: int, low: int) -> Value:
+        """What these bits of the extended descriptor add to an address."""
+        if not self.descriptor.has_offsets:
+            return i32(0)
+        return self.field("extended_descriptor", high, low, signed=True)
 
     def slots(self, register: Value, element: str, places: Sequence[int]) -> Value:
         """Those beyond the operand's end are zero."""
@@ -114,6 +127,10 @@ class Plan(NamedTuple):
     returned: int = 0
     addresses: int = 0
     """Of those that it sends."""
+    address_padding: int = 0
+    """The registers after the last address that belong to its row. An operand may end without them."""
+    data_padding: int = 0
+    """The same after the last row of data."""
     ignored: int = 0
     """Bits of the descriptor that other messages need, and this one does not."""
     is_likely: bool = True

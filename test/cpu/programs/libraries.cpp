@@ -56,6 +56,38 @@ CASE(legacy_atomics) {
   for (int i = 0; i < 16; ++i) check::equal("swap", i, out[i], i == 3 ? 50 : i % 8);
 }
 
+// Eight lanes of qwords take two registers for each row: of the result, and of a compare-and-swap's operands.
+CASE(rows_of_qwords) {
+  auto *cells = reinterpret_cast<uint64_t *>(out);
+  for (int i = 0; i < 16; ++i) cells[i] = 70 + i;
+  for (uint32_t swap : {0x04200792u}) {
+    q.single_task([=]() SYCL_ESIMD_KERNEL {
+       simd<uint64_t, 16> at(uint64_t(cells), 16);
+       auto rows = ex::raw_send(simd<uint64_t, 32>(1), at, 0, 0x04401780, 3, GLOBAL, 2, 4);
+       rows.copy_to(cells + 32);
+       ex::raw_sends(simd<uint64_t, 16>(2), at, rows, 0, swap, 3, GLOBAL, 2, 4, 2).copy_to(cells + 64);
+     }).wait();
+  }
+  for (int i = 0; i < 32; ++i) check::equal("rows", i, cells[32 + i], i % 16 < 8 ? 70 + i % 16 * 2 + i / 16 : 1);
+  for (int i = 0; i < 16; ++i) check::equal("old", i, cells[64 + i], i < 8 ? 70 + 2 * i : 2);
+  for (int i = 0; i < 16; ++i) check::equal("swapped", i, cells[i], 70 + (i | 1));
+}
+
+void readOwords(sycl::queue &q, int *from, int *to, uint32_t kind) {
+  q.single_task<class ReadOwords>([=]() SYCL_ESIMD_KERNEL {
+     simd<uint64_t, 4> header = uint64_t(from);
+     ex::raw_send(simd<int, 16>(), header, 0, 0x022d03ff | (kind & 1) << 11, 0, DATA_PORT_1, 1, 2).copy_to(to); // LINE aligned_owords
+   }).wait();
+}
+
+CASE(unaligned_owords) {
+  for (int i = 0; i < 17; ++i) out[i] = i;
+  readOwords(q, out + 1, out + 32, 1);
+  for (int i = 0; i < 16; ++i) check::equal("read", i, out[32 + i], i + 1);
+}
+
+CASE(aligned_owords) { readOwords(q, out + 1, out + 32, 0); }
+
 // The shape of a 2D block is data, and here the compiler cannot know it.
 CASE(run_time_shape) {
   for (int i = 0; i < 256; ++i) out[i] = i;

@@ -27,11 +27,15 @@ class _Message:
         self.slot_bytes = max(4, self.element.size)
         is_whole = self.element.size >= 4
         self.is_block = is_whole and len(counts) > 1 and draw.chance(0.3)
-        self.lanes = 1 if self.is_block else draw.pick(1, 8, 16, self.register // 2)
+        self.lanes = 1 if self.is_block else draw.pick(1, 4, 8, 16, self.register // 2)
         self.count = draw.pick(4, 8, 16) if self.is_block else draw.pick(*counts) if is_whole else 1
         self.length = self.lanes * self.count
         self.row = self.length if self.is_block else self.lanes
-        self.registers = self.length // self.row * -(-self.row * self.slot_bytes // self.register)
+        self.registers = self.length // self.row * self.row_registers(self.row, self.slot_bytes)
+
+    def row_registers(self, lanes, slot_bytes):
+        """The back end gives a row of lanes at least as many as a register has dwords."""
+        return -(-max(lanes, 1 if self.is_block else self.register // 4) * slot_bytes // self.register)
 
     def offsets(self, draw, *, distinct):
         size = self.count * self.element.size
@@ -40,14 +44,17 @@ class _Message:
         return lane_offsets(draw, self.place, self.lanes, size, distinct=distinct)
 
     def rows(self, values):
-        return f"in_rows<u{8 * self.slot_bytes}, {self.row}, {self.register}>({values})"
+        pitch = self.row_registers(self.row, self.slot_bytes) * self.register
+        return f"in_rows<u{8 * self.slot_bytes}, {self.row}, {pitch}>({values})"
 
     def call(self, opcode, *, old=None, data=None, operands=1):
         """C++, with the offsets as $0 and the mask as $1."""
         is_global, start = self.place.is_pointer, self.place.start_text
         address, base = ("u64", f"u64(usm + {start})") if is_global else ("u32", f"(slm_start + {start})")
-        addresses = f"in_rows<{address}, {self.lanes}, {self.register}>(convert<{address}>($0) + {base})"
-        sent = -(-self.lanes * (8 if is_global else 4) // self.register)
+        sent = self.row_registers(self.lanes, 8 if is_global else 4)
+        addresses = (
+            f"in_rows<{address}, {self.lanes}, {sent * self.register}>(convert<{address}>($0) + {base})"
+        )
         descriptor = (3 if is_global else 2) << 7 | _DATA_CODES[self.element.size] << 9
         descriptor |= _COUNT_CODES[self.count] << 12 | self.is_block << 15
         descriptor |= (self.registers if old else 0) << 20 | sent << 25
@@ -136,10 +143,12 @@ def raw_legacy_block(draw):
         return None
     place, owords, register = own_place(draw, "usm"), draw.pick(2, 4, 8), register_bytes(draw)
     length, registers = 4 * owords, -(-16 * owords // register)
-    offset, target = block_offset(draw, place, 16 * owords, 16), draw.variable(U32, length)
+    reads = draw.kernel.anonymous or draw.chance(0.5)
+    alignment = draw.pick(4, 16) if reads else 16
+    offset, target = block_offset(draw, place, 16 * owords, alignment), draw.variable(U32, length)
     header = f"bits_as<u32>(simd<u64, {register // 8}>(u64(usm + {place.start_text} + $0)))"
-    descriptor = 0xFF | owords.bit_length() << 8 | 1 << 11 | 1 << 19
-    if draw.kernel.anonymous or draw.chance(0.5):
+    descriptor = 0xFF | owords.bit_length() << 8 | (alignment == 4) << 11 | 1 << 19
+    if reads:
         descriptor |= 0x14 << 14 | registers << 20 | 1 << 25
         old = f"in_rows<u32, {length}, {register}>({target})"
         call = f"xs::raw_send({old}, {header}, 0u, {descriptor:#x}u, 0, 0xc, 1, {registers})"
@@ -148,7 +157,7 @@ def raw_legacy_block(draw):
             length,
             f"from_rows<u32, {length}, {length}>({call})",
             (offset,),
-            lambda item, at: place.read(item, at[0], U32, length, 16),
+            lambda item, at: place.read(item, at[0], U32, length, alignment),
         )
         return assign(target, loaded)
     descriptor |= 0x15 << 14 | (1 + registers) << 25
