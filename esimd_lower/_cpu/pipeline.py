@@ -55,6 +55,7 @@ PIPELINE: list[Callable[[Translation], None]] = [
     refuse_unknown_calls,
     slm.lay_out_slm,
     arithmetic.wrap_shift_counts,
+    arithmetic.keep_signs_in_shifts,
     arithmetic.convert_like_gpu,
     arithmetic.widen_absolute_values,
     arithmetic.fuse_multiply_adds,

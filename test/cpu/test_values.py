@@ -7,8 +7,15 @@ from cpu.running import CORNERS, MIXED, esimd_run
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize(("level", "driver"), [("-O2", "esimd-c++"), ("-O0", "icpx")])
-@pytest.mark.parametrize("case", CORNERS["-O2"].names())
+@pytest.mark.parametrize(
+    ("case", "level", "driver"),
+    [
+        (case, level, driver)
+        for case in CORNERS["-O2"].names()
+        for level, driver in (("-O2", "esimd-c++"), ("-O0", "icpx"))
+        if driver == "esimd-c++" or not case.startswith("lowered_here")
+    ],
+)
 def test_corner(case, level, driver):
     assert esimd_run(CORNERS[level].executable(driver), case).stdout == "PASS\n"
 

@@ -44,6 +44,11 @@ def test_every_access_takes_every_route(cases, operation):
     assert {prefix or handle[0] for prefix, handle in calls} == {"slm_", "b", "s", "("}
 
 
+def test_narrow_signed_numbers_are_shifted_with_saturation(cases):
+    text = "\n".join(kernel_text(case.kernel) for case in cases)
+    assert set(re.findall(r"es::shl<i(?:8|16|32)>\(block_load<(i8|i16),", text)) == {"i8", "i16"}
+
+
 def test_a_kernel_without_ids_never_asks_for_one(cases):
     texts = [kernel_text(case.kernel) for case in cases if case.kernel.anonymous]
     assert texts

@@ -67,6 +67,8 @@ def sample(rule, stem=None, lanes=INTS):
         return "i" if name[0].isupper() and name != "M" else f"L{letter}{values.get(name, 20 + index)}E"
 
     template = [literal(index, name) for index, name in enumerate(rule.template.split())]
+    if rule.name[2:5] == "shl" and stem.startswith("su"):
+        template = ["i", "j"]
     if "pack_mask" in rule.name:
         template = [16]
     result = target.result if target else "void" if RESULTLESS.fullmatch(rule.name) else "any"
@@ -145,7 +147,15 @@ def both_lowerings(tmp_path_factory):
 @pytest.mark.parametrize("name", CURRENT)
 def test_same_call_as_intels_lowering(both_lowerings, name):
     ours, theirs = (data_flow(listing.functions[name]) for listing in both_lowerings)
-    assert ours == theirs
+    stem = CURRENT[name][0] or ""  # Intel's takes the sign of a shift from the name, and ours from the type.
+    assert ours == re.sub(r"(?<=genx\.)s.shl", stem[:5], theirs)
+
+
+@pytest.mark.parametrize("name", ["sushl", "ssshl", "sushl_sat", "ssshl_sat"])
+@pytest.mark.parametrize(("source", "stem"), [("i", "ssshl"), ("j", "sushl")])
+def test_a_shift_takes_its_sign_from_its_source(name, source, stem):
+    text = lower(HEADER + caller("f", mangle(name, "i", source, 16), INTS, [INTS, INTS])).text
+    assert f"@llvm.genx.{stem}{name[5:].replace('_', '.')}.v16i32" in text
 
 
 @pytest.mark.parametrize("name", OLDER)

@@ -9,6 +9,7 @@ from esimd_lower._ir import types
 from esimd_lower._semantics.integers import shift_operands
 
 _WIDTHS = (8, 16, 32, 64)
+_AS_SIGNED = {"sushl": "ssshl", "sushl.sat": "ssshl.sat"}
 _AS_UNSIGNED = {
     "sext": "zext",
     "sitofp": "uitofp",
@@ -24,6 +25,15 @@ def wrap_shift_counts(translation: Translation) -> None:
         if value.bits in _WIDTHS and count.integers is None:
             operands = shift_operands(emit, shift.type, value, count, signed=shift.opcode == "ashr")
             shift.replace_with(emit.resize(emit.binary(shift.opcode, *operands), value.bits))
+
+
+def keep_signs_in_shifts(translation: Translation) -> None:
+    """An extension is a modifier of the shift that reads it, so a sign-extended source counts as signed."""
+    shifts = list(translation.having(*_AS_SIGNED))
+    extended = {(item.function, item.value) for _, item in translation.having("sext")} if shifts else ()
+    for emit, shift in shifts:
+        if (shift.function, shift.operands[0]) in extended:
+            shift.replace_with(GENX[_AS_SIGNED[shift.operation]].call(emit, shift.type, *shift.operands))
 
 
 def convert_like_gpu(translation: Translation) -> None:

@@ -2,7 +2,11 @@
 
 from esimd_lower._genx.intrinsics import signed_variants
 from esimd_lower._ir import Value, types
-from esimd_lower.passes.rules.rule import Call, Rule, by_result, same_name
+from esimd_lower.passes.rules.rule import Call, Choice, Rule, by_result, same_name
+
+
+def _is_unsigned(call: Call) -> bool:
+    return call.template("Source").startswith("unsigned")
 
 
 def _convert_to_result(call: Call) -> None:
@@ -12,13 +16,20 @@ def _convert_to_result(call: Call) -> None:
     if types.is_float(source.type):
         call.arguments["a"] = call.emit.resize_float(source, types.element_bits(result))
     else:
-        opcode = "uitofp" if call.template("Source").startswith("unsigned") else "sitofp"
+        opcode = "uitofp" if _is_unsigned(call) else "sitofp"
         call.arguments["a"] = call.emit.cast(opcode, source, result)
 
 
 def _fused_multiply_add(call: Call) -> Value:
     """`llvm.fma`."""
     return call.emit.intrinsic("fma", *call.arguments.values())
+
+
+def _signed_shift(name: str) -> Rule:
+    """The headers call `sushl` for a signed source and `ssshl` for an unsigned one, so ask the type."""
+    signed, unsigned = (prefix + name[2:].replace("_", ".") for prefix in ("ss", "su"))
+    choice = Choice((signed, unsigned), lambda call: unsigned if _is_unsigned(call) else signed)
+    return Rule(name, choice, "Result Source", "a b")
 
 
 _DPAS = "b_precision a_precision depth repeat T C B A N NB NA result_signed c_signed"
@@ -30,7 +41,8 @@ RULES = (
     *same_name("inv log exp sqrt rsqrt sin cos ieee_sqrt", "a"),
     *same_name(f"fptoui_sat fptosi_sat {signed_variants('trunc_sat')} bf_cvt tf32_cvt", "a"),
     *same_name("fmax umax smax fmin umin smin pow rol ror umulh smulh dp4 srnd ieee_div", "a b"),
-    *same_name(f"{signed_variants('shl')} {signed_variants('shl_sat')}", "a b"),
+    *same_name("uushl usshl uushl_sat usshl_sat", "a b"),
+    *(_signed_shift(name) for name in ("sushl", "ssshl", "sushl_sat", "ssshl_sat")),
     *same_name(f"sbfe {signed_variants('dp4a')} {signed_variants('dp4a_sat')}", "a b c"),
     *same_name("bfi", "a b c d"),
     *same_name("bfn", "a b c", template="function"),

@@ -29,6 +29,25 @@ CASE(shift_counts_wrap) {
   LANEWISE(int64_t, OF(3), OF(4, 32, 36), es::shl<int>(a, b), int(a << b % 32));
 }
 
+CASE(negative_numbers_shift) {
+  LANEWISE(int16_t, OF(-1, -17, 15, 16), OF(11), es::shl<int16_t>(a, b, es::saturation_on_tag()),
+           int16_t(std::clamp(a * 2048, -32768, 32767)));
+  LANEWISE(int8_t, OF(-128, -3, 3), OF(0, 5, 6, 7), es::shl<int8_t>(a, b, es::saturation_on_tag()),
+           int8_t(std::clamp(a * (1 << b), -128, 127)));
+  LANEWISE(int8_t, OF(-128, -3, 3), OF(0, 20), es::shl<int>(a, b, es::saturation_on_tag()), a * (1 << b));
+  LANEWISE(int16_t, OF(-9, 9), OF(3), es::shl<uint8_t>(a, b, es::saturation_on_tag()), uint8_t(a < 0 ? 0 : 72));
+  LANEWISE(int16_t, OF(-9, 9), OF(3), es::shl<int64_t>(a, b), int64_t(8 * a));
+}
+
+// The headers name the wrong sign for these, which Intel's lowering passes on.
+CASE(lowered_here_shifts_of_dwords) {
+  LANEWISE(int, OF(-1, -(1 << 28), 5), OF(4), es::shl<int>(a, b, es::saturation_on_tag()),
+           a < -1 ? INT32_MIN : 16 * a);
+  LANEWISE(uint32_t, OF(0x80000000, 7), OF(0), es::shl<int>(a, b, es::saturation_on_tag()), a == 7 ? 7 : INT32_MAX);
+  LANEWISE(int, OF(-9, 9), OF(3), es::shl<int64_t>(a, b), int64_t(8 * a));
+  LANEWISE(uint32_t, OF(0x80000000), OF(3), es::shl<int64_t>(a, b), int64_t(a) * 8);
+}
+
 CASE(absolute_values_widen) {
   LANEWISE(int8_t, OF(-128, -3, 127), OF(0), es::abs<int>(a), std::abs(a));
   LANEWISE(int16_t, OF(-32768, 5), OF(0), es::abs<float>(a), float(std::abs(a)));

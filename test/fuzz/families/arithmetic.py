@@ -4,7 +4,7 @@ import math
 import operator
 
 from fuzz.drawing import cast, family
-from fuzz.elements import BF16, F32, F64, I32, U32, regroup
+from fuzz.elements import BF16, F32, F64, I8, I16, I32, INTEGERS, U32, regroup
 from fuzz.tree import lanewise, vector
 
 _OPERATORS = {
@@ -102,7 +102,8 @@ def ieee_function(draw, element, length):
 def min_max(draw, element, length):
     choose = draw.pick(min, max)
     operands = [draw.vector(element, length), draw.vector(element, length)]
-    return lanewise(element, f"es::{choose.__name__}($0, $1)", operands, extreme(choose))
+    tag = ", saturation_on_tag()" * (not element.is_float and draw.chance(0.3))
+    return lanewise(element, f"es::{choose.__name__}($0, $1{tag})", operands, extreme(choose))
 
 
 @family("vector", 2)
@@ -157,6 +158,29 @@ def shift_function(draw, element, length):
     return lanewise(element, template, [draw.vector(source, length), draw.vector(source, length)], function)
 
 
+@family("vector", 6)
+def exact_shift(draw, element, length):
+    """A `shl` whose source keeps its sign, because the result is saturated or wider."""
+    if element.is_float:
+        return None
+    sources = draw.pick((I8, I16), (I8, I16), INTEGERS[:6])  # A palette has one of the first two.
+    source = draw.element(sources.__contains__)
+    saturates, most = element.size < 8, draw.pick(3, 7, 15)
+
+    def function(x, count):
+        # For a signed result the headers name the wrong sign, and only our lowering corrects that.
+        if element.signed and source.size == 4 and source.bits(x) >> 31:
+            return None
+        shifted = x << (count & most)
+        if not saturates:
+            return shifted
+        return element.clamp(shifted) if abs(shifted) < 1 << 32 else None  # The GPU keeps 33 bits.
+
+    counts = f"{vector(source, length)}($1 & {most})"
+    template = f"es::shl<{element}>($0, {counts}{', saturation_on_tag()' * saturates})"
+    return lanewise(element, template, [draw.input(source, length), draw.vector(source, length)], function)
+
+
 @family("vector", 2)
 def rotation(draw, element, length):
     if element.is_float or element.size == 1 or (element.size == 8 and not draw.is_xe_hpc):
@@ -203,19 +227,20 @@ def boolean_function(draw, element, length):
     return lanewise(element, f"bfn<bfn_t({table})>($0, $1, $2)", operands, function)
 
 
-@family("vector", 1)
+@family("vector", 3)
 def dot_product(draw, element, length):
     if element not in (U32, I32):
         return None
+    saturates = draw.chance(0.4)
 
     def function(total, *words):
         parts = [regroup([element.bits(word)], 32, 8) for word in words]
         a, b = ([byte - 256 * (element.signed and byte > 127) for byte in part] for part in parts)
-        return total + sum(map(operator.mul, a, b))
+        total += sum(map(operator.mul, a, b))
+        return element.clamp(total) if saturates else total
 
-    return lanewise(
-        element, f"dp4a<{element}>($0, $1, $2)", [draw.leaf(element, length) for _ in "abc"], function
-    )
+    template = f"dp4a<{element}>($0, $1, $2{', saturation_on_tag()' * saturates})"
+    return lanewise(element, template, [draw.leaf(element, length) for _ in "abc"], function)
 
 
 @family("vector", 2)
