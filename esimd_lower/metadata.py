@@ -4,7 +4,8 @@ Only `Argument` and `Kernel` are public.
 """
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
 from esimd_lower._ir import Function, Listing, Parameter, Value, types
 from esimd_lower._ir.metadata import Node, integer
@@ -14,6 +15,8 @@ from esimd_lower._ir.syntax import symbols_in
 from esimd_lower._ir.values import address_of, i32
 
 __all__ = ["Argument", "Kernel"]
+
+ACCESSOR_FLAGS = "kernel_arg_accessor_ptr"
 
 _LIST = "!genx.kernels"
 _GENERAL, _SURFACE = 0, 2
@@ -51,9 +54,17 @@ class Kernel:
         return readable(self.name)
 
 
+def with_surfaces(kernel: Kernel, positions: Container[int]) -> Kernel:
+    arguments = (
+        Argument(argument.type, _SURFACE, "buffer_t") if position in positions else argument
+        for position, argument in enumerate(kernel.arguments)
+    )
+    return replace(kernel, arguments=tuple(arguments))
+
+
 def accessor_flags(listing: Listing, kernel: Function) -> list[bool]:
     """One flag per parameter. Without the metadata, nothing is an accessor."""
-    node, parameters = kernel.attachment("kernel_arg_accessor_ptr"), kernel.parameters
+    node, parameters = kernel.attachment(ACCESSOR_FLAGS), kernel.parameters
     flags: list[int | None] = listing.metadata.integers(node) if node else [0] * len(parameters)
     problem = None
     if len(flags) != len(parameters):
@@ -94,12 +105,11 @@ def describe_kernel(listing: Listing, kernel: Function, use_surfaces: bool) -> K
     def describe(index: int, parameter: Parameter) -> Argument:
         if index in images:
             return Argument(parameter.type, _SURFACE, images[index])
-        if index in surfaces:
-            return Argument(parameter.type, _SURFACE, "buffer_t")
         is_address = types.address_space(parameter.type) not in (None, types.LOCAL)
         return Argument(parameter.type, _GENERAL, "svmptr_t" if is_address else "")
 
-    return Kernel(kernel.name, tuple(describe(*pair) for pair in enumerate(kernel.parameters)))
+    arguments = tuple(describe(*pair) for pair in enumerate(kernel.parameters))
+    return with_surfaces(Kernel(kernel.name, arguments), surfaces)
 
 
 def read_kernels(listing: Listing) -> dict[str, Kernel]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from esimd_lower._cpu.surfaces import pointers_used_as_surfaces
 from esimd_lower._genx.intrinsics import SURFACE_TYPE
 from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
 from esimd_lower._ir import Function, Listing, Module, Parameter, parts, types
@@ -63,8 +64,9 @@ def own_kernels(listing: Listing) -> list[Function]:
 
 def outline(kernel: Function) -> KernelOutline:
     listing, parameters = kernel.listing, []
-    for item in kernel.parameters:
-        kind = argument_kind(item)
+    surfaces = set(pointers_used_as_surfaces(kernel).values())
+    for position, item in enumerate(kernel.parameters):
+        kind = ArgumentKind.SURFACE if position in surfaces else argument_kind(item)
         is_value = kind is ArgumentKind.VALUE
         parameters.append((kind, types.store_size(item.byval or item.type, listing.types) if is_value else 0))
     required = [size or 1 for size in listing.metadata.integers(kernel.attachment("reqd_work_group_size"))]

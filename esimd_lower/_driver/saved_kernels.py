@@ -7,6 +7,7 @@ from esimd_lower._driver.images import Image, lower_edited
 from esimd_lower._driver.lowered import Lowered
 from esimd_lower._driver.properties import MISCELLANEOUS
 from esimd_lower._driver.saved import EditedKernel, Kernel, update_folder
+from esimd_lower._driver.saved.kernel_file import file_name
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
 from esimd_lower.passes.options import Options
@@ -33,12 +34,33 @@ def _exchange(images: list[Image], folder: Path, options: Options, settings: Set
     ]
     # Not `complete`: several links may share a folder.
     edits = {edit.symbol: edit for edit in update_folder(folder, kernels, complete=False)} if kernels else {}
+    _require_edits_in_pairs(kernels, edits, folder)
     linked = []
     for image in images:
         edit = next((edits[symbol] for symbol in image.lowered.names if symbol in edits), None)
         lowered = _take_edit(edit, image.lowered, options, settings) if edit else image.lowered
         linked.append(image._replace(lowered=lowered))
     return linked
+
+
+def _require_edits_in_pairs(kernels: list[Kernel], edits: dict[str, EditedKernel], folder: Path) -> None:
+    """A `parallel_for` over a plain range is two kernels, between which the runtime picks by the range."""
+    if not edits:
+        return
+    from esimd_lower._ir.names import rounded_kernel  # which loads LLVM
+
+    by_name = {kernel.name: kernel for kernel in kernels}
+    for twin in kernels:
+        plain = by_name.get(rounded_kernel(twin.symbol) or "")
+        if plain and (plain.symbol in edits) != (twin.symbol in edits):
+            edited, other = (plain, twin) if plain.symbol in edits else (twin, plain)
+            raise LoweringError(
+                f"for some ranges the runtime launches '{other.name}' instead, which is not edited",
+                file=str(edits[edited.symbol].path),
+                kernel=edited.name,
+                note=f"make the same edit in {folder / file_name(other.symbol, other.name)}; to have one "
+                "kernel only, use an nd_range or compile with -fsycl-range-rounding=disable",
+            )
 
 
 def _take_edit(edit: EditedKernel, original: Lowered, options: Options, settings: Settings) -> Lowered:

@@ -17,7 +17,10 @@ _LITERAL = re.compile(r"(?:\(.*\))?(-?\d{1,20})[ul]{0,3}")
 _OVERLOADS = re.compile(r"(\.(v\d+)?(i\d|f\d|bf16|p\d)\w*|\.t_.*)+$")
 _RESULT_SUFFIX = re.compile(r"_R[a-z]+\d*$")  # llvm-spirv names the result's type: `_Rulong`
 _TYPE_NAME = "typeinfo name for "
-_WRAPPERS = re.compile(r"sycl::_V1::detail::__pf_kernel_wrapper<(.*)>")
+_WRAPPERS = re.compile(r"sycl::_V1::detail::__pf_kernel_wrapper<(.*?) ?>")
+_UNNAMED_WRAPPERS = re.compile(
+    r"sycl::_V1::detail::RoundedRangeKernel(?:WithKH)?<sycl::_V1::(?:nd_)?(?:item|id)<[^<>]*>, \d, (.*?) ?>"
+)
 
 
 def demangle(name: str) -> str:
@@ -38,6 +41,13 @@ def readable(name: str) -> str:
     if wrapped := _WRAPPERS.fullmatch(text):
         text = f"{wrapped[1]} (range-rounded)"
     return text.replace("sycl::_V1::", "sycl::")
+
+
+def rounded_kernel(name: str) -> str | None:
+    """For the kernel that SYCL launches when it rounds a range up, the C++ name of the one that it wraps."""
+    text = demangle(name).removeprefix(_TYPE_NAME)
+    wrapped = _WRAPPERS.fullmatch(text) or _UNNAMED_WRAPPERS.fullmatch(text)
+    return wrapped[1].replace("sycl::_V1::", "sycl::") if wrapped else None
 
 
 def base_name(name: str) -> str:

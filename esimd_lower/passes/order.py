@@ -15,6 +15,7 @@ from esimd_lower.passes import (
     keep_register_globals,
     lay_out_slm,
     lower_intrinsics,
+    mark_surfaces,
     merge_repeated_values,
     number_named_barriers,
     record_format,
@@ -38,6 +39,7 @@ LOWERING: tuple[Pass, ...] = (
     keep_register_globals.keep_register_globals,
     merge_repeated_values.merge_repeated_values,
     clean_up.clean_up,
+    mark_surfaces.mark_surfaces,
     describe_kernels.describe_kernels,
     lay_out_slm.lay_out_slm,
     number_named_barriers.number_named_barriers,
@@ -52,8 +54,12 @@ LOWERING: tuple[Pass, ...] = (
     split_wide_integers.split_wide_integers,  # last, so that `--check` finds the indices as it left them
 )
 
-ALREADY_LOWERED: tuple[Pass, ...] = (describe_kernels.describe_kernels, check_device.check_device)
-"""For GenX IR. These change nothing, but hold it to the stated memory mode and device."""
+ALREADY_LOWERED: tuple[Pass, ...] = (
+    mark_surfaces.mark_surfaces,
+    describe_kernels.describe_kernels,
+    check_device.check_device,
+)
+"""For GenX IR. These bind its range-rounded kernels rightly, and hold it to the stated mode and device."""
 
 ON_REQUEST: tuple[Pass, ...] = (adapt_for_spirv.adapt_for_spirv,)
 

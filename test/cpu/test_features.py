@@ -58,3 +58,7 @@ def test_kernel_runs_beside_refused_ones_in_its_image(case):
 @pytest.mark.parametrize("case", SURFACES.names())
 def test_surfaces_in_a_program_compiled_ahead_of_time(case):
     assert esimd_run(SURFACES.executable(), case).stdout == "PASS\n"
+
+
+def test_a_rounded_range_has_no_finding_on_its_surfaces():
+    assert esimd_run("--check=all", SURFACES.executable(), "rounded_range").stdout == "PASS\n"

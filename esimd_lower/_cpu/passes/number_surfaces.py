@@ -1,11 +1,14 @@
+from esimd_lower._cpu.surfaces import pointers_used_as_surfaces
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import require
 from esimd_lower._genx.intrinsics import SLM_SURFACE
 from esimd_lower._gpu.spirv_input import IMAGE_INDEX
-from esimd_lower._ir import Function, Instruction, Value, flow, types
+from esimd_lower._ir import Value, types
+from esimd_lower._ir.source import error_at
 from esimd_lower._ir.values import constant, i64
 
-_GLOBAL_POINTER = types.pointer(types.GLOBAL)
+_BOUND_AS_POINTER = "it uses as a surface a buffer that Intel's lowering binds as a pointer"
+_REMEDY = "link with esimd-c++, or compile with -fsycl-range-rounding=disable"
 
 
 def number_surfaces(translation: Translation) -> None:
@@ -28,24 +31,10 @@ def number_surfaces(translation: Translation) -> None:
             emit.resize(number, call.value.bits) if space is None else emit.as_pointer(number, space)
         )
         converted |= number != source
-    definitions = kernel.definitions()
-    for cast in () if converted else _pointers_used_as_surfaces(kernel):
-        if (root := flow.path_to(cast.operands[0], definitions)[0]) in positions:
-            cast.replace_with(constant(cast.type, index_of(root)))
-            converted = True
+    for cast, position in () if converted else pointers_used_as_surfaces(kernel).items():
+        if position is None:
+            raise error_at(translation.listing, kernel, cast, _BOUND_AS_POINTER, _REMEDY)
+        cast.replace_with(constant(cast.type, index_of(kernel.parameters[position].value)))
+        converted = True
     if converted:
         translation.module.run("sccp")
-
-
-def _pointers_used_as_surfaces(kernel: Function) -> list[Instruction]:
-    """SYCL wraps a kernel in another to round its range up. The wrapper gets its accessors as plain pointers
-    even in stateful mode, yet passes them to the same intrinsics."""
-    if "RoundedRangeKernel" not in kernel.name and "__pf_kernel_wrapper" not in kernel.name:
-        return []
-    users = kernel.users()
-    return [
-        item
-        for item in kernel.having("ptrtoint")
-        if (item.operands[0].type, item.type) == (_GLOBAL_POINTER, types.I32)
-        and any((user.callee or "").startswith("llvm.genx.") for user in users.get(item.value.text, ()))
-    ]

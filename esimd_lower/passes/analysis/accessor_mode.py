@@ -60,6 +60,15 @@ def _kernel_uses(listing: Listing, kernel: Function, description: Kernel | None)
             is_surface = description.arguments[index].descriptor == "buffer_t"
             yield _Use("surface" if is_surface else "pointer", kernel, kernel, None)
         return
+    yield from _uses(listing, kernel, accessors)
+
+
+def is_used_as_surface(listing: Listing, kernel: Function, position: int) -> bool:
+    is_global = types.address_space(kernel.parameters[position].type) not in (None, types.LOCAL)
+    return is_global and any(use.kind == "surface" for use in _uses(listing, kernel, [position]))
+
+
+def _uses(listing: Listing, kernel: Function, accessors: list[int]) -> Iterator[_Use]:
     uses = list(_follow(kernel, [kernel.parameters[index].name for index in accessors]))
     yield from uses
     if any(use.kind == "unknown" for use in uses):
