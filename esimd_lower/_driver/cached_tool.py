@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from esimd_lower._driver import large_registers
+from esimd_lower._driver.command_key import file_key, files_named
 from esimd_lower._driver.file_table import read_symbols
 from esimd_lower._driver.settings import Settings
 from esimd_lower._tools import cache, process, toolchain
@@ -31,8 +32,10 @@ def run_cached(name: str, options: list[str]) -> None:
         return read_bytes(output, _MAX_BYTES)
 
     flags = [option for option in options if option not in (source, output)]
-    tuning = sorted(f"{key}={value}" for key, value in os.environ.items() if key.startswith("IGC_"))
-    entry = cache.key(toolchain.identity(tool), read_bytes(source, _MAX_BYTES), *flags, *tuning)
+    tuning = sorted(f"{key}={value}" for key, value in os.environ.items() if key.startswith(("IGC_", "NEO")))
+    version = toolchain.back_end_identity() if name == "ocloc" else toolchain.identity(tool)
+    named = map(file_key, files_named(flags, Path()))
+    entry = cache.key(version, read_bytes(source, _MAX_BYTES), *flags, *tuning, *named)
     write_atomically(output, cache.cached(name, entry, build))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esimd_lower._driver import compiler, export
+from esimd_lower._driver.command_key import command_key
 from esimd_lower._driver.declarations import CppType, Declaration, DeclaredKernel, declared_kernels
 from esimd_lower._driver.properties import EXPORTS, IMPORTS, Properties
 from esimd_lower._errors import LoweringError
@@ -33,13 +34,19 @@ class Compiled(NamedTuple):
 def compile_source(source: Path, flags: Sequence[str]) -> Compiled:
     # Debug info gives the arguments' names and types, and findings their lines. Alone it would imply -O0.
     arguments = ["-O2", *flags, "-g", os.fspath(source.absolute())]
-    icpx = compiler.prepare(arguments)
-    if icpx.settings.kernels:  # hand-edited files are input too
+    if not (entry := _key(arguments)):
         return _unpack(_compile(arguments))
+    return _unpack(
+        cache.cached("programs", entry, lambda: _compile(arguments), lambda: _key(arguments) == entry)
+    )
+
+
+def _key(arguments: list[str]) -> str | None:
+    icpx = compiler.prepare(arguments)
     preprocessed = process.run([icpx.program, *icpx.arguments, "-fsycl-device-only", "-E", "-w"])
-    tools = (cache.source_identity(), toolchain.identity(icpx.program))
-    entry = cache.key(*tools, preprocessed, *icpx.arguments)
-    return _unpack(cache.cached("programs", entry, lambda: _compile(arguments)))
+    command = command_key([*arguments, "-fsycl-link"])
+    # Flags such as `-o` and `-M` take the text away.
+    return cache.key(command, preprocessed) if command and preprocessed.startswith(b"# 1 ") else None
 
 
 def _compile(arguments: list[str]) -> bytes:

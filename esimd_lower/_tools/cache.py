@@ -4,6 +4,7 @@ import contextlib
 import errno
 import functools
 import hashlib
+import importlib.util
 import os
 import shutil
 import stat
@@ -47,17 +48,19 @@ def key(*parts: str | bytes) -> str:
 
 @functools.cache
 def source_identity(*left_out: str) -> str:
-    """Changes with the content of this package, so that an upgrade or an edit outdates old entries.
+    """Changes with the content of this package and with its LLVM, so that an upgrade outdates old entries.
 
     Folders with a name in `left_out` do not count.
     """
-    parts: list[str | bytes] = []
+    llvmlite = importlib.util.find_spec("llvmlite")  # which is not loaded for this
+    assert llvmlite and llvmlite.origin
+    parts: list[str | bytes] = [Path(llvmlite.origin).with_name("_version.py").read_bytes()]
     for parent, folders, names in os.walk(_PACKAGE):
         folders[:] = sorted(set(folders) - {"__pycache__", *left_out})
         for name in sorted(names):
             # An editor's lock file can be a link to nothing.
             with contextlib.suppress(FileNotFoundError), open(os.path.join(parent, name), "rb") as file:
-                parts += name, file.read()
+                parts += file.name.removeprefix(os.fspath(_PACKAGE)), file.read()
     return key(*parts)
 
 
@@ -69,8 +72,13 @@ def processor() -> bytes:
     return b"\n".join(line for line in lines if line.startswith((b"model", b"flags")))
 
 
-def cached(kind: str, entry: str, build: Callable[[], bytes]) -> bytes:
-    """The stored result, or `build()`'s. An entry starts with its SHA-256, so a damaged one is rebuilt."""
+def cached(
+    kind: str, entry: str, build: Callable[[], bytes], is_current: Callable[[], bool] = lambda: True
+) -> bytes:
+    """The stored result, or `build()`'s. An entry starts with its SHA-256, so a damaged one is rebuilt.
+
+    Where `build` reads files, `is_current` tells afterwards whether they still are as the key has them.
+    """
     with contextlib.suppress(OSError):
         stored = (folder(kind) / entry).read_bytes()
         if hashlib.sha256(stored[_DIGEST_BYTES:]).digest() == stored[:_DIGEST_BYTES]:
@@ -79,8 +87,9 @@ def cached(kind: str, entry: str, build: Callable[[], bytes]) -> bytes:
             return stored[_DIGEST_BYTES:]
     data = build()
     with contextlib.suppress(OSError, LoweringError):  # a cache that cannot be written only costs time
-        write_atomically(folder(kind) / entry, hashlib.sha256(data).digest() + data, mode=0o600)
-        note_growth(len(data))
+        if is_current():
+            write_atomically(folder(kind) / entry, hashlib.sha256(data).digest() + data, mode=0o600)
+            note_growth(len(data))
     return data
 
 

@@ -87,3 +87,17 @@ def identity(tool: Path) -> str:
     """Changes when the tool is replaced; far cheaper than asking for its version."""
     status = tool.stat()
     return f"{tool.resolve()}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def back_end_identity() -> str:
+    """`ocloc` only starts the back end, whose libraries are packages of their own."""
+    program = ocloc()
+    folders: list[str | Path] = [
+        *filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")),
+        *(program.resolve().parent.parent / name for name in ("lib", "lib64")),
+        *(f"/usr/{name}" for name in ("local/lib", "local/lib64", "lib", "lib64", "lib/x86_64-linux-gnu")),
+    ]
+    found = (
+        path for name in ("igc", "ocloc") for top in folders for path in Path(top).glob(f"lib{name}.so*")
+    )
+    return " ".join(map(identity, [program, *sorted(filter(Path.exists, found))]))

@@ -1,5 +1,6 @@
 """Reading integration headers and binding their kernels. Hypothesis is seeded, so runs repeat."""
 
+import inspect
 import json
 import resource
 import sys
@@ -26,7 +27,7 @@ def header():
         flags = ["-fsycl", "-fsycl-device-only", "-w", "-Xclang", f"-fsycl-int-header={folder / 'header.h'}"]
         run(toolchain.icpx(), *flags, SOURCE, "-o", folder / "device.bc")
 
-    return stored("front-end", [SOURCE.read_text()], build) / "header.h"
+    return stored("front-end", [SOURCE.read_text(), inspect.getsource(build)], build) / "header.h"
 
 
 def command(*arguments, **options):

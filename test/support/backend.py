@@ -1,5 +1,7 @@
 """Our lowering beside Intel's, through the same back end."""
 
+import inspect
+
 from esimd_lower._gpu import ocloc
 from esimd_lower._tools import toolchain
 from support.building import stored
@@ -9,7 +11,7 @@ _BOUND_BY = ("arg_type", "arg_index", "addrmode", "addrspace")
 
 def compile_spirv(spirv, device, vector_kernels=True):
     """The kernels that ocloc builds from SPIR-V, by name."""
-    key = [spirv, device, toolchain.identity(toolchain.ocloc())]
+    key = [spirv, device, str(vector_kernels), inspect.getsource(ocloc), toolchain.back_end_identity()]
     binary = stored(
         "kernels.bin", key, lambda path: path.write_bytes(ocloc.build(spirv, device, vector_kernels))
     )

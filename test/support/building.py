@@ -18,7 +18,7 @@ CORPUS_FOLDER = ROOT / "test/corpus"
 _STORE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "esimd-lower-tests"
 # The layers in pyproject.toml keep the driver and the lowering from importing these.
 _CPU_ONLY = ("_cpu", "_checks", "_semantics", "_native")
-_INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
+_INCLUDE = re.compile(r'^\s*#\s*include [<"](.+)[>"]', re.MULTILINE)
 
 may_compile = True
 """conftest.py clears this while a test without the `slow` marker runs."""
@@ -53,13 +53,12 @@ def stored(name, key_parts, build):
     return folder / name
 
 
-def _own_text(source):
+def _own_text(source, folders, enclosing=()):
     """The source and the project's headers that it includes."""
     text = source.read_text()
-    candidates = (
-        base / name for name in _INCLUDE.findall(text) for base in (source.parent, ROOT / "include")
-    )
-    return "".join([text, *(_own_text(header) for header in candidates if header.is_file())])
+    candidates = (base / name for name in _INCLUDE.findall(text) for base in (source.parent, *folders))
+    headers = (header for header in candidates if header.is_file() and header not in enclosing)
+    return "".join([text, *(_own_text(header, folders, (*enclosing, source)) for header in headers)])
 
 
 def _compile(source, suffix, flags):
@@ -67,7 +66,9 @@ def _compile(source, suffix, flags):
     source = Path(source).absolute()
     flags = [*map(str, flags), f"-I{ROOT / 'include'}"]
     # Debug info records the source's path, and tests expect that path in findings.
-    key = [suffix, str(source) if "-g" in flags else source.name, _own_text(source), *flags[:-1]]
+    has_lines = any(flag.startswith("-g") for flag in flags)
+    folders = [folder for flag in flags if (folder := Path(flag.removeprefix("-I"))).is_dir()]
+    key = [suffix, str(source) if has_lines else source.name, _own_text(source, folders), *flags[:-1]]
     return stored(
         source.stem + suffix,
         key,
@@ -113,7 +114,8 @@ def link(object_file, *flags, driver="icpx"):
         run(*compiler, *flags, object_file, *outputs, env=os.environ | {"PATH": path})
 
     version = "" if driver == "icpx" else cache.source_identity(*_CPU_ONLY)
-    folder = stored("linked", [str(object_file), version, *map(str, flags)], build)
+    back_end = [toolchain.back_end_identity()] * any("-fsycl-targets" in str(flag) for flag in flags)
+    folder = stored("linked", [str(object_file), version, *map(str, flags), *back_end], build)
     return Linked(folder / object_file.stem, sorted(folder.glob("*.spv")))
 
 

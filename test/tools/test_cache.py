@@ -1,10 +1,11 @@
 """The cache is private, bounded, and survives damage."""
 
 import os
+import sys
 
 import pytest
 
-from esimd_lower._tools import cache
+from esimd_lower._tools import cache, toolchain
 
 MIB = 1 << 20
 
@@ -108,3 +109,21 @@ def test_the_packages_identity_follows_its_content_and_not_its_time_stamps(tmp_p
     os.utime(module, (1, 1))
     assert identity() != whole
     assert identity("part") == without_part
+
+
+def test_the_packages_identity_follows_its_llvm(tmp_path, monkeypatch):
+    before = cache.source_identity.__wrapped__()
+    (tmp_path / "llvmlite").mkdir()
+    for name in ("__init__.py", "_version.py"):
+        (tmp_path / "llvmlite" / name).write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "llvmlite", raising=False)
+    assert cache.source_identity.__wrapped__() != before
+
+
+def test_the_back_ends_identity_follows_its_libraries(tmp_path, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    (tmp_path / "libigc.so.2").write_text("old")
+    before = toolchain.back_end_identity()
+    (tmp_path / "libigc.so.2").write_text("newer")
+    assert toolchain.back_end_identity() != before
