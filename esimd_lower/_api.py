@@ -46,9 +46,11 @@ class Call:
 
     def __setitem__(self, operand: str, number: int) -> None:
         index = self._position(operand)
-        editing.replace_operand(
-            self._instruction, index, constant(self._instruction.operands[index].type, number)
-        )
+        type = self._instruction.operands[index].type
+        half = 1 << (bits := _ir.types.element_bits(type)) - 1
+        if not -half <= number < 2 * half:
+            raise ValueError(f"{number} does not fit '{operand}', which has {bits} bits")
+        editing.replace_operand(self._instruction, index, constant(type, number))
 
     def erase(self) -> None:
         self._instruction.erase()

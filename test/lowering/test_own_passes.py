@@ -65,6 +65,10 @@ def test_printing_and_stopping():
         ("def run(module)", "SyntaxError"),
         ("def run(module):\n    1 / 0", r"line 2, in run\n(.*\n)+ZeroDivisionError"),
         ("def run(module): module.calls('load')", "unknown intrinsic 'load'"),
+        (
+            "def run(module): (call := module.calls()[0])[call.operands[0]] = 1 << 70",
+            r"does not fit '\w+', which has \d+ bits",
+        ),
         ("AFTER = 'x'\ndef run(module): pass", "AFTER in .* names 'x'"),
         (
             "def run(module): module.calls()[0].erase()",
