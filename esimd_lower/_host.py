@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING
 
 from esimd_lower._checks.findings import Finding as Finding
 from esimd_lower._checks.findings import KernelError as KernelError
-from esimd_lower._checks.outcome import WITHHELD as WITHHELD
 from esimd_lower._checks.outcome import Outcome as Outcome
+from esimd_lower._checks.outcome import is_withheld as is_withheld
 from esimd_lower._checks.report import summary as summary
 from esimd_lower._checks.suppressions import KINDS as KINDS
 from esimd_lower._checks.suppressions import Suppression as Suppression
 from esimd_lower._checks.suppressions import from_tables as from_tables
 from esimd_lower._checks.suppressions import read_suppressions as read_suppressions
 from esimd_lower._commands.entry import run_command as run_command
-from esimd_lower._cpu.options import Options as Options
 from esimd_lower._driver.properties import Properties as Properties
 from esimd_lower._genx.devices import device_named as device_named
 from esimd_lower._native.abi import Check as Check
@@ -27,17 +26,23 @@ from esimd_lower._tools.toolchain import dpcpp_root as dpcpp_root
 
 # These load LLVM or OpenCL, which reading an integration header does not need, so they load on first use.
 _ON_FIRST_USE = {
-    "_cpu.in_process": ("Layer",),
+    "_cpu.in_process": ("Layer", "outer_run"),
     "_cpu.launch": ("CpuProgram", "cpu_device", "for_cpu_runtime"),
+    "_cpu.namesakes": ("first_clash",),
+    "_driver.command_key": ("command_key", "file_key"),
     "_driver.device_only": ("Compiled", "Image", "compile_source"),
     "_ir.names": ("readable",),
 }
 
 if TYPE_CHECKING:
     from esimd_lower._cpu.in_process import Layer as Layer
+    from esimd_lower._cpu.in_process import outer_run as outer_run
     from esimd_lower._cpu.launch import CpuProgram as CpuProgram
     from esimd_lower._cpu.launch import cpu_device as cpu_device
     from esimd_lower._cpu.launch import for_cpu_runtime as for_cpu_runtime
+    from esimd_lower._cpu.namesakes import first_clash as first_clash
+    from esimd_lower._driver.command_key import command_key as command_key
+    from esimd_lower._driver.command_key import file_key as file_key
     from esimd_lower._driver.declarations import CppType as CppType
     from esimd_lower._driver.declarations import Declaration as Declaration
     from esimd_lower._driver.device_only import Compiled as Compiled

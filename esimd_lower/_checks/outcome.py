@@ -3,7 +3,7 @@
 import collections
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,7 @@ from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._checks.traffic import Profile
 from esimd_lower._tools.files import decode_text
 
-WITHHELD = ("out-of-bounds", "use-after-free", "not-usm")
-"""The kinds whose bad bytes are not moved."""
+_BAD_ADDRESS = ("out-of-bounds", "use-after-free", "not-usm", "region-out-of-bounds")
 _IDS = ("global_id", "local_id", "group_id")
 
 
@@ -50,8 +49,13 @@ class Outcome:
 
 def read_outcome(folder: str | os.PathLike[str], suppressions: Sequence[Suppression] = ()) -> Outcome:
     """It may be called while the files still grow."""
+    return outcome_of((line for path in files_in(folder) for line in lines_of(path)), suppressions)
+
+
+def outcome_of(lines: Iterable[tuple[int, str]], suppressions: Sequence[Suppression]) -> Outcome:
     outcome = Outcome()
-    for count, fields in _lines(Path(folder)):
+    for count, text in lines:
+        fields = json.loads(text)
         if fields["kind"] == "refusal":
             outcome.was_refused = True
         elif fields["kind"] == "traffic":
@@ -66,15 +70,29 @@ def read_outcome(folder: str | os.PathLike[str], suppressions: Sequence[Suppress
     return outcome
 
 
-def _lines(folder: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    for path in sorted(folder.glob("??????"), key=lambda path: path.stat().st_mtime_ns):  # from `mkstemp`
-        for line in decode_text(path.read_bytes()).split("\n")[:-1]:
-            count, _, text = line.partition(" ")
-            yield int(count), json.loads(text)
+def files_in(folder: str | os.PathLike[str]) -> list[Path]:
+    return sorted(Path(folder).glob("??????"), key=lambda path: path.stat().st_mtime_ns)  # from `mkstemp`
+
+
+def lines_of(path: Path) -> Iterator[tuple[int, str]]:
+    """Each whole line's count, and its JSON."""
+    for line in decode_text(path.read_bytes()).split("\n")[:-1]:
+        count, _, text = line.partition(" ")
+        yield int(count), text
+
+
+def _is_bad_write(finding: Finding) -> bool:
+    """Or a copy that was cut short."""
+    return finding.kind in _BAD_ADDRESS and finding.details.get("access") != "read"
+
+
+def is_withheld(finding: Finding) -> bool:
+    """Whether some of its accesses were not carried out as a GPU would."""
+    return "withheld" in finding.details or _is_bad_write(finding)
 
 
 def _gravity(finding: Finding) -> tuple[bool, bool]:
-    return finding.severity == ERROR, finding.kind in WITHHELD and finding.details.get("access") != "read"
+    return finding.severity == ERROR, _is_bad_write(finding)
 
 
 def _fold(found: dict[str, Finding], key: str, new: Finding) -> None:
@@ -82,6 +100,8 @@ def _fold(found: dict[str, Finding], key: str, new: Finding) -> None:
     old = found.setdefault(key, new)
     if old is not new:
         kept = found[key] = max(old, new, key=_gravity)
+        if "withheld" in old.details | new.details:
+            kept.details["withheld"] = True
         kernels = dict.fromkeys([old.kernel, *old.other_kernels, new.kernel])
         kept.other_kernels = [name for name in kernels if name != kept.kernel]
         kept.count = old.count + new.count if old.severity == new.severity else kept.count

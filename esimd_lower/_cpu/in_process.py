@@ -6,19 +6,22 @@ import functools
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pyopencl
 
-from esimd_lower._checks.outcome import Outcome, read_outcome
+from esimd_lower._checks.inbox import Inbox
+from esimd_lower._checks.outcome import Outcome
 from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.device import cpu_device
 from esimd_lower._cpu.options import Options
+from esimd_lower._native.abi import Check
 from esimd_lower._native.library import write_layer
 from esimd_lower._tools import toolchain
-from esimd_lower._tools.files import decode_text, encode_text
+from esimd_lower._tools.files import decode_text
 
 _LAYER = "libesimd-layer.so"
 _LOCK = threading.Lock()
@@ -39,46 +42,96 @@ def own_layer() -> ctypes.CDLL:
         return ctypes.CDLL(os.fspath(_own_layer()))
 
 
+class OuterRun(NamedTuple):
+    """An `esimd-run` or a pytest that has started this process."""
+
+    layer: Path
+    options: Options
+    findings: Path
+    seed: int | None
+
+
+def outer_run() -> OuterRun | None:
+    layers = [path for path in os.environ.get("OPENCL_LAYERS", "").split(":") if path.endswith(_LAYER)]
+    if not layers:
+        return None
+    options, seed = Options.decode(os.environb[b"ESIMD_RUN_OPTIONS"]), os.environ.get("ESIMD_RUN_SEED")
+    return OuterRun(
+        Path(layers[0]), options, Path(os.environ["ESIMD_RUN_FINDINGS"]), int(seed) if seed else None
+    )
+
+
+@contextlib.contextmanager
+def _with_variables(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables if os.environ.get(name) != variables[name]}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None) if value is None else os.environ.update({name: value})
+
+
+class _PendingCall:
+    """To the interpreter, `PyObject_IsTrue` of this is a pending call that may raise."""
+
+    def __init__(self, function: Callable[[], None]) -> None:
+        self._function = function
+
+    def __bool__(self) -> bool:
+        __tracebackhide__ = True
+        self._function()
+        return False
+
+
 class Layer:
     """OpenCL's loader reads its settings once, so a process can have only one."""
 
-    def __init__(self, options: Options) -> None:
-        self.options, self._findings = options, Path(_folder().name, "findings")
-        inherited = [path for path in os.environ.get("OPENCL_LAYERS", "").split(":") if path.endswith(_LAYER)]
-        self._reports_elsewhere = bool(inherited)  # to an esimd-run around this process
+    def __init__(self) -> None:
+        outer = outer_run()
+        self._path, self._seed = (outer.layer, outer.seed) if outer else (_own_layer(), None)
+        self.options, self._reports_elsewhere = outer.options if outer else Options(), bool(outer)
+        self._inbox, self._lock = Inbox(Path(_folder().name, "findings")), threading.Lock()
+        self._listener: _PendingCall | None = None
         cpu_device()  # which makes the runtime fit the C++ library that Python has loaded
-        with contextlib.suppress(pyopencl.Error):
+        with contextlib.suppress(pyopencl.Error), _with_variables({"OPENCL_LAYERS": ""}):
             pyopencl.get_platforms()  # pyopencl has a loader of its own, which is to stay as it is
-        self._findings.mkdir(exist_ok=True)
-        self._variables = {} if inherited else environment([], _own_layer(), self._findings, options)
-        self._library = ctypes.CDLL(inherited[0] if inherited else os.fspath(_own_layer()), os.RTLD_GLOBAL)
-        self._library.esimd_enter_python(False)
+        self._library = ctypes.CDLL(os.fspath(self._path), os.RTLD_GLOBAL)
+        self._library.esimd_enter_python()
         self._library.esimd_take_refusal.restype = ctypes.c_char_p
+        self._library.esimd_has_started.restype = ctypes.c_bool
         self._library.esimd_restart_findings.restype = ctypes.c_bool
 
-    @contextlib.contextmanager
-    def in_environment(self) -> Iterator[None]:
+    def require(self, check: Check, device: str | None, takes_findings: bool = False) -> None:
+        """Have at least these checks, and this device. The findings come to this process if it
+        `takes_findings`, or if the command around it has asked for less."""
+        wanted = self.options._replace(check=self.options.check | check, device=device or self.options.device)
+        if wanted == self.options and not (takes_findings and self._reports_elsewhere):
+            return
+        if self._library.esimd_has_started():
+            raise ValueError("this process already runs with other checks or another device")
+        self.options, self._reports_elsewhere = wanted, False
+
+    def in_environment(self) -> contextlib.AbstractContextManager[None]:
         """SYCL must start inside this. So may other programs, whose findings are then ours too."""
-        before = {name: os.environ.get(name) for name in self._variables}
-        os.environ.update(self._variables)
-        try:
-            yield
-        finally:
-            for name, value in before.items():
-                os.environ.pop(name, None) if value is None else os.environ.update({name: value})
+        if self._reports_elsewhere:
+            return contextlib.nullcontext()
+        return _with_variables(environment([], self._path, self._inbox.folder, self.options, self._seed))
 
-    def serve_tensors(self) -> None:
-        """Kernels may then use the host's memory, and each command ends before its submission returns."""
-        self._library.esimd_enter_python(True)
-        ctypes.CDLL(os.fspath(toolchain.dpcpp_root() / "lib/libOpenCL.so.1"))
+    def serve_tensors(self, on_finding: Callable[[], None]) -> None:
+        """Kernels may then use the host's memory, and each command ends before its submission returns.
 
-    def declare_tensor(self, address: int, size: int, description: str) -> None:
-        self._library.esimd_declare_tensor(
-            ctypes.c_void_p(address), ctypes.c_size_t(size), encode_text(description)
+        After a command with a finding, the main thread calls `on_finding` as soon as it runs Python code
+        again. What that raises is raised there.
+        """
+        if self._listener is None:  # it must outlive the calls that are pending
+            self._listener = _PendingCall(on_finding)
+        self._library.esimd_serve_tensors(
+            ctypes.pythonapi.Py_AddPendingCall,
+            ctypes.pythonapi.PyObject_IsTrue,
+            None if self._reports_elsewhere else ctypes.py_object(self._listener),
         )
-
-    def forget_tensor(self, address: int) -> None:
-        self._library.esimd_forget_tensor(ctypes.c_void_p(address))
+        ctypes.CDLL(os.fspath(toolchain.dpcpp_root() / "lib/libOpenCL.so.1"))
 
     def take_refusal(self) -> str | None:
         """Why this thread's last kernel was refused."""
@@ -87,9 +140,7 @@ class Layer:
 
     def take_outcome(self, suppressions: Sequence[Suppression], is_due: bool = False) -> Outcome:
         """All since it was last taken. Unless it `is_due`, only if this process has a finding."""
-        if self._reports_elsewhere or not (self._library.esimd_restart_findings(is_due) or is_due):
-            return Outcome()
-        outcome = read_outcome(self._findings, suppressions)
-        for path in self._findings.iterdir():
-            path.unlink()
-        return outcome
+        with self._lock:
+            if self._reports_elsewhere or not (self._library.esimd_restart_findings(is_due) or is_due):
+                return Outcome()
+            return self._inbox.take(suppressions)

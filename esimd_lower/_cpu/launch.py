@@ -6,13 +6,14 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy
 import pyopencl
 
 from esimd_lower._checks.findings import KernelError
-from esimd_lower._checks.outcome import Outcome, read_outcome
+from esimd_lower._checks.outcome import Outcome, files_in, read_outcome
 from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._cpu.activation import cache_prefix
 from esimd_lower._cpu.device import cpu_device
@@ -21,7 +22,7 @@ from esimd_lower._cpu.options import Options
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir.names import readable
 from esimd_lower._native import abi
-from esimd_lower._tools.files import decode_text, encode_text
+from esimd_lower._tools.files import decode_text, encode_text, write_atomically
 
 __all__ = ["CpuProgram", "cpu_device", "for_cpu_runtime"]
 
@@ -84,7 +85,9 @@ class CpuProgram:
         arguments: Sequence[Argument],
         global_offset: Sequence[int] | None = None,
         suppressions: Sequence[Suppression] = (),
+        outer_findings: Path | None = None,
     ) -> Outcome:
+        """`outer_findings` is the folder of a command around this process, which gets them too."""
         ranges = (global_offset, global_size, local_size)
         if any(sizes is not None and len(sizes) != len(global_size) for sizes in ranges):
             raise LoweringError("its ranges differ in their number of dimensions", kernel=readable(kernel))
@@ -103,6 +106,9 @@ class CpuProgram:
             if request.fault:
                 raise LoweringError(decode_text(request.fault), kernel=readable(kernel))
             outcome = read_outcome(folder, suppressions)
+            if outer_findings:
+                for path in files_in(folder):
+                    write_atomically(outer_findings / path.name, path.read_bytes())
         if status:
             raise _launch_error(kernel, request, status)
         return outcome

@@ -7,6 +7,7 @@ _HEADER_WORDS = 5
 _TYPE_VECTOR, _TYPE_IMAGE, _TYPE_POINTER, _CONSTANT_OPERATION, _VARIABLE = 23, 25, 32, 52, 59
 _LOAD, _DECORATE, _QUERY_LEVELS, _POINTER_TO_INTEGER = 61, 71, 106, 117
 _ADDRESS_STEPS = {65, 66, 67, 70, 121, 122, 124}  # the access chains, and the casts of pointers
+_ENTRY_POINT = 15
 _BUILT_IN = 11  # a decoration
 
 
@@ -21,6 +22,12 @@ def _instructions(words: Sequence[int]) -> Iterator[tuple[int, int, int]]:
 
 def _words(spirv: bytes) -> "array.array[int]":
     return array.array("I", spirv[: len(spirv) // 4 * 4])
+
+
+def entry_points(spirv: bytes) -> list[str]:
+    """The symbols of its kernels."""
+    found = (span for span in _instructions(_words(spirv)) if span[1] == _ENTRY_POINT)
+    return [spirv[4 * (at + 3) : 4 * (at + length)].partition(b"\0")[0].decode() for at, _, length in found]
 
 
 def with_image_queries(spirv: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """The pytest plugin. pytest loads it in every project, so it imports nothing of ours until it is asked."""
 
+import argparse
 import re
 from typing import Any
 
@@ -22,30 +23,40 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
-    """In `--esimd-check tests/`, the path is no list of checks."""
+    """A `conftest.py` may load an extension or launch a kernel, so the options must hold before it."""
+    options = early_config.known_args_namespace
     for position, word in enumerate(args):
         following = next(iter(args[position + 1 :]), "-")
+        # In `--esimd-check tests/`, the path is no list of checks.
         if word == "--esimd-check" and not re.fullmatch(r"((memory|races|uninit|nan|all),?)+", following):
             args[position] += "="
-            early_config.known_args_namespace.file_or_dir += [following] * (not following.startswith("-"))
+            if not following.startswith("-"):
+                options.file_or_dir.append(following)
+                options.esimd_check = "" if options.esimd_check == following else options.esimd_check
+    if _is_asked(options):
+        _start(early_config, options)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "esimd_finding(*kinds): the test's kernels must have such a finding")
-    if any(
-        config.getoption(name) not in (None, []) for name in ("esimd_check", "esimd_device", "esimd_suppress")
-    ):
-        _start(config)
+    if _is_asked(config.option):  # which a conftest.py may have changed
+        _start(config, config.option)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[Any]) -> None:
     if not config.pluginmanager.has_plugin("esimd-checks") and any(
         item.get_closest_marker("esimd_finding") for item in items
     ):
-        _start(config)
+        _start(config, config.option)
 
 
-def _start(config: pytest.Config) -> None:
+def _is_asked(options: argparse.Namespace) -> bool:
+    return (options.esimd_check, options.esimd_device, options.esimd_suppress) != (None, None, [])
+
+
+def _start(config: pytest.Config, options: argparse.Namespace) -> None:
     from esimd_runtime._pytest_checks import Checks
 
-    config.pluginmanager.register(Checks(config), "esimd-checks")
+    if not (checks := config.pluginmanager.get_plugin("esimd-checks")):
+        config.pluginmanager.register(checks := Checks(config), "esimd-checks")
+    checks.impose(options)

@@ -1,11 +1,13 @@
 """The part of the pytest plugin that is loaded only where a project asks for it."""
 
+import argparse
 import collections
 import contextlib
 import linecache
 import tomllib
 import warnings
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -20,32 +22,50 @@ _COUNTS = "esimd_counts"
 
 class Checks:
     def __init__(self, config: pytest.Config) -> None:
-        self._exit, self._outcome = contextlib.ExitStack(), Outcome()
-        self._totals = Outcome()
-        self._suppressed = 0
+        self._config, self._exit = config, contextlib.ExitStack()
+        self._totals, self._suppressed = Outcome(), 0
+        self._outside = Outcome()
+        """What kernels did while no test ran, as in a module's own code."""
+        self._stray: list[tuple[bool, str]] = []
+        """Its findings, each with whether it is an error."""
+        self._has_run_tests, self._verdict = False, ""
+        self._exit.enter_context(SESSION.collecting(self._outside.absorb, frozenset()))
+        config.add_cleanup(self._stop)
+
+    def impose(self, options: argparse.Namespace) -> None:
         try:
-            SESSION.check = Check.named(config.getoption("esimd_check"))
-            device = config.getoption("esimd_device")
-            SESSION.device = device and _host.device_named(device).name
-            SESSION.suppressions = _read_suppressions(config)
+            SESSION.check = Check.named(options.esimd_check)
+            SESSION.device = options.esimd_device and _host.device_named(options.esimd_device).name
+            SESSION.suppressions = _read_suppressions(options.esimd_suppress, self._config.rootpath)
         except (ValueError, LoweringError) as error:
             raise pytest.UsageError(f"esimd: {error}") from None
+        try:
+            if SESSION.is_imposed:
+                SESSION.start_layer().require(SESSION.check, SESSION.device, takes_findings=True)
+        except ValueError as error:
+            raise pytest.UsageError(f"esimd: {error}: SYCL was started before pytest read them") from None
+        except LoweringError as error:
+            raise pytest.UsageError(f"esimd: {error}") from None
+
+    def _stop(self) -> None:
+        self._exit.close()
+        SESSION.check, SESSION.device, SESSION.suppressions = Check.NOTHING, None, []
 
     def pytest_collection(self) -> None:
         """Under xdist, only the workers come here."""
         if SESSION.is_imposed:
-            self._exit.enter_context(SESSION.start_layer(Check.NOTHING, None).in_environment())
-
-    def pytest_unconfigure(self) -> None:
-        self._exit.close()
-        SESSION.check, SESSION.device, SESSION.suppressions = Check.NOTHING, None, []
+            self._exit.enter_context(SESSION.start_layer().in_environment())
 
     def _watch(self, item: pytest.Item, expected: frozenset[str]) -> Generator[None, Any, Any]:
         outcome = Outcome()
         try:
             with SESSION.collecting(outcome.absorb, expected):
                 result = yield
-        except Exception as error:
+        except (pytest.skip.Exception, pytest.xfail.Exception):
+            if unexpected := self._conclude(item, outcome, expected):
+                raise pytest.fail.Exception(unexpected, pytrace=False) from None
+            raise
+        except (Exception, pytest.fail.Exception) as error:
             if unexpected := self._conclude(item, outcome, expected):
                 error.add_note(unexpected)
             raise
@@ -62,15 +82,16 @@ class Checks:
 
     def _conclude(self, item: pytest.Item, outcome: Outcome, expected: frozenset[str]) -> str:
         """The errors that the test does not expect."""
-        if SESSION.layer and SESSION.is_imposed:
-            outcome.absorb(SESSION.layer.take_outcome(SESSION.suppressions, is_due=True))
-        counts = [dict(outcome.checked), dict(outcome.unchecked), len(outcome.suppressed)]
-        item.stash[_KEY] = counts
+        outcome.absorb(_from_layer())
+        item.stash[_KEY] = _counts(outcome)
         others = [finding for finding in outcome.findings if not {finding.kind, "*"} & expected]
         for finding in (finding for finding in others if finding not in outcome.errors):
             place = finding.site["file"] or str(item.path), finding.site["line"] or 0
             warnings.warn_explicit(str(finding), LoweringWarning, *place)
         return "\n".join(_with_source(finding) for finding in others if finding in outcome.errors)
+
+    def pytest_collection_finish(self) -> None:
+        self._outside.absorb(_from_layer())
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, Any, Any]:
@@ -95,15 +116,62 @@ class Checks:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if counts := getattr(report, _COUNTS, None):
-            self._totals.checked += collections.Counter(counts[0])
-            self._totals.unchecked += collections.Counter(counts[1])
-            self._suppressed += counts[2]
+            self._add(counts)
+
+    def _add(self, counts: list[Any]) -> None:
+        self._totals.checked += collections.Counter(counts[0])
+        self._totals.unchecked += collections.Counter(counts[1])
+        self._suppressed += counts[2]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> None:
+        self._has_run_tests = not (self._config.option.collectonly or self._config.option.setuponly)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        """xdist's controller hears what a worker's `pytest_sessionfinish` left for it."""
+        if left := getattr(node, "workeroutput", {}).get(_COUNTS):
+            self._add(left[0])
+            self._stray += map(tuple, left[1])
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        outside = self._outside
+        outside.absorb(_from_layer())
+        self._stray += ((finding in outside.errors, _with_source(finding)) for finding in outside.findings)
+        if (output := getattr(self._config, "workeroutput", None)) is not None:
+            output[_COUNTS] = _counts(outside), self._stray
+            return
+        self._add(_counts(outside))
+        if any(is_error for is_error, _ in self._stray):
+            self._verdict = "a kernel had an error outside of any test"
+        elif SESSION.check and self._has_run_tests and not self._totals.checked:
+            self._verdict = "no ESIMD kernel was launched, so --esimd-check has checked nothing"
+        if self._verdict and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if SESSION.check:
-            suppressed = [f"findings suppressed: {self._suppressed}"] * bool(self._suppressed)
-            for line in (*_host.summary(self._totals, SESSION.check), *suppressed):
-                terminalreporter.write_line(f"esimd: {line}")
+        for text in dict.fromkeys(text for _, text in self._stray):
+            terminalreporter.write_line(text)
+        lines = _host.summary(self._totals, SESSION.check) if SESSION.check else ()
+        for line in (*lines, *[f"findings suppressed: {self._suppressed}"] * bool(self._suppressed)):
+            terminalreporter.write_line(f"esimd: {line}")
+        if self._verdict:
+            skipped = len(terminalreporter.stats.get("skipped", ()))
+            hint = f" (tests skipped: {skipped}; -rs says why)" * bool(skipped and not self._totals.checked)
+            terminalreporter.write_line(f"esimd: error: {self._verdict}{hint}", red=True, bold=True)
+
+
+def _from_layer() -> Outcome:
+    """What the programs that were started have found, and the count of launches."""
+    if SESSION.layer and SESSION.is_imposed:
+        return SESSION.layer.take_outcome(SESSION.suppressions, is_due=True)
+    return Outcome()
+
+
+def _counts(outcome: Outcome) -> list[Any]:
+    """In a form that xdist can send."""
+    return [dict(outcome.checked), dict(outcome.unchecked), len(outcome.suppressed)]
 
 
 _KEY = pytest.StashKey[list[Any] | None]()
@@ -115,9 +183,9 @@ def _with_source(finding: _host.Finding) -> str:
     return "\n".join(filter(None, [first, text and f"    {finding.site['line']} | {text}", rest]))
 
 
-def _read_suppressions(config: pytest.Config) -> list[Suppression]:
-    found = [item for path in config.getoption("esimd_suppress") for item in _host.read_suppressions(path)]
-    project = config.rootpath / "pyproject.toml"
+def _read_suppressions(paths: list[str], root: Path) -> list[Suppression]:
+    found = [item for path in paths for item in _host.read_suppressions(path)]
+    project = root / "pyproject.toml"
     if project.is_file():
         try:
             tables = tomllib.loads(_host.decode_text(project.read_bytes())).get("tool", {}).get("esimd", {})

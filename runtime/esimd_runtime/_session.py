@@ -24,9 +24,8 @@ class Session:
     def is_imposed(self) -> bool:
         return bool(self.check or self.device)
 
-    def start_layer(self, check: Check, device: str | None) -> "_host.Layer":
-        options = _host.Options(self.check | check, self.device or device)
-        self.layer = self.layer or _host.Layer(options)
+    def start_layer(self) -> "_host.Layer":
+        self.layer = self.layer or _host.Layer()
         return self.layer
 
     def deliver(self, outcome: Outcome, is_raised: Callable[[Finding], bool]) -> None:
@@ -44,11 +43,12 @@ class Session:
 
     @contextlib.contextmanager
     def collecting(self, collect: Callable[[Outcome], None], expected: frozenset[str]) -> Iterator[None]:
+        before = self.collect, self.expected
         self.collect, self.expected = collect, expected
         try:
             yield
         finally:
-            self.collect, self.expected = None, frozenset()
+            self.collect, self.expected = before
 
 
 def is_found_by(check: Check, finding: Finding) -> bool:

@@ -1,5 +1,6 @@
 """Extensions for an XPU, with the real PyTorch. Each runs in a process of its own, which has one layer."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -7,10 +8,12 @@ from pathlib import Path
 import pytest
 
 from esimd_runtime.torch._building import _words
-from support.building import ROOT, run
+from esimd_runtime.torch._steps import Steps
+from support.building import ROOT, command, run
 
 pytestmark = pytest.mark.slow
 
+INPUTS = Path(__file__).with_name("Inputs")
 SOURCE = str(Path(__file__).with_name("bound.cpp"))
 LOAD = f"""
 import signal, subprocess, pytest, torch, esimd_runtime.torch
@@ -61,6 +64,116 @@ with pytest.raises(KernelError, match=r"read .* 48 of a tensor of shape \\[12\\]
 with pytest.raises(ValueError, match="already runs with other checks"):
     load(check="races")
 """)
+
+
+def test_every_way_to_a_kernel_is_watched():
+    printed = run(
+        sys.executable, "-m", "pytest", "-p", "no:cacheprovider", INPUTS / "ways_in.py", timeout=1200
+    )
+    assert "31 passed" in printed.stdout
+
+
+RACY = "import torch\ndef test_it(): torch.ops.small.store(torch.zeros(17, dtype=torch.int32))"
+SMALL = f"""
+import pathlib, pytest, torch, esimd_runtime.torch
+from esimd_runtime import KernelError, LoweringError
+def load(name="small", *flags, **options):
+    options |= dict(extra_include_paths=["."], build_directory=name, is_python_module=False)
+    esimd_runtime.torch.load(name, {str(INPUTS / "small.cpp")!r}, flags, **options)
+def stored(length=17):
+    out = torch.zeros(length, dtype=torch.int32)
+    out[16] = 8 if length == 17 else length
+    torch.ops.small.store(out)
+    return int(out[0])
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "value.hpp").write_text("#define VALUE 1")
+    (folder / "small.py").write_text(SMALL)
+    (folder / "conftest.py").write_text("import small; small.load()")
+    (folder / "test_racy.py").write_text(RACY)
+    return folder
+
+
+def in_project(project, *words, **options):
+    return run(sys.executable, *words, cwd=project, timeout=1200, **options).stdout
+
+
+@pytest.mark.parametrize("options", [[], ["-n1"]], ids=["alone", "xdist"])
+def test_a_load_in_conftest_has_the_checks_of_the_command_line(project, options):
+    printed = in_project(
+        project, "-m", "pytest", "--esimd-check=all", "--esimd-device=b580", *options, status=1
+    )
+    assert "error: data-race" in printed and "checked 1 kernel in 1 launch" in printed
+
+
+OVERRUN = "from small import *; load()\nwith pytest.raises(KernelError, match='write'): stored(20)"
+
+
+def test_a_command_that_checks_nothing_leaves_the_tensors_guarded(project):
+    run(command("esimd-run"), sys.executable, "-c", OVERRUN, cwd=project, timeout=1200)
+    (project / "overrun.py").write_text(f"def test_it(): exec({OVERRUN!r}, {{}})")
+    assert "1 passed" in in_project(project, "-m", "pytest", "--esimd-device=b580", "overrun.py")
+
+
+def test_old_or_other_kernels_never_run_in_place_of_new_ones(project):
+    script = """from small import *
+load()
+with pytest.raises(LoweringError, match="twin::store has two implementations"):
+    load("twin", "-DALSO_FOR_THE_CPU")  # whose kernel is the same, and so no clash
+pathlib.Path("value.hpp").write_text("#define VALUE 2")
+with pytest.raises(LoweringError, match="'small' has changed since"):
+    load()
+assert stored() == 1
+"""
+    in_project(project, "-c", script)
+    script = """from small import *
+from esimd_runtime.torch import _building, _loading
+load()
+assert stored() == 2
+images = [path.read_bytes() for path in pathlib.Path("twin").rglob("*.spv")]
+old = _building.Built(pathlib.Path("twin/twin.so"), images)  # from before the edit
+with pytest.raises(LoweringError, match="Store.*'small' and 'twin' have different kernels"):
+    _loading.load_library("twin", old, False, False, None)
+"""
+    in_project(project, "-c", script)
+
+
+def test_a_step_is_repeated_only_if_its_result_may_differ(tmp_path):
+    (tmp_path := tmp_path / "Zoë's build").mkdir()
+
+    def write(name, text):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+        os.utime(tmp_path / name, (0, 0))  # older than any build
+
+    def compiles():
+        steps = Steps("it", tmp_path, verbose=False)
+        steps.compile(["-Ifirst", "-I", "a $econd"], tmp_path / "it.cpp", tmp_path / "it.o")
+        return not steps.are_all_kept
+
+    def links(*flags):
+        steps = Steps("it", tmp_path, verbose=False)
+        steps.link(["-shared", "-L.", *flags], tmp_path / "it.so", tmp_path / "images")
+        return not steps.are_all_kept
+
+    sides = "#ifdef __SYCL_DEVICE_ONLY__\n#include <device.h>\n#else\n#include <host.h>\n#endif\n"
+    write("it.cpp", sides + '#if __has_include("extra.h")\n#endif')
+    write("a $econd/device.h", ""), write("a $econd/host.h", "")
+    assert compiles()
+    write("notes.txt", ""), (tmp_path / "it.cpp").touch()
+    assert not compiles()
+    for name in ("a $econd/device.h", "a $econd/host.h", "first/device.h", "extra.h"):
+        write(name, "int f();")
+        assert compiles(), name
+    assert not compiles()
+    write("libother.a", "!<arch>\n")
+    assert [links("it.o", "-lother"), links("it.o", "-lother")] == [True, False]
+    run("ar", "r", "libother.a", "it.o", cwd=tmp_path)
+    assert links("it.o", "-lother")
 
 
 def test_flags_for_one_gpu_are_dropped():

@@ -18,13 +18,19 @@ void place_access(struct access *access, const struct extent *variables) {
   if (found) access->extent = found;
 }
 
+/* The only way to switch a lane off. The caller then reports it. */
+static void withhold(struct access *access, struct message *message) {
+  access->is_withheld = true;
+  message->enabled[access->lane] = false;
+}
+
 /* Its bounds are not reported too. */
 void judge_wrapping(struct item *item, struct message *message, const int64_t *true_offsets) {
   FOR_EACH_LANE(access) {
     if (!true_offsets[access.lane]) continue;
+    if (!is_placed(access.extent) || !holds(access.extent, access.address, access.bytes))
+      withhold(&access, message);
     report_wrapped(&access, true_offsets[access.lane]);
-    message->enabled[access.lane] =
-        is_placed(access.extent) && holds(access.extent, access.address, access.bytes);
   }
 }
 
@@ -36,11 +42,21 @@ static bool is_readable(const char *start, uint64_t bytes) {
   return true;
 }
 
-/* For a lane that lies partly outside. A read goes ahead if that is safe, which this returns. Of a write, the
-   bytes inside are stored here. */
+/* A read that has left its tensor gets what a GPU would give it. It may be meant to, as when several tensors
+   are reached as one base and a table of offsets. */
+static bool may_read_elsewhere(const struct access *access) {
+  if (!settings.serves_tensors || access->kind != ACCESS_READ) return false;
+  if (is_slm(access->extent) || access->extent->base) return false;
+  const struct extent *other = extent_at(access->item, access->address, NULL);
+  return (other && is_placed(other) && holds(other, access->address, access->bytes)) ||
+         is_readable((char *)access->address, access->bytes);
+}
+
+/* For a lane that lies partly or wholly outside. A read goes ahead if that is safe, which this returns. Of a
+   write, the bytes inside are stored here. */
 static bool salvage(const struct access *access) {
   struct access inside = *access;
-  if (access->kind > ACCESS_WRITE || !clip(&inside)) return false;
+  if (access->kind > ACCESS_WRITE || !clip(&inside)) return may_read_elsewhere(access);
   if (access->kind == ACCESS_READ) {
     uint64_t end = access->address + access->bytes - 1, kept = inside.address + inside.bytes - 1;
     bool has_same_pages = (end ^ kept) < PAGE_BYTES && (access->address ^ inside.address) < PAGE_BYTES;
@@ -54,7 +70,7 @@ static bool salvage(const struct access *access) {
   return false;
 }
 
-/* A kernel may be given a tensor that we have not been told of, as through a table of pointers. */
+/* A kernel may be given memory of which tensors.c has not heard, such as a NumPy array's. */
 static bool is_some_tensor(const struct access *access) {
   return settings.serves_tensors && is_readable((char *)access->address, access->bytes);
 }
@@ -74,13 +90,15 @@ void judge_bounds(struct item *item, struct message *message, const int64_t *fac
   FOR_EACH_LANE(access) {
     const struct extent *extent = access.extent;
     /* A function that is not inlined cannot know its callers' private memory. */
-    bool may_be_private = !message->variables && access.address >= NEIGHBOURHOOD, goes_ahead = false;
-    if (extent->freed) report_freed(&access);
-    else if (!is_placed(extent))
-      goes_ahead = may_be_private || is_some_tensor(&access) || (report_not_usm(&access), false);
-    else if ((goes_ahead = holds(extent, access.address, access.bytes))) judge_inside(&access);
-    else report_outside(&access), goes_ahead = salvage(&access);
-    message->enabled[access.lane] = goes_ahead;
+    bool may_be_private = !message->variables && access.address >= NEIGHBOURHOOD;
+    if (extent->freed) withhold(&access, message), report_freed(&access);
+    else if (!is_placed(extent)) {
+      if (!may_be_private && !is_some_tensor(&access)) withhold(&access, message), report_not_usm(&access);
+    } else if (holds(extent, access.address, access.bytes)) judge_inside(&access);
+    else {
+      if (!salvage(&access)) withhold(&access, message);
+      report_outside(&access);
+    }
   }
 }
 
@@ -91,8 +109,9 @@ void judge_alignment(struct item *item, struct message *message, const int64_t *
     uint64_t address = access.address |= dropped_bits, offset = address - access.extent->start;
     if (!is_placed(access.extent) || address % wanted == 0) continue;
     if (address % ALLOCATION_ALIGNMENT == 0 && offset % wanted == 0) continue;
-    report_misaligned(&access, address % needed ? needed : wanted, address % needed);
     /* x86 may end the process for an atomic that spans two cache lines. */
-    if (access.kind > ACCESS_WRITE && address % 64 + access.bytes > 64) message->enabled[access.lane] = false;
+    if (access.kind > ACCESS_WRITE && address % 64 + access.bytes > 64) withhold(&access, message);
+    bool is_needed = address % needed || access.is_withheld;
+    report_misaligned(&access, address % needed ? needed : wanted, is_needed);
   }
 }

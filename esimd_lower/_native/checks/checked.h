@@ -34,6 +34,7 @@ struct access {
   uint32_t lane;                 /* the first */
   uint32_t bytes_of_lane;        /* a block's lanes are its elements */
   const struct message *message; /* null if it is not known what is stored */
+  bool is_withheld;
 };
 
 static inline bool holds(const struct extent *extent, uint64_t address, uint64_t bytes) {

@@ -70,19 +70,23 @@ static void report_access(const struct access *access, uint32_t other_site, cons
   uint64_t lane = access->lane + (first_bad_byte - access->address) / access->bytes_of_lane;
   char *message =
       format("%s of %" PRIu64 " byte%s at %s%s", name, access->bytes, plural(access->bytes), place, problem);
-  char *json = format("\"access\": \"%s\", \"size\": %" PRIu64 ", \"lane\": %" PRIu64 ", %s%s", name,
-                      access->bytes, lane, place_json, details ? details : "");
+  char *json =
+      format("\"access\": \"%s\", \"size\": %" PRIu64 ", \"lane\": %" PRIu64 ", %s%s%s", name, access->bytes,
+             lane, place_json, details ? details : "", access->is_withheld ? ", \"withheld\": true" : "");
   report_pair(access->item, access->site, other_site, kind, message, json);
   char *texts[] = {place, place_json, problem, details};
   for (size_t i = 0; i < LENGTH(texts); i++) free(texts[i]);
 }
 
+/* A withheld access is no repeat of one that went ahead, so it is counted as a pair with no other site. */
+static uint32_t partner(const struct access *access) { return access->is_withheld ? NO_SITE : access->site; }
+
 static bool is_repeat(const struct access *access, const char *kind) {
-  return count_repeat(access->item, access->site, kind);
+  return count_repeated_pair(access->item, access->site, partner(access), kind);
 }
 
 static void report_at_start(const struct access *access, const char *kind, char *problem, char *details) {
-  report_access(access, access->site, kind, access->address, problem, details);
+  report_access(access, partner(access), kind, access->address, problem, details);
 }
 
 void report_outside(const struct access *access) {
@@ -96,7 +100,7 @@ void report_outside(const struct access *access) {
   char *details =
       format(", \"%s\": %" PRIu64, offset < 0 ? "bytes_before_start" : "bytes_past_end", distance);
   uint64_t first_bad_byte = (uint64_t)offset < size ? access->extent->start + size : access->address;
-  report_access(access, access->site, kind, first_bad_byte, problem, details);
+  report_access(access, partner(access), kind, first_bad_byte, problem, details);
 }
 
 void report_freed(const struct access *access) {

@@ -1,4 +1,4 @@
-/* Every USM allocation, sorted by address. A freed one stays until its memory is handed out again. */
+/* Every USM allocation and tensor. Freed USM stays until its memory is handed out again. */
 #include <pthread.h>
 #include <string.h>
 
@@ -7,61 +7,62 @@
 enum { PADDING_BYTES = 512 }; /* the longest block message */
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static struct allocation *allocations;
-static size_t count;
+static struct table {
+  struct allocation *rows; /* sorted by address, and without overlap */
+  size_t count;
+} usm, tensors;
 
-static size_t first_ending_after(uint64_t address) {
-  size_t low = 0, high = count;
+static size_t first_ending_after(const struct table *table, uint64_t address) {
+  size_t low = 0, high = table->count;
   while (low < high) {
     size_t middle = low + (high - low) / 2;
-    if (allocations[middle].start + allocations[middle].size > address) high = middle;
+    if (table->rows[middle].start + table->rows[middle].size > address) high = middle;
     else low = middle + 1;
   }
   return low;
 }
 
+/* Zero inside it. */
+static uint64_t distance(const struct allocation *allocation, uint64_t address) {
+  if (!allocation) return UINT64_MAX;
+  if (address < allocation->start) return allocation->start - address;
+  return address - allocation->start < allocation->size ? 0
+                                                        : address - allocation->start - allocation->size + 1;
+}
+
+static const struct allocation *nearest(const struct table *table, uint64_t address) {
+  size_t index = first_ending_after(table, address);
+  const struct allocation *above = index < table->count ? &table->rows[index] : NULL;
+  const struct allocation *below = index > 0 ? &table->rows[index - 1] : NULL;
+  return distance(above, address) < distance(below, address) || !below ? above : below;
+}
+
+/* A tensor may borrow live USM, or have been given the memory of USM that was freed. */
 bool find_allocation(uint64_t address, struct allocation *found) {
   pthread_rwlock_rdlock(&lock);
-  size_t index = first_ending_after(address);
-  bool any = count > 0;
-  if (any) {
-    const struct allocation *above = index < count ? &allocations[index] : NULL;
-    const struct allocation *below = index > 0 ? &allocations[index - 1] : NULL;
-    bool take_above = above && (!below || above->start <= address ||
-                                above->start - address < address - (below->start + below->size));
-    *found = take_above ? *above : *below;
-  }
+  const struct allocation *best = nearest(&usm, address), *tensor = nearest(&tensors, address);
+  uint64_t to_usm = distance(best, address), to_tensor = distance(tensor, address);
+  if (tensor && (!best || to_tensor < to_usm || (to_tensor == to_usm && best->freed))) best = tensor;
+  if (best) *found = *best;
   pthread_rwlock_unlock(&lock);
-  return any;
+  return best;
 }
 
 static void remember(struct allocation new) {
-  uint64_t start = new.start, size = new.size;
   pthread_rwlock_wrlock(&lock);
-  size_t first = first_ending_after(start), end = first;
-  while (end < count && allocations[end].start < start + size) end++;
-  allocations = reallocate(allocations, count + 1, sizeof *allocations);
-  memmove(allocations + first + 1, allocations + end, (count - end) * sizeof *allocations);
-  count = count + 1 - (end - first);
-  allocations[first] = new;
+  size_t first = first_ending_after(&usm, new.start), end = first;
+  while (end < usm.count && usm.rows[end].start < new.start + new.size) end++;
+  usm.rows = reallocate(usm.rows, usm.count + 1, sizeof *usm.rows);
+  memmove(usm.rows + first + 1, usm.rows + end, (usm.count - end) * sizeof *usm.rows);
+  usm.count = usm.count + 1 - (end - first);
+  usm.rows[first] = new;
   pthread_rwlock_unlock(&lock);
 }
 
-ESIMD_EXPORT void esimd_declare_tensor(void *storage, size_t size, const char *description) {
-  struct allocation found;
-  bool is_known =
-      find_allocation((uintptr_t)storage, &found) && (uintptr_t)storage - found.start < found.size;
-  if (size && !(is_known && found.context && !found.freed))
-    remember((struct allocation){
-        .start = (uintptr_t)storage, .size = size, .kind = "tensor", .name = kept_name(description)});
-}
-
-/* Its memory may go to a tensor that we never hear of, so it does not count as freed. */
-ESIMD_EXPORT void esimd_forget_tensor(void *storage) {
+void replace_tensors(struct allocation *sorted, size_t count) {
   pthread_rwlock_wrlock(&lock);
-  size_t index = first_ending_after((uintptr_t)storage);
-  if (index < count && allocations[index].start == (uintptr_t)storage && allocations[index].name)
-    memmove(allocations + index, allocations + index + 1, (--count - index) * sizeof *allocations);
+  free(tensors.rows);
+  tensors = (struct table){sorted, count};
   pthread_rwlock_unlock(&lock);
 }
 
@@ -69,10 +70,10 @@ ESIMD_EXPORT void esimd_forget_tensor(void *storage) {
 static struct allocation mark_freed(void *pointer) {
   struct allocation before = {0};
   pthread_rwlock_wrlock(&lock);
-  size_t index = first_ending_after((uintptr_t)pointer);
-  if (index < count && allocations[index].start == (uintptr_t)pointer) {
-    before = allocations[index];
-    allocations[index].freed = true;
+  size_t index = first_ending_after(&usm, (uintptr_t)pointer);
+  if (index < usm.count && usm.rows[index].start == (uintptr_t)pointer) {
+    before = usm.rows[index];
+    usm.rows[index].freed = true;
   }
   pthread_rwlock_unlock(&lock);
   return before;

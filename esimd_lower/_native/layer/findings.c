@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -45,6 +46,13 @@ static void close_file(struct findings *findings) {
   tdestroy(findings->tallies, free);
 }
 
+bool has_findings(struct findings *findings) {
+  pthread_mutex_lock(&findings->lock);
+  bool has_any = findings->has_findings;
+  pthread_mutex_unlock(&findings->lock);
+  return has_any;
+}
+
 bool restart_findings(struct findings *findings, bool is_due) {
   pthread_mutex_lock(&findings->lock);
   bool had_findings = findings->has_findings;
@@ -67,6 +75,7 @@ void close_findings(struct findings *findings) {
 static bool create_file(struct findings *findings) {
   if (findings->file) return false; /* another thread has just failed to */
   if ((findings->file = above_standard_streams(mkostemp(findings->path, O_CLOEXEC))) < 0) return false;
+  flock(findings->file, LOCK_SH); /* tells inbox.py that the file may still grow */
   char *mapping = mmap(NULL, FILE_LIMIT, PROT_READ | PROT_WRITE, MAP_SHARED, findings->file, 0);
   return mapping != MAP_FAILED && (findings->mapping = mapping);
 }

@@ -177,12 +177,18 @@ bool catches_faults(void); /* unless the program has put its own handler in plac
 cl_int wait_in_python(cl_event event); /* Ctrl-C ends the kernels that run meanwhile */
 ESIMD_EXPORT const char *esimd_take_refusal(void);
 void note_runner(const struct command *command), stop_other_runners(void);
+void tell_python_of_findings(void);
+
+/* tensors.c, which hands its table to allocations.c */
+void locate_tensors(void);
+void replace_tensors(struct allocation *sorted, size_t count);
 
 /* For a refused kernel. SYCL would print CL_INVALID_KERNEL_DEFINITION as "UR_RESULT_SUCCESS". */
 enum { KERNEL_REFUSED = CL_INVALID_OPERATION };
 
 /* findings.c */
 struct findings *open_findings(const char *folder);
+bool has_findings(struct findings *findings);
 void close_findings(struct findings *findings);
 bool restart_findings(struct findings *findings,
                       bool is_due); /* in a new file; says if the old one had any */

@@ -3,6 +3,7 @@
 
 struct enqueueing begin_enqueue(cl_command_queue queue, cl_uint count, const cl_event *after,
                                 enum fencing fencing) {
+  if (settings.serves_tensors) locate_tensors();
   return (struct enqueueing){queue, count, after, begin_task(queue, count, after, fencing), NULL, NULL};
 }
 
@@ -15,7 +16,8 @@ void run_first(struct enqueueing *command, void (*function)(void *), void *argum
 
 cl_int finish_enqueue(struct enqueueing *command, cl_int status, bool is_blocking, cl_event *event_out) {
   if (command->prelude) next.clReleaseEvent(command->prelude);
-  if (status == CL_SUCCESS && settings.serves_tensors) is_blocking = true, wait_in_python(command->event);
+  if (status == CL_SUCCESS && settings.serves_tensors)
+    is_blocking = true, wait_in_python(command->event), tell_python_of_findings();
   return end_enqueue(command->task, status, command->event, is_blocking, event_out);
 }
 

@@ -97,9 +97,26 @@ cl_int wait_in_python(cl_event event) {
   return status;
 }
 
-ESIMD_EXPORT void esimd_enter_python(bool is_for_tensors) {
-  is_in_python = true;
-  settings.serves_tensors |= is_for_tensors;
+ESIMD_EXPORT void esimd_enter_python(void) { is_in_python = true; }
+
+/* Its settings are then fixed. */
+ESIMD_EXPORT bool esimd_has_started(void) { return settings.target.python; }
+
+static struct {
+  int (*add_pending_call)(int (*)(void *), void *);
+  int (*function)(void *);
+  void *argument;
+} listener;
+
+/* Takes `Py_AddPendingCall` and its arguments. It needs no interpreter lock, so any thread may submit. */
+ESIMD_EXPORT void esimd_serve_tensors(void *add_pending_call, void *function, void *argument) {
+  listener.add_pending_call = add_pending_call, listener.function = function, listener.argument = argument;
+  settings.serves_tensors = true;
+}
+
+void tell_python_of_findings(void) {
+  if (listener.argument && has_findings(settings.findings))
+    listener.add_pending_call(listener.function, listener.argument);
 }
 
 ESIMD_EXPORT const char *esimd_take_refusal(void) {

@@ -1,20 +1,21 @@
-"""Builds an extension with esimd-c++. Ninja compiles only what has changed."""
+"""Builds an extension with esimd-c++, and compiles only what has changed."""
 
 import os
 import re
 import shlex
-import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import ninja
 import torch
 from torch.utils import cpp_extension
 
 from esimd_lower import LoweringError, _host
+from esimd_runtime.torch._headers import write_watching_header
+from esimd_runtime.torch._steps import Steps
 
 _STAND_INS = Path(__file__).with_name("include")
 _TORCH = Path(torch.__file__).parent
@@ -36,7 +37,13 @@ class Extension(NamedTuple):
     """Where relative paths in the flags start."""
 
 
-def build(extension: Extension, directory: str | os.PathLike[str] | None, verbose: bool) -> Path:
+class Built(NamedTuple):
+    library: Path
+    images: list[bytes]
+    """The SPIR-V in it."""
+
+
+def build(extension: Extension, directory: str | os.PathLike[str] | None, verbose: bool) -> Built:
     sources = [source.absolute() for source in extension.sources]
     for source in (source for source in sources if not source.is_file()):
         raise LoweringError("cannot find this source", file=str(source))
@@ -45,21 +52,24 @@ def build(extension: Extension, directory: str | os.PathLike[str] | None, verbos
         directory = Path(root, "esimd", f"{extension.name}-{_host.key(sys.prefix, *map(str, sources))[:12]}")
     folder = Path(directory).absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    library = folder / f"{extension.name}.so"
+    library, images = folder / f"{extension.name}.so", folder / f"{extension.name}.images"
+    objects = [folder / f"{number}-{source.stem}.o" for number, source in enumerate(sources)]
+    compiling, linking = _flags(extension, folder / "include")
+    steps = Steps(extension.name, extension.root or folder, verbose)
     with _host.locked(folder):  # the workers of pytest-xdist all come here
-        _host.write_if_changed(folder / "build.ninja", os.fsencode(_plan(extension, sources, library)))
-        command = [
-            os.path.join(ninja.BIN_DIR, "ninja"),
-            "-C",
-            str(folder),
-            f"-j{_host.cores()}",
-            *["-v"] * verbose,
-        ]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    if done.returncode:
-        raise LoweringError(f"cannot build the extension '{extension.name}':\n{done.stdout}{done.stderr}")
-    print(done.stdout * verbose, end="", file=sys.stderr)
-    return library
+        write_watching_header(_TORCH / "include", folder / "include")
+        with ThreadPoolExecutor(_jobs()) as pool:
+            list(pool.map(lambda source, made: steps.compile(compiling, source, made), sources, objects))
+        steps.link([*map(str, objects), *linking], library, images)
+        if verbose and steps.are_all_kept:
+            print(f"{extension.name}: no work to do", file=sys.stderr)
+        return Built(library, [path.read_bytes() for path in sorted(images.glob("*.spv"))])
+
+
+def _jobs() -> int:
+    """As in PyTorch's own builds. Each takes over a gigabyte."""
+    chosen = os.environ.get("MAX_JOBS", "")
+    return (chosen.isdecimal() and int(chosen)) or _host.cores()
 
 
 def _words(flags: Iterable[str]) -> list[str]:
@@ -76,7 +86,8 @@ def _words(flags: Iterable[str]) -> list[str]:
     ]
 
 
-def _plan(extension: Extension, sources: Sequence[Path], library: Path) -> str:
+def _flags(extension: Extension, own_headers: Path) -> tuple[list[str], list[str]]:
+    """For compiling, and for linking."""
     system = [_TORCH / "include", _TORCH / "include/torch/csrc/api/include", sysconfig.get_path("include")]
     given = _words([*extension.flags, *extension.sycl_flags])
     compiling = [
@@ -85,6 +96,7 @@ def _plan(extension: Extension, sources: Sequence[Path], library: Path) -> str:
             *("-Xarch_device", "-g"),  # lines for findings, without the cost of describing PyTorch
             "-fPIC",
             "-fno-finite-math-only",
+            f"-I{own_headers}",
             f"-I{_STAND_INS}",
             "-Wno-deprecated-declarations",
         ),
@@ -101,9 +113,10 @@ def _plan(extension: Extension, sources: Sequence[Path], library: Path) -> str:
     linking = [
         *(
             "-shared",
+            "-Wl,-Bsymbolic-functions",  # our accessors of a tensor, and not their namesakes in PyTorch
             "-O2",
             "-g",
-            *(word for word in given if word.startswith("-fsycl")),
+            *(word for word in given if word.startswith(("-fsycl", "-fno-sycl", "--esimd-"))),
             *["-Xs", "-doubleGRF"] * is_large,
         ),
         *(word for word in _words(extension.link_flags) if not word.endswith("_xpu")),
@@ -111,26 +124,4 @@ def _plan(extension: Extension, sources: Sequence[Path], library: Path) -> str:
         *(f"-Wl,-rpath,{folder}" for folder in (_TORCH / "lib", _host.dpcpp_root() / "lib")),
         *_LIBRARIES,
     ]
-    driver = [sys.executable, "-P", "-m", "esimd_lower._commands.cxx"]
-    start = _escaped(f"cd {shlex.quote(str(extension.root or library.parent))} && {shlex.join(driver)}")
-    objects = [library.with_name(f"{number}-{source.stem}.o") for number, source in enumerate(sources)]
-    lines = [
-        "rule compile",
-        f"  command = {start} {_escaped(shlex.join(compiling))} -MD -MF $out.d -x c++ -c $in -o $out",
-        "  depfile = $out.d\n  deps = gcc",
-        f"rule link\n  command = {start} $in {_escaped(shlex.join(linking))} -o $out",
-        *(
-            f"build {_path(made)}: compile {_path(source)}"
-            for made, source in zip(objects, sources, strict=True)
-        ),
-        f"build {_path(library)}: link {' '.join(map(_path, objects))}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _escaped(text: str) -> str:
-    return text.replace("$", "$$")
-
-
-def _path(path: Path) -> str:
-    return re.sub(r"([$ :])", r"$\1", str(path))
+    return compiling, linking

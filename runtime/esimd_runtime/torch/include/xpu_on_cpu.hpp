@@ -20,8 +20,18 @@
 #define AutogradXPU AutogradCPU
 #define AutocastXPU AutocastCPU
 
-extern "C" __attribute__((used, visibility("default"))) inline void esimd_start_queue() {
+// What Python calls.
 #ifndef __SYCL_DEVICE_ONLY__
-  c10::xpu::getCurrentXPUStream().queue();
-#endif
+#define ESIMD_ENTRY extern "C" __attribute__((used, visibility("default"))) inline
+
+ESIMD_ENTRY void esimd_start_queue() { c10::xpu::getCurrentXPUStream().queue(); }
+
+ESIMD_ENTRY void esimd_finish_queue() {
+  sycl::queue &queue = c10::xpu::getCurrentXPUStream().queue();
+  if (queue.ext_oneapi_get_state() == sycl::ext::oneapi::experimental::queue_state::executing) queue.wait();
 }
+
+ESIMD_ENTRY void esimd_watch_tensor(const c10::TensorImpl *tensor) { esimd_torch::watch(tensor); }
+
+#undef ESIMD_ENTRY
+#endif
