@@ -1,6 +1,7 @@
 """The C++ names and types of a kernel's arguments, from debug info: the integration header has neither."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from esimd_lower._ir import Listing
@@ -17,6 +18,7 @@ _NUMPY_KINDS = {
 }
 _CLASS_DTYPES = {"half": "f2", "complex<float>": "c8", "complex<double>": "c16"}
 _INDEX_TYPE = re.compile(r"(?:id|item|nd_item)<([123])")
+_PARTS = ("DW_TAG_member", "DW_TAG_inheritance")
 _TRANSPARENT = {f"DW_TAG_{tag}_type" for tag in ("const", "volatile", "restrict", "reference", "enumeration")}
 _TRANSPARENT.add("DW_TAG_typedef")
 
@@ -27,6 +29,8 @@ class CppType(NamedTuple):
     """In bytes; 0 for `void` and for a type that is only declared."""
     dtype: str | None
     """NumPy's code for it, if it is a number."""
+    members: Sequence[str] = ()
+    """Those of the numbers inside a class or an array, as far as the debug info has them."""
 
 
 class Declaration(NamedTuple):
@@ -82,11 +86,21 @@ def _declaration(metadata: Metadata, name: str, node: str) -> Declaration:
     fields, is_const = _underlying(metadata, node)
     if fields.get("tag") == "DW_TAG_pointer_type":
         fields, is_const = _underlying(metadata, fields.get("baseType"))
+    return Declaration(name.removeprefix("__arg_").removeprefix("_arg_"), _type(metadata, fields), is_const)
+
+
+def _type(metadata: Metadata, fields: dict[str, str]) -> CppType:
     spelling, size = fields.get("name", "void" if not fields else "struct"), int(fields.get("size", 0)) // 8
     kind = _NUMPY_KINDS.get(fields.get("encoding", ""))
     dtype = f"{kind}{size}" if kind and size <= 8 and spelling != "__bf16" else _CLASS_DTYPES.get(spelling)
-    name = name.removeprefix("__arg_").removeprefix("_arg_")
-    return Declaration(name, CppType(spelling, size, dtype), is_const)
+    if fields.get("tag") == "DW_TAG_pointer_type":
+        return CppType(spelling, size, None, ["u8"])
+    holders = [fields] if fields.get("tag") == "DW_TAG_array_type" else []
+    for member in map(metadata.fields, metadata.elements(fields.get("elements"))):
+        holders += [member] * (member.get("tag") in _PARTS and "StaticMember" not in member.get("flags", ""))
+    inner = (_type(metadata, _underlying(metadata, holder.get("baseType"))[0]) for holder in holders)
+    members = {code for type in inner for code in (type.dtype, *type.members) if code}
+    return CppType(spelling, size, dtype, sorted(members))
 
 
 def _underlying(metadata: Metadata, node: str | None) -> tuple[dict[str, str], bool]:

@@ -129,6 +129,21 @@ def _check_elements(element: CppType, array: NDArray[Any]) -> None:
         raise ArgumentError(
             f"its elements are {element.name} ({wanted}), but the array's are {foreign or array.dtype}"
         )
+    _check_members(element, array.dtype)
+
+
+def _check_members(whole: CppType, given: np.dtype[Any]) -> None:
+    """Bytes, records and unsigned integers are taken as bits. Other numbers must occur in the class."""
+    members = list(map(np.dtype, whole.members))
+    has_bytes = any(item.itemsize == 1 for item in (given, *members))
+    if given.kind not in "ifc" or whole.dtype or has_bytes or not members:
+        return
+    twin = f"f{given.itemsize // 2}" if given.kind == "c" else given.str.replace("i", "u")
+    if given not in members and np.dtype(twin) not in members:
+        raise ArgumentError(
+            f"{whole.name} holds {' and '.join(map(str, members))}, but the array's elements are {given}",
+            note="convert it, or pass a view of unsigned integers if its bits are meant",
+        )
 
 
 def _data(slot: Slot, value: Any) -> bytes:
@@ -139,6 +154,8 @@ def _data(slot: Slot, value: Any) -> bytes:
     with contextlib.suppress(TypeError):
         data = value.tobytes() if is_numpy else memoryview(value).tobytes()
         if len(data) == size and not (is_numpy and value.dtype.hasobject):
+            if is_numpy:
+                _check_members(slot.type, value.dtype)
             return bytes(data)
     note = "pass a NumPy record or array, a ctypes structure, or bytes"
     raise ArgumentError(f"it takes {size} bytes of plain data, not {_describe(value)}", note=note)

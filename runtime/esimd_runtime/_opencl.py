@@ -12,7 +12,7 @@ import numpy as np
 import pyopencl as cl
 
 from esimd_lower import LoweringError
-from esimd_lower._host import CpuProgram, Image, Outcome, cpu_device, for_cpu_runtime
+from esimd_lower._host import CpuProgram, Image, Outcome, cpu_device, for_cpu_runtime, outer_run
 from esimd_runtime._guarding import guarded_bytes
 from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
 from esimd_runtime._session import SESSION, checks_named, is_found_by
@@ -53,20 +53,22 @@ class _DriverProgram:
 class Launcher:
     def __init__(self, device: Literal["cpu", "gpu"] | cl.Device | None, check: object) -> None:
         self._check = checks_named(check)
-        self.device = _choose_device("cpu" if device is None and (check or SESSION.is_imposed) else device)
+        self._outer = None if SESSION.is_imposed else outer_run()
+        needs_cpu = check or SESSION.is_imposed or self._outer
+        self.device = _choose_device("cpu" if device is None and needs_cpu else device)
         self._is_cpu = bool(self.device.type & cl.device_type.CPU)
         if check and not self._is_cpu:
             raise ValueError("kernels can be checked only on the CPU")
         self._context = cl.Context([self.device])
         self._queue = cl.CommandQueue(self._context)
-        self._programs: dict[bytes, CpuProgram | _DriverProgram] = {}
+        self._programs: dict[object, CpuProgram | _DriverProgram] = {}
         self._lock = threading.Lock()
 
     def launch(
         self, image: Image, name: str, size: Sizes, group: Sizes | None, arguments: Sequence[Marshalled]
     ) -> None:
         memories = [item for item in arguments if isinstance(item, Memory) and item.array.nbytes]
-        _refuse_overlap(memories)
+        _refuse_overlap(memories, [memory for memory in memories if not memory.is_const])
         try:
             with self._lock:
                 program = self._program(image)
@@ -74,28 +76,29 @@ class Launcher:
                 buffers = {_span(memory): upload(memory) for memory in memories}
                 converted = [_convert(item, buffers) for item in arguments]
                 if isinstance(program, CpuProgram):
+                    also_to = self._outer.findings if self._outer and self._outer.options.check else None
                     outcome = program.run(
-                        self._queue, name, size, group, converted, None, SESSION.suppressions
+                        self._queue, name, size, group, converted, None, SESSION.suppressions, also_to
                     )
                 else:
                     program.launch(self._queue, name, size, group, converted)
                     outcome = Outcome(unchecked=collections.Counter([name]))
                 SESSION.deliver(outcome, functools.partial(is_found_by, self._check))
-                for memory in memories:
-                    if not memory.is_const:
-                        self._download(memory, buffers[_span(memory)])
+                self._download(memories, buffers)
         except cl.Error as error:
             raise LoweringError(f"OpenCL cannot run it on {self.device.name}: {error}", kernel=name) from None
 
     def _program(self, image: Image) -> CpuProgram | _DriverProgram:
-        checks = self._check | SESSION.check
-        if image.spirv not in self._programs:
-            self._programs[image.spirv] = (
-                CpuProgram(self._context, image.spirv, ",".join(checks.names) or None, device=SESSION.device)
+        imposed = self._outer.options if self._outer else SESSION
+        checks = self._check | imposed.check
+        key = image.spirv, checks, imposed.device
+        if key not in self._programs:
+            self._programs[key] = (
+                CpuProgram(self._context, image.spirv, ",".join(checks.names) or None, device=imposed.device)
                 if self._is_cpu and image.has_esimd_code
                 else _DriverProgram(self._context, image)
             )
-        return self._programs[image.spirv]
+        return self._programs[key]
 
     def _upload(self, memory: Memory) -> cl.Buffer:
         """A copy, as ESIMD's block messages need more alignment than NumPy gives."""
@@ -109,12 +112,19 @@ class Launcher:
         copy[:] = given
         return cl.Buffer(self._context, cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, hostbuf=copy)
 
-    def _download(self, memory: Memory, buffer: cl.Buffer) -> None:
-        given = _bytes_of(memory)
-        result = given if given.flags.writeable else np.empty_like(given)
-        cl.enqueue_copy(self._queue, result, buffer)
-        if result is not given and not np.array_equal(result, given):
+    def _download(self, memories: Sequence[Memory], buffers: dict[tuple[int, int], cl.Buffer]) -> None:
+        """All arrays or none. One that is `const` counts too, as a kernel may cast that away."""
+        results = {}
+        for span, buffer in buffers.items():
+            results[span] = np.empty(span[1] - span[0], np.uint8)
+            cl.enqueue_copy(self._queue, results[span], buffer)
+        written = [item for item in memories if not np.array_equal(results[_span(item)], _bytes_of(item))]
+        _refuse_overlap(memories, written)
+        targets = {_span(item): item for item in written if item.array.flags.writeable}
+        if any(_span(item) not in targets for item in written):
             raise LoweringError("the kernel wrote to an array that is read-only")
+        for span, memory in targets.items():
+            _bytes_of(memory)[:] = results[span]
 
 
 def _choose_device(wanted: Literal["cpu", "gpu"] | cl.Device | None) -> cl.Device:
@@ -146,11 +156,10 @@ def _span(memory: Memory) -> tuple[int, int]:
     return start, start + memory.array.nbytes
 
 
-def _refuse_overlap(memories: Sequence[Memory]) -> None:
+def _refuse_overlap(memories: Sequence[Memory], written: Sequence[Memory]) -> None:
     """One array given twice shares a buffer. Different views cannot, so a write would be lost."""
-    for one, other in itertools.combinations(memories, 2):
-        overlap = _span(one) != _span(other) and np.may_share_memory(one.array, other.array)
-        if overlap and not (one.is_const and other.is_const):
+    for one, other in itertools.product(written, memories):
+        if _span(one) != _span(other) and np.may_share_memory(one.array, other.array):
             raise ArgumentError(
                 "two arrays overlap in part", note="pass a copy, or the same whole array twice"
             )

@@ -13,7 +13,7 @@ Shape = int | tuple[int, ...]
 
 
 class ArgumentError(LoweringError, ValueError):
-    """A launch does not fit its kernel. Nothing has run."""
+    """A launch does not fit its kernel. No array has changed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 import esimd_runtime
+from esimd_lower._driver import device_only
+from esimd_lower._driver.command_key import command_key
 from esimd_lower._ir import types
 from esimd_runtime import Accessor, ArgumentError, KernelError, Local, LoweringError, NdRange
-from support.building import ROOT, run
+from support.building import ROOT, command, run
 from support.images import listing_of
 
 pytestmark = pytest.mark.slow
@@ -148,6 +150,33 @@ def test_a_write_to_a_read_only_array_is_an_error(program):
         program["first::Twin"].launch(1, np.frombuffer(bytes(4), np.int32))
 
 
+def test_a_write_through_a_const_pointer_arrives(program):
+    out, memory = np.zeros(8, np.int32), np.zeros(12, np.int32)
+    program["not_so_const"].launch(1, np.frombuffer(bytes(32), np.int32), out)
+    program["not_so_const"].launch(1, out, out)
+    program["Casting"].launch(1, out)
+    assert out.tolist() == [3, *[2] * 7]
+    with pytest.raises(ArgumentError, match="overlap in part"):
+        program["not_so_const"].launch(1, memory[:8], memory[4:])
+    assert not memory.any()
+
+
+class Exported:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_a_read_only_export_can_be_read_and_not_written(program):
+    fixed, out = np.frombuffer(bytes(32), np.int32), np.zeros(8, np.int32)
+    before_version_1 = Exported(out)
+    before_version_1.__dlpack__ = lambda: out.__dlpack__()
+    program["not_so_const"].launch(1, Exported(fixed), before_version_1)
+    assert out.all()
+    with pytest.raises(LoweringError, match="read-only"):
+        program["not_so_const"].launch(1, out, Exported(fixed))
+    assert not fixed.any()
+
+
 SHARED = numbers(48)
 
 
@@ -164,6 +193,7 @@ SHARED = numbers(48)
         ({"in": [1.0] * 32}, "takes a NumPy array, or one that speaks DLPack, not a value of type list"),
         ({"bias": Local(16)}, "takes a NumPy array"),
         ({"affine": bytes(12)}, "takes 8 bytes of plain data, not 12 bytes"),
+        ({"affine": np.float64(2)}, "Affine holds float32 and int32, but the array's elements are float64"),
         ({"affine": 2.0}, "takes 8 bytes of plain data"),
         ({"unused": 0.5}, r"takes int \(int32\), not a value of type float"),
         ({"unused": 2**31}, "2147483648 does not fit int"),
@@ -198,6 +228,8 @@ INTS = np.zeros(8, np.int32)
         ("Ordinary", 8, [], r"its index has 2 dimensions, but the launch's size is \(8,\)"),
         ("Scalars", 1, scalars(small=1e9).values(), "does not fit half"),
         ("Scalars", 1, scalars(quads=numbers(2, 3)).values(), "accessor of vec<float, 4>"),
+        ("Scalars", 1, scalars(quads=np.zeros((2, 2))).values(), "vec<float, 4> holds float32, but"),
+        ("Scalars", 1, scalars(quads=np.zeros((2, 4), "i4")).values(), "elements are int32"),
         ("Printer", 1, [None], "is a SYCL stream"),
     ],
 )
@@ -243,6 +275,53 @@ def test_a_changed_header_is_compiled_again_in_surface_mode(tmp_path):
         flags = [*SLIM, "-fno-sycl-esimd-force-stateless-mem"]
         esimd_runtime.build(source, flags, device="cpu")["Scale"].launch(1, data)
         assert data.tolist() == [factor] * 8
+
+
+CALLER = """
+#include "blocks.hpp"
+__attribute__((sycl_device)) float factor();
+void f(sycl::handler &h, float *data) { h.single_task<class Call>([=] { *data = factor(); }); }
+"""
+
+
+def test_a_rebuilt_object_is_linked_again(tmp_path):
+    (tmp_path / "caller.cpp").write_text(CALLER)
+    (tmp_path / "factor.cpp").write_text("__attribute__((sycl_device)) float factor() { return FACTOR; }")
+    for factor in (2, 3):
+        run(command("esimd-c++"), "-c", f"-DFACTOR={factor}", "factor.cpp", cwd=tmp_path)
+        program = esimd_runtime.build(tmp_path / "caller.cpp", [*SLIM, tmp_path / "factor.o"], device="cpu")
+        program["Call"].launch(1, data := np.zeros(1, np.float32))
+        assert data == factor
+
+
+def test_the_key_of_a_command_follows_all_that_it_reads(tmp_path, monkeypatch):
+    def key(*flags):
+        return command_key(["-fsycl-link", "it.cpp", *flags], tmp_path)
+
+    (tmp_path / "it.cpp").write_text("")
+    (tmp_path / "flags").write_text("--esimd-device=pvc")
+    (tmp_path / "thin.a").write_text("!<thin>\n")
+    keys = [key(), key("--esimd-device=dg2"), key("@flags"), key("--esimd-no-widen-messages")]
+    assert key() == keys[0] and key("--esimd-kernels=saved") is None and key("thin.a") is None
+    monkeypatch.setenv("CCC_OVERRIDE_OPTIONS", "+-ffp-contract=off")
+    assert len({*keys, key()} - {None}) == 5
+
+
+def test_a_source_that_is_edited_while_it_compiles_spoils_no_later_build(tmp_path, monkeypatch):
+    def build_with(factor):
+        (tmp_path / "factor.hpp").write_text(f"constexpr float factor = {factor};")
+        return esimd_runtime.build(tmp_path / "scale.cpp", SLIM, device="cpu")["Scale"]
+
+    def compile_late(arguments, real=device_only._compile):
+        (tmp_path / "factor.hpp").write_text("constexpr float factor = 3;")
+        return real(arguments)
+
+    (tmp_path / "scale.cpp").write_text(SCALE)
+    with monkeypatch.context() as patch:
+        patch.setattr(device_only, "_compile", compile_late)
+        build_with(2)
+    build_with(2).launch(1, data := np.ones(8, np.float32))
+    assert data.tolist() == [2] * 8
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

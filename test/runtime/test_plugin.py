@@ -81,6 +81,54 @@ def test_a_program_that_a_test_starts_is_checked_too(tmp_path):
     assert outcomes(tmp_path, "--esimd-check", tests=tests)[0] == {"faulty": "FAILED", "fixed": "PASSED"}
 
 
+SKIPPED = "import pytest\n@pytest.mark.skip\ndef test_kernel(): ..."
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "status"), [([], 1), (["-n1"], 1), (["--collect-only"], 0), (["--fixtures"], 0)]
+)
+def test_a_run_that_checked_nothing_fails(tmp_path, options, status):
+    (tmp_path / "test_it.py").write_text(SKIPPED)
+    done = run(sys.executable, "-m", "pytest", "--esimd-check=all", *options, cwd=tmp_path, status=status)
+    assert ("no ESIMD kernel was launched" in done.stdout) == bool(status)
+    assert ("tests skipped: 1" in done.stdout) == bool(status)
+
+
+FILL = TESTS.partition("def test_")[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [[], ["-n1"]], ids=["alone", "xdist"])
+def test_an_error_outside_of_any_test_fails_the_run(tmp_path, options):
+    (tmp_path / "test_it.py").write_text(f"{FILL}fill(5, 16)\ndef test_nothing(): ...")
+    printed = run(sys.executable, "-m", "pytest", "--esimd-check", *options, cwd=tmp_path, status=1).stdout
+    assert "error: out-of-bounds" in printed and "outside of any test" in printed and "1 passed" in printed
+
+
+LATE = f"""{FILL}
+def test_skipped(): fill(5, 16), pytest.skip()
+
+@pytest.fixture(scope="module")
+def child():
+    script = {FILL!r} + "for line in sys.stdin: fill(int(line), 16, device='cpu'), print(flush=True)"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=-1, stdout=-1, bufsize=0) as process:
+        yield lambda items: (process.stdin.write(b"%d\\n" % items), process.stdout.readline())
+
+def test_first(child): child(4)
+def test_second(child): child(5)
+def test_third(child): child(4)
+def test_fourth(child): child(5)
+"""
+
+
+@pytest.mark.slow
+def test_neither_a_skip_nor_a_lasting_child_loses_a_finding(tmp_path):
+    results, printed = outcomes(tmp_path, "--esimd-check", tests=LATE)
+    assert (len(results), failed(results)) == (5, {"skipped", "second", "fourth"}), printed
+    assert "checked 1 kernel in 5 launches" in printed
+
+
 def test_other_projects_load_nothing_of_ours(tmp_path):
     tests = "import sys\ndef test_alone(): assert not {'esimd_lower', 'numpy'} & set(sys.modules)"
     assert outcomes(tmp_path, "-p", "no:hypothesispytest", tests=tests)[0] == {"alone": "PASSED"}

@@ -106,6 +106,11 @@ struct Scalars {
 SYCL_EXT_ONEAPI_FUNCTION_PROPERTY((experimental::nd_range_kernel<1>))
 void count_up(int *out, int start) SYCL_ESIMD_KERNEL { esimd::simd<int, 8>(start, 1).copy_to(out); }
 
+SYCL_EXT_ONEAPI_FUNCTION_PROPERTY((experimental::nd_range_kernel<1>))
+void not_so_const(const int *in, const int *out) SYCL_ESIMD_KERNEL {
+  (esimd::simd<int, 8>(in) + 1).copy_to(const_cast<int *>(out));
+}
+
 namespace first {
 class Twin;
 }
@@ -126,5 +131,6 @@ void submit(sycl::handler &commands, Ordinary ordinary, Vector vector, Reverse r
   commands.single_task(scalars);
   commands.single_task<first::Twin>([=] { *pointer = 1; });
   commands.single_task<second::Twin>([=] { *pointer = 2; });
+  commands.single_task<class Casting>([view = static_cast<const int *>(pointer)] { *const_cast<int *>(view) = 3; });
   commands.single_task<Printer>([=] { stream << 'x'; });
 }
