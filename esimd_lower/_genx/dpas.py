@@ -19,7 +19,7 @@ class Precision(NamedTuple):
 
 
 # The codes of the headers and of vISA. vc-intrinsics' own table has signed and unsigned swapped.
-_PRECISIONS = {
+PRECISIONS = {
     3: Precision("u2", 2),
     4: Precision("s2", 2),
     5: Precision("u4", 4),
@@ -47,8 +47,8 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, b_code: int, a_code: int, depth: int, rows: int) -> "Shape":
         for code in (a_code, b_code):
-            require(code in _PRECISIONS, f"precision {code} is unknown")
-        a, b = _PRECISIONS[a_code], _PRECISIONS[b_code]
+            require(code in PRECISIONS, f"precision {code} is unknown")
+        a, b = PRECISIONS[a_code], PRECISIONS[b_code]
         do_mix = {a.name, b.name} == {"bf8", "hf8"} or not (a.is_float or b.is_float)
         require(a == b or do_mix, f"{a.name} cannot meet {b.name}")
         require(rows > 0, f"the result cannot have {rows} rows")

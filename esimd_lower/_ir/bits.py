@@ -7,9 +7,11 @@ from esimd_lower._ir.values import Value
 
 _MAX_DEPTH = 8
 
+Bits = tuple[int, int]
+"""A mask of the known bits, and those of them that are set."""
 
-def known_bits(value: Value, definitions: Mapping[str, Instruction], depth: int = 0) -> tuple[int, int]:
-    """A mask of the known bits, and those of them that are set."""
+
+def known_bits(value: Value, definitions: Mapping[str, Instruction], depth: int = 0) -> Bits:
     every, step = (1 << value.bits) - 1, definitions.get(value.text)
     if value.unsigned is not None:
         return every, value.unsigned
@@ -23,16 +25,31 @@ def known_bits(value: Value, definitions: Mapping[str, Instruction], depth: int 
     (known, ones), *others = (known_bits(item, definitions, depth + 1) for item in operands)
     if step.opcode == "zext":
         return known | every >> operands[0].bits << operands[0].bits, ones
-    if step.opcode in ("select", "phi"):
-        for other_known, other_ones in others:
-            known &= other_known & ~(ones ^ other_ones)
-        return known, ones & known
-    ((other_known, other_ones),) = others
+    for other in others:
+        known, ones = combined(step.opcode, (known, ones), other, value.bits)
+    return known, ones
+
+
+def combined(opcode: str, left: Bits, right: Bits, width: int) -> Bits:
+    """Of the result of an instruction. For `select` and `phi`, it is either operand."""
+    every, (known, ones), (other_known, other_ones) = (1 << width) - 1, left, right
     zeros, other_zeros = known & ~ones, other_known & ~other_ones
-    if step.opcode == "shl":
-        is_fixed = other_known == every and other_ones < value.bits
-        return (~(~known << other_ones) & every, ones << other_ones & every) if is_fixed else (0, 0)
-    if step.opcode == "and":
+    if opcode in ("shl", "lshr"):
+        if other_known != every or other_ones >= width:
+            return 0, 0
+        if opcode == "shl":
+            return ~(~known << other_ones) & every, ones << other_ones & every
+        return ~((every & ~known) >> other_ones) & every, ones >> other_ones
+    if opcode == "and":
         return zeros | other_zeros | ones & other_ones, ones & other_ones
-    has_no_carry = step.opcode == "or" or zeros | other_zeros == every
-    return (zeros & other_zeros | ones | other_ones, ones | other_ones) if has_no_carry else (0, 0)
+    if opcode == "or":
+        return zeros & other_zeros | ones | other_ones, ones | other_ones
+    known &= other_known
+    if opcode == "xor":
+        return known, (ones ^ other_ones) & known
+    if opcode == "add":  # a carry is known where the least and the largest sum agree on it
+        least, largest = ones + other_ones, (every & ~zeros) + (every & ~other_zeros)
+        known &= ~(least ^ largest)
+        return known, least & known
+    known &= ~(ones ^ other_ones)
+    return known, ones & known

@@ -284,6 +284,10 @@ class Builder:
         weights = _WEIGHTS[is_likely] and f', !prof !{{!"branch_weights", {_WEIGHTS[is_likely]}}}'
         self._insert(f"br {condition}, label {if_true}, label {if_false}{weights}")
 
+    def switch(self, number: Value, cases: Mapping[int, str], otherwise: str) -> None:
+        listed = "".join(f"    {constant(number.type, key)}, label {to}\n" for key, to in cases.items())
+        self._insert(f"switch {number}, label {otherwise} [\n{listed}  ]")
+
     def ret(self, value: Value | None = None) -> None:
         wanted = self.function.header.return_type
         _require(wanted == (value.type if value else types.VOID), f"a return of {wanted}", value or "nothing")

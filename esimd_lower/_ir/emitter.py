@@ -249,6 +249,12 @@ class Emitter(Builder):
         self.write(memory, value)
         return memory
 
+    def pinned(self, value: Value) -> Value:
+        """The same value by way of volatile memory, so that LLVM neither sees through it nor moves it."""
+        memory = self.scratch(value.size)
+        self.store(value, memory, 1, volatile=True)
+        return self.spelled(value.type, f"load volatile {value.type}, {memory}, align 1")
+
     def read(self, pointer: Value, type: str) -> Value:
         return self.load(type, pointer, 1)
 

@@ -163,6 +163,10 @@ class Instruction:
         """Change a source location that it has."""
         self._read(_DEBUG.sub(f", !dbg {location}", self.text))
 
+    def place_at(self, location: str) -> None:
+        """Give it a first source location."""
+        self._read(f"{self.text}, !dbg {location}")
+
     def replace_with(self, value: Value) -> None:
         """Give `value` in place of the result. An instruction without a result is erased.
 

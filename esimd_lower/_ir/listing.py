@@ -1,7 +1,7 @@
 """A whole module as LLVM printed it, open to edits."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from esimd_lower._ir import types
 from esimd_lower._ir.function import Function
@@ -9,6 +9,7 @@ from esimd_lower._ir.header import Parameter, Signature, attribute_key
 from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.metadata import Metadata
 from esimd_lower._ir.syntax import NAME, symbol, words
+from esimd_lower._ir.values import Value, byte_array
 from esimd_lower._ir.variable import Variable
 
 _TYPE = re.compile(rf"(%{NAME}) = type (.*)")
@@ -90,6 +91,13 @@ class Listing:
 
     def declare_constant(self, name: str, type: str, space: int = types.GLOBAL) -> Variable:
         return self.add_variable(f"{symbol(name)} = external addrspace({space}) constant {type}")
+
+    def define_data(self, name: str, parts: Sequence[bytes | Value], is_constant: bool) -> Variable:
+        """A global variable that holds these bytes and constants, with nothing between them."""
+        members = [item if isinstance(item, Value) else byte_array(item) for item in parts]
+        type, value = (", ".join(each) for each in ([item.type for item in members], map(str, members)))
+        kind = f"addrspace({types.GLOBAL}) {'constant' if is_constant else 'global'}"
+        return self.add_variable(f"{symbol(name)} = {kind} <{{ {type} }}> <{{ {value} }}>, align 64")
 
     def define(
         self,

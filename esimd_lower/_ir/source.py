@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError
@@ -11,7 +11,7 @@ from esimd_lower._ir.instruction import Instruction
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.metadata import Metadata
 from esimd_lower._ir.names import readable
-from esimd_lower._ir.syntax import split
+from esimd_lower._ir.syntax import quote, split
 from esimd_lower._ir.values import Value
 
 _LIBRARY_PATH = re.compile(r"(^|/)(include/(sycl|CL|std|c\+\+)|libdevice|torch/include)/")
@@ -51,6 +51,17 @@ def frames(metadata: Metadata, location: str | None) -> list[Frame]:
         chain.append(Frame(file.get("filename", "?"), line, scope.get("name", ""), file.get("directory", "")))
         location = fields.get("inlinedAt")
     return chain
+
+
+def add_location(metadata: Metadata, chain: Sequence[Frame]) -> str:
+    """The `!dbg` for which `frames` gives this chain. It serves findings, and no debugger."""
+    location = "null"
+    for frame in reversed(chain):
+        file = f"!DIFile(filename: {quote(frame.file)}, directory: {quote(frame.directory)})"
+        scope = f"!DISubprogram(name: {quote(frame.function)}, file: {metadata.add_node(file)}, spFlags: 0)"
+        fields = f"line: {frame.line}, scope: {metadata.add_node(scope)}, inlinedAt: {location}"
+        location = metadata.add_node(f"!DILocation({fields})")
+    return location
 
 
 def user_frame(chain: list[Frame]) -> Frame | None:

@@ -142,6 +142,11 @@ def integers(element: str, numbers: Iterable[int]) -> Value:
     return Value(types.vector(len(items), element), f"<{', '.join(items)}>")
 
 
+def byte_array(data: bytes) -> Value:
+    type = types.array(len(data), types.I8)
+    return Value(type, 'c"\\' + data.hex("\\") + '"') if any(data) else zero(type)
+
+
 def i32(number: int) -> Value:
     return constant(types.I32, number)
 
@@ -165,6 +170,11 @@ def poison(type: str) -> Value:
 def address_of(name: str, space: int = types.PRIVATE) -> Value:
     """Of a function or global variable."""
     return Value(types.pointer(space), symbol(name))
+
+
+def displaced(address: Value, distance: int) -> Value:
+    """A constant address, plus a number of bytes."""
+    return Value(address.type, f"getelementptr (i8, {address}, i64 {distance})") if distance else address
 
 
 TRUE, FALSE = constant(types.I1, 1), constant(types.I1, 0)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from esimd_lower._tools import toolchain
-from esimd_lower._tools.install_debian import LIBRARIES, loader
+from esimd_lower._tools.toolchain import LIBRARIES, loader
 
 FAMILIES = ("tgllp", "dg2", "pvc", "mtl-h", "arl-h", "bmg", "lnl-m", "ptl-h")
 

@@ -14,8 +14,7 @@ from pathlib import Path
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import process
 from esimd_lower._tools.files import decode_text, encode_text, write_atomically
-
-LIBRARIES = "usr/lib/x86_64-linux-gnu"
+from esimd_lower._tools.toolchain import LIBRARIES, loader
 
 _OCLOC = ("intel-ocloc", "libigc2", "libigc2-tools")
 _DRIVER = ("intel-opencl-icd", "libze-intel-gpu1", "libze1", "libigc2", "libigdfcl2")
@@ -52,12 +51,6 @@ def install_driver(folder: Path, staging: Path, progress: Callable[[str], None])
     )
     shutil.rmtree(final, ignore_errors=True)
     unpacked.rename(final)
-
-
-def loader(root: Path, *more_libraries: Path) -> list[str | Path]:
-    """The start of a command line that runs a program with the libraries in `root`."""
-    search_path = ":".join(map(str, [root / LIBRARIES, *more_libraries]))
-    return [root / LIBRARIES / "ld-linux-x86-64.so.2", "--library-path", search_path]
 
 
 def _unpack(names: Sequence[str], staging: Path, progress: Callable[[str], None]) -> Path:

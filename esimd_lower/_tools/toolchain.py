@@ -8,6 +8,7 @@ from pathlib import Path
 from esimd_lower._errors import LoweringError
 
 DPCPP_VERSION = "2025.3.2"
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 _REMEDY = "put it on PATH, or install it with 'esimd-lower --install-toolchain'"
 
@@ -42,9 +43,23 @@ def ocloc() -> Path:
     return _find("ocloc", "bin/ocloc")
 
 
+def disassembler() -> list[str | Path]:
+    """The start of a command line that runs `iga64`, which comes with ocloc's compiler."""
+    root = install_folder() / "igc"
+    if (root / "usr/bin/iga64").exists() and not shutil.which("iga64"):
+        return [*loader(root), root / "usr/bin/iga64"]
+    return [_find("iga64", "bin/iga64")]
+
+
+def loader(root: Path, *more_libraries: Path) -> list[str | Path]:
+    """The start of a command line that runs a program with the libraries of the Debian packages in `root`."""
+    search_path = ":".join(map(str, [root / LIBRARIES, *more_libraries]))
+    return [root / LIBRARIES / "ld-linux-x86-64.so.2", "--library-path", search_path]
+
+
 def gpu_driver() -> Path:
     """The Level Zero library of the installed driver. One of the system's may have a real GPU behind it."""
-    path = install_folder() / "driver/usr/lib/x86_64-linux-gnu/libze_intel_gpu.so.1"
+    path = install_folder() / "driver" / LIBRARIES / "libze_intel_gpu.so.1"
     if not path.exists():
         raise LoweringError(
             "cannot find the GPU driver", note="install it with 'esimd-lower --install-toolchain'"

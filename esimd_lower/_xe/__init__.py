@@ -1,0 +1,1 @@
+"""Reading GPU binaries, and lifting their machine code to GenX IR."""

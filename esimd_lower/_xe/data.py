@@ -1,0 +1,54 @@
+"""A binary's constants and variables, as those of a module."""
+
+from esimd_lower._errors import require
+from esimd_lower._ir import Listing, Value, types
+from esimd_lower._ir.values import address_of, displaced, i64
+from esimd_lower._xe.program import code_addresses, is_code, relocations_in
+from esimd_lower._xe.zebin import WHOLE_ADDRESS, Relocation, Symbol, Zebin
+
+_HOST_ACCESS, _READ_AND_WRITE = 6147, 2  # a decoration of SPIR-V's, and its operand
+
+
+def address_in(listing: Listing, binary: Zebin, relocation: Relocation) -> Value:
+    """What the relocation stands for. Its variable is defined, unless the module has it."""
+    symbol = relocation.symbol
+    if is_code(symbol):
+        return i64(code_addresses(binary)[symbol.section] + symbol.offset + relocation.addend)
+    require(symbol.section, f"its data refers to '{symbol.name}', which the binary does not define")
+    if symbol.name not in listing.variables:
+        _define(listing, binary, symbol)
+    return displaced(address_of(symbol.name, types.GLOBAL), relocation.addend)
+
+
+def define_variables(listing: Listing, binary: Zebin) -> None:
+    """All that kernels or the host may change."""
+    for symbol in binary.symbols:
+        if _is_variable(binary, symbol) and symbol.name not in listing.variables:
+            _define(listing, binary, symbol)
+
+
+def _host_name(binary: Zebin, symbol: Symbol) -> str | None:
+    table = binary.ze_info.get("global_host_access_table") or ()
+    return next((str(item["host_name"]) for item in table if item["device_name"] == symbol.name), None)
+
+
+def _is_variable(binary: Zebin, symbol: Symbol) -> bool:
+    return bool(symbol.size and (symbol.section.endswith(".global") or _host_name(binary, symbol)))
+
+
+def _define(listing: Listing, binary: Zebin, symbol: Symbol) -> None:
+    content = binary.content(symbol.section)[symbol.offset :][: symbol.size or None]
+    listing.declare_constant(symbol.name, types.I8)  # for those that point back to it
+    parts: list[bytes | Value] = []
+    done = 0
+    for item in sorted(relocations_in(binary, symbol)):
+        require(item.type == WHOLE_ADDRESS, f"the variable '{symbol.name}' holds half an address")
+        stated = int.from_bytes(content[item.offset : item.offset + 8], "little", signed=True)
+        pointer = address_in(listing, binary, item._replace(addend=item.addend + stated))
+        parts += content[done : item.offset], pointer
+        done = item.offset + 8
+    parts = [item for item in (*parts, content[done:]) if item]
+    variable = listing.define_data(symbol.name, parts, not _is_variable(binary, symbol))
+    if name := _host_name(binary, symbol):
+        decoration = listing.metadata.add(_HOST_ACCESS, _READ_AND_WRITE, name)
+        variable.set_attachment("spirv.Decorations", listing.metadata.add(decoration))
