@@ -106,7 +106,9 @@ class Flow:
         elif instruction.opcode == "jmpi":
             yield from self.targets_of(instruction)
             yield from [instruction.following] * (instruction.predicate is not None)
-        elif instruction.opcode not in ("ret", "illegal") and not instruction.ends_thread:
+        elif instruction.opcode == "ret":
+            yield from [instruction.following] * (instruction.predicate is not None)
+        elif instruction.opcode != "illegal" and not instruction.ends_thread:
             yield instruction.following
 
     def _cut(self) -> dict[int, Block]:
@@ -159,13 +161,13 @@ class Flow:
                 return dict.fromkeys((split.onward, split.without_lanes), parked | {split.parked_at})
             ways = (split.parked_at, split.onward) if split.parks_chosen else (split.onward, split.parked_at)
             return dict.fromkeys(ways[: 1 + (last.predicate is not None)], parked)
+        around = {last.following: parked} if last.predicate is not None else {}
         if last.opcode == "ret":
-            return dict.fromkeys(self.targets_of(last), frozenset())
+            return around | dict.fromkeys(self.targets_of(last), frozenset())
         if last.opcode in CALLS:
-            inside = frozenset() if self.is_jump(block) else frozenset({_IN_CALLER})
-            skipping = parked if self.is_jump(block) else parked | {last.following}
-            around = {last.following: skipping} if last.predicate is not None else {}
-            return around | dict.fromkeys(self.targets_of(last), inside)
+            if not (last.is_uniform or last.ignores_mask):
+                parked = around[last.following] = parked | {last.following}
+            return around | dict.fromkeys(self.targets_of(last), frozenset({_IN_CALLER} if parked else ()))
         is_idle = last.opcode in JOINS and not parked
         return dict.fromkeys([last.following] if is_idle else self._all_targets(last), parked)
 

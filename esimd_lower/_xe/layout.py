@@ -1,6 +1,9 @@
 """All of a thread's registers as one row of cells. A cell is a byte, or one bit of a flag register."""
 
 import functools
+import operator
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError, require
@@ -39,6 +42,15 @@ def _distances(lanes: int, vstride: int, width: int, stride: int, size: int) -> 
 @functools.cache
 def _mask(distances: tuple[int, ...], size: int) -> int:
     return sum((1 << size) - 1 << distance for distance in set(distances))
+
+
+def union(masks: Iterable[int]) -> int:
+    return functools.reduce(operator.or_, masks, 0)
+
+
+def runs_in(mask: int, gap: int = 0) -> list[tuple[int, int]]:
+    """The start and end of each run of cells in a mask. Those that at most `gap` others part count as one."""
+    return [found.span() for found in re.finditer(f"1+(?:0{{0,{gap}}}1+)*", f"{mask:b}"[::-1])]
 
 
 def region(operand: Operand, lanes: int, start: int) -> Cells:

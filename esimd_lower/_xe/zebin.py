@@ -40,6 +40,8 @@ class Kernel(NamedTuple):
     name: str
     description: dict[str, Any]
     """Its entry in `.ze_info`."""
+    declared_arguments: int = 0
+    """Only the scalar back end says how many there are."""
 
     @property
     def section(self) -> str:
@@ -67,7 +69,9 @@ class Kernel(NamedTuple):
 
 def kernels_in(ze_info: dict[str, Any]) -> dict[str, Kernel]:
     entries = ze_info.get("kernels") or []
-    return {item["name"]: Kernel(item["name"], item) for item in entries if item["name"] != _FUNCTIONS}
+    counts = {item["name"]: len(item.get("args_info") or ()) for item in ze_info.get("kernels_misc_info") or ()}
+    kernels = (Kernel(item["name"], item, counts.get(item["name"], 0)) for item in entries)
+    return {kernel.name: kernel for kernel in kernels if kernel.name != _FUNCTIONS}
 
 
 def read_ze_info(text: str | bytes) -> dict[str, Any]:
