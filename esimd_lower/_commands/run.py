@@ -19,7 +19,7 @@ from esimd_lower._cpu.seed import seed_empty_cache
 from esimd_lower._cpu.standby import standing_by
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx.devices import DEFAULT_DEVICE
-from esimd_lower._native.abi import Check
+from esimd_lower._native.abi import Check, Mode
 from esimd_lower._native.library import write_layer
 from esimd_lower._tools import supervision
 from esimd_lower._tools.streams import write_out
@@ -72,6 +72,7 @@ def _translation_options(options: argparse.Namespace) -> Options:
         options.time_passes,
         options.debug,
         options.profile is not None,
+        Mode.COMPARE if options.compare else Mode.BINARY if options.binary else Mode.IR,
     )
 
 
@@ -101,6 +102,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="[=FILE]",
         help="count what each line moves, and print that or write it; implies --check",
     )
+    add("--binary", action="store_true", help="build each kernel for the GPU with ocloc, and run that machine code")
+    add("--compare", action="store_true", help="run each launch as IR and as machine code, and report differences; implies --check")
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add = parser.add_argument_group("checking").add_argument
     more = "races, uninit, nan or all"
@@ -184,7 +187,9 @@ def _main(arguments: Sequence[str] | None) -> int:
         return 0
     if not command:
         parser.error("name the program to run")
-    if {options.check_json, options.check_sarif, options.write_suppressions, options.profile} != {None}:
+    if options.debug and (options.binary or options.compare):
+        parser.error("--debug needs the variables of the source, which machine code has lost")
+    if {options.check_json, options.check_sarif, options.write_suppressions, options.profile} != {None} or options.compare:
         options.check |= Check.MEMORY
     try:
         if options.passes:

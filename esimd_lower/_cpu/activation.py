@@ -57,6 +57,7 @@ def environment(
         "ESIMD_RUN_DEVICE": options.device or "",
         "ESIMD_RUN_FINDINGS": os.fspath(findings),
         "ESIMD_RUN_GPU": " ".join(map(str, facts)),
+        "ESIMD_RUN_MODE": str(int(options.mode)),
         "ESIMD_RUN_OPTIONS": options.encode(),
         "ESIMD_RUN_PYTHON": sys.executable,
         "ESIMD_RUN_SEED": "" if seed is None else str(seed),

@@ -98,6 +98,16 @@ def remainder(module: Module) -> bytes:
     used = set(listing.reachable((kernel.name for kernel in listing.kernels()), stop=ASSERTION_FAILURES))
     variables = [name for name in shared_variables(listing) if name in used or _host_access(listing, name)]
     kept = set(listing.reachable([*variables, *(k.name for k in listing.kernels() if k.name not in own)]))
+    return _part_for_runtime(module, kept, variables)
+
+
+def variables_of(module: Module) -> bytes:
+    """The same for a module that has nothing but variables."""
+    variables = shared_variables(module.listing)
+    return _part_for_runtime(module, set(module.listing.reachable(variables)), variables)
+
+
+def _part_for_runtime(module: Module, kept: set[str], variables: list[str]) -> bytes:
     if not kept:
         return b""
     listing = module.copy().listing

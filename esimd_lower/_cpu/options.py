@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from esimd_lower._native.abi import Check
+from esimd_lower._native.abi import Check, Mode
 
 SPEED_UPS = ("keep-vectors-in-memory", "suspend-at-barriers", "interleave-work-items", "pad-odd-vectors")
 """The passes that can be skipped."""
@@ -19,6 +19,7 @@ class Options(NamedTuple):
     debug: bool = False
     """Lines and variables are kept, and nothing is optimised."""
     profile: bool = False
+    mode: Mode = Mode.IR
 
     @property
     def is_watched(self) -> bool:
@@ -30,5 +31,5 @@ class Options(NamedTuple):
 
     @classmethod
     def decode(cls, text: bytes) -> "Options":
-        check, device, skipped, printed, *switches = json.loads(text)
-        return cls(Check(check), device, tuple(skipped), tuple(printed), *switches)
+        check, device, skipped, printed, *switches, mode = json.loads(text)
+        return cls(Check(check), device, tuple(skipped), tuple(printed), *switches, Mode(mode))

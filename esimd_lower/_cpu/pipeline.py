@@ -7,6 +7,7 @@ from collections.abc import Callable
 from esimd_lower._cpu import wire
 from esimd_lower._cpu.passes import (
     arithmetic,
+    binaries,
     entry,
     ids,
     preparation,
@@ -26,6 +27,7 @@ from esimd_lower._cpu.passes.suspend_at_barriers import split_at_barriers, suspe
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import host
 from esimd_lower._ir.passes import Runner, name_of
+from esimd_lower._native.abi import Trait
 from esimd_lower._semantics.math_library import VECTOR_PREFIX
 from esimd_lower._tools import process, toolchain
 
@@ -82,6 +84,15 @@ PIPELINE: list[Callable[[Translation], None]] = [
     split_at_barriers,
     pad_odd_vectors,
 ]
+FOR_BINARIES: list[Callable[[Translation], None]] = [
+    binaries.bind_hooks,
+    decode_raw_sends,
+    slm.lay_out_slm,
+    semantics.lower_memory,
+    *PIPELINE[PIPELINE.index(semantics.lower_arithmetic) :],
+]
+"""For lifted machine code, whose arithmetic is that of the GPU already."""
+FOR_BINARIES.remove(interleave_work_items)
 BY_NAME = {name_of(step): step for step in PIPELINE}
 
 
@@ -97,7 +108,8 @@ def translate(translation: Translation) -> bytes:
             )
         )
 
-    steps = [step for name, step in BY_NAME.items() if name not in options.skipped]
+    pipeline = FOR_BINARIES if translation.traits & Trait.IS_BINARY else PIPELINE
+    steps = [step for step in pipeline if name_of(step) not in options.skipped]
     runner.run(module, [*steps, generate_code], translation)
     if options.is_timed:
         runner.print_times()

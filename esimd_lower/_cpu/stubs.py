@@ -4,16 +4,15 @@ A stub calls the layer by a pointer, with a command and the addresses of the buf
 """
 
 from esimd_lower._cpu.image import name_language
-from esimd_lower._ir import Emitter, Module, types
+from esimd_lower._ir import Emitter, types
 from esimd_lower._ir.downgrade import llvm21_text
-from esimd_lower._ir.reader import check_target
+from esimd_lower._ir.reader import empty_module
 from esimd_lower._native import abi
 from esimd_lower._tools import spirv
 
 
 def stub_bitcode() -> bytes:
-    module = Module.parse("")
-    check_target(module)
+    module = empty_module()
     listing, metadata = module.listing, module.listing.metadata
     for buffers in (abi.FEW_BUFFERS, abi.SURFACES):
         parameters = [types.I64, types.I64, *[types.pointer(types.GLOBAL)] * buffers]

@@ -1,7 +1,8 @@
 """The process that `layer/translator.c` asks when the cache fails it. It answers requests on a socket.
 
-A request is the options, a kernel's symbol, and the images that are linked together. Without a symbol it asks
-for the outline of them all. An answer starts with an error, which is empty if the rest follows.
+A request is the options, a kernel's symbol, the way to run it, the options for the GPU's compiler, and the
+images that are linked together. Without a symbol it asks for the outline of them all.
+ An answer starts with an error, which is empty if the rest follows.
 """
 
 import contextlib
@@ -12,18 +13,21 @@ import select
 import signal
 import socket
 import threading
+from collections.abc import Callable
+from typing import NamedTuple
 
 from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._cpu import image, wire
 from esimd_lower._cpu.activation import TRANSLATIONS, translator_identity
 from esimd_lower._cpu.options import Options
 from esimd_lower._cpu.pipeline import translate
-from esimd_lower._cpu.reading import read_images
+from esimd_lower._cpu.reading import Build, read_images
 from esimd_lower._cpu.stubs import stub_bitcode
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import parts
 from esimd_lower._ir.names import readable
+from esimd_lower._native.abi import Mode, Way
 from esimd_lower._tools import cache
 
 _PATIENCE_SECONDS = 2
@@ -33,52 +37,82 @@ _STDERR = 2
 _read_images = functools.lru_cache(maxsize=8)(read_images)
 
 
-def _outline(images: tuple[bytes, ...]) -> bytes:
-    module = _read_images(images)
-    kernels = [image.outline(kernel) for kernel in image.own_kernels(module.listing)]
+class _Request(NamedTuple):
+    options: Options
+    symbol: str
+    way: Way
+    build: Build
+
+    @classmethod
+    def decode(cls, data: bytes) -> "_Request":
+        options, symbol, way, flags, *images = wire.decode_strings(data)
+        build = Build(tuple(images), os.fsdecode(flags))
+        return cls(Options.decode(options), symbol.decode(errors="surrogateescape"), Way(*way), build)
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether the kernels are known from their machine code alone."""
+        return self.options.mode is Mode.BINARY or not self.build.sources
+
+
+def _outline(request: _Request) -> bytes:
+    if request.is_binary:
+        from esimd_lower._cpu import machine_code  # which a run of IR need not wait for
+
+        kernels, remainder = machine_code.outline(request.build, request.options)
+    else:
+        module = _read_images(request.build.sources)
+        kernels, remainder = list(map(image.outline, image.own_kernels(module.listing))), image.remainder(module)
     stubs = cache.cached(TRANSLATIONS, cache.key(translator_identity(), "stubs"), stub_bitcode)
-    return wire.encode((cache.key(*images), kernels, image.remainder(module), stubs))
+    digest = cache.key(request.build.flags, *request.build.images)
+    return wire.encode((digest, request.is_binary, kernels, remainder, stubs))
 
 
 @functools.lru_cache(maxsize=1)
-def _kernel(images: tuple[bytes, ...], symbol: str, options: Options) -> bytes:
-    """Kept by the kernel's own content, so that an edit of one kernel costs one translation."""
-    translation = Translation(parts.extract(_read_images(images).listing, symbol), symbol, options)
+def _kernel(request: _Request) -> bytes:
+    """IR is kept by the kernel's own content, so that an edit of one kernel costs one translation."""
+    options, symbol, way, build = request
+    if way is Way.BINARY:
+        from esimd_lower._cpu import machine_code
+
+        return _patiently(symbol, lambda: translate(machine_code.lifted(build, symbol, options)))
+    translation = Translation(parts.extract(_read_images(build.sources).listing, symbol), symbol, options)
     if options.is_watched:
         return translate(translation)
+    entry = cache.key(translator_identity(), options.encode(), symbol, str(translation.module))
+    return _patiently(symbol, lambda: cache.cached(TRANSLATIONS, entry, lambda: translate(translation)))
+
+
+def _patiently(symbol: str, work: Callable[[], bytes]) -> bytes:
     name = shortened(readable(symbol))
     notice = f"esimd-run: preparing kernel '{name}' for its first run\n".encode(errors="replace")
     timer = threading.Timer(_PATIENCE_SECONDS, lambda: os.isatty(_STDERR) and os.write(_STDERR, notice))
     timer.start()
     try:
-        entry = cache.key(translator_identity(), options.encode(), symbol, str(translation.module))
-        return cache.cached(TRANSLATIONS, entry, lambda: translate(translation))
+        return work()
     finally:
         timer.cancel()
 
 
-def answer(request: bytes) -> bytes:
-    options, raw_symbol, *images = wire.decode_strings(request)
-    symbol = raw_symbol.decode(errors="surrogateescape")
+def answer(data: bytes) -> bytes:
+    request = _Request.decode(data)
     try:
-        result = (
-            _kernel(tuple(images), symbol, Options.decode(options)) if symbol else _outline(tuple(images))
-        )
+        result = _kernel(request) if request.symbol else _outline(request)
     except LoweringError as error:
-        error.kernel = error.kernel or readable(symbol) or None
+        error.kernel = error.kernel or readable(request.symbol) or None
         return wire.encode(str(error))
-    cache.note_growth(len(request) + len(result))  # the layer stores it
+    cache.note_growth(len(data) + len(result))  # the layer stores it
     return wire.encode("") + result
 
 
-def _anticipate(request: bytes) -> None:
+def _anticipate(request: _Request) -> None:
     """SYCL builds an image in order to launch from it. So if the first has only one kernel, we translate it
     while the runtime builds the stubs."""
-    encoded, symbol, *images = wire.decode_strings(request)
-    if not symbol and not (options := Options.decode(encoded)).is_watched:
-        with contextlib.suppress(LoweringError):
-            if len(kernels := image.own_kernels(_read_images(tuple(images)).listing)) == 1:
-                _kernel(tuple(images), kernels[0].name, options)
+    with contextlib.suppress(LoweringError):
+        if not (request.symbol or request.options.is_watched or request.is_binary):
+            kernels = image.own_kernels(_read_images(request.build.sources).listing)
+            if len(kernels) == 1:
+                _kernel(request._replace(symbol=kernels[0].name))
 
 
 def _end_with(connection: socket.socket) -> None:
@@ -99,7 +133,7 @@ def serve(connection: socket.socket) -> None:
             request = stream.read(int.from_bytes(length, "little"))
             connection.sendall(wire.encode(answer(request)))
             if number == 0:
-                _anticipate(request)
+                _anticipate(_Request.decode(request))
 
 
 def main() -> None:

@@ -50,6 +50,12 @@ def _parse_text(text: str) -> Module:
         raise
 
 
+def empty_module() -> Module:
+    module = Module.parse("")
+    check_target(module)
+    return module
+
+
 def check_target(module: Module) -> None:
     handle = module.handle
     triple = handle.triple

@@ -55,6 +55,31 @@ class Check(enum.IntFlag):
         return [str(item.name).lower() for item in self]
 
 
+class Way(enum.IntEnum):
+    """To run a kernel."""
+
+    IR = 0
+    BINARY = 1
+    VARIED = 2
+    """Its IR, with other results wherever a compiler or a GPU may choose."""
+
+
+class Mode(enum.IntEnum):
+    """What is done with SPIR-V. A binary without any always runs as it is."""
+
+    IR = 0
+    BINARY = 1
+    COMPARE = 2
+
+
+class Trap(enum.IntEnum):
+    """Why machine code cannot go on."""
+
+    EXCEPTION = 0
+    WILD_JUMP = 1
+    ILLEGAL_INSTRUCTION = 2
+
+
 class ArgumentKind(enum.IntEnum):
     VALUE = 0
     SURFACE = 1
@@ -76,11 +101,13 @@ class Trait(enum.IntFlag):
     """It orders some work-items but not others: by named barriers, or through flags."""
     SIZES_SLM = 32
     """By an `slm_init` whose size is known only at run time."""
-    INVOKES_SIMD = 64
+    HAS_LANES = 64
+    """Its sub-groups are threads, of which each passes a barrier as a whole."""
     SUSPENDS = 128
     """It returns at each barrier, and can go on from `item.frame`."""
     MAY_SIGNAL = 256
     """It has a wide fence and atomics, by which it may hand its results to the host or to another launch."""
+    IS_BINARY = 512
 
 
 class AccessKind(enum.IntEnum):
@@ -196,6 +223,7 @@ LAUNCH = Struct(
     global_size=_IDS,
     local_size=_IDS,
     group_count=_IDS,
+    dimensions=U32,
     slm_size=U64,
     shadow=U64,  # that of an address is at `shadow + (address & shadow_mask)`
     shadow_mask=U64,
@@ -255,7 +283,7 @@ BLOCK_2D = Struct(
 
 BYTES = Struct("bytes", data=Type("char *", STRING.ctype), size=U64)
 # How to translate.
-TARGET = Struct("target", python=STRING, options=STRING, cache_prefix=STRING, folder=STRING, check=U32)
+TARGET = Struct("target", python=STRING, options=STRING, cache_prefix=STRING, folder=STRING, check=U32, mode=U32)
 EMBEDDED_PROGRAM = Struct("embedded_program", image=pointer("struct image"), error=STRING)
 EMBEDDED_LAUNCH = Struct(
     "embedded_launch",
@@ -300,6 +328,10 @@ MOVE_MEDIA_BLOCK = _host("move_media_block", U32, U32, U32, U32, U32, pointer("c
 REFUSE_SEND = _host("refuse_send", _SITE, U32)
 RESERVE_SLM = _host("reserve_slm", _SITE, U32)
 ASSERTION_FAILED = _host("assertion_failed", _SITE, STRING, STRING, U32)  # condition, file, line
+TRAP = _host("trap", _SITE, U32, STRING)  # why, and the buffer of an assertion
+PRINT_BUFFER = _host("print_buffer", STRING, U32)
+# For each line, its site and the instructions and messages that it has executed; the number of lines.
+COUNT_EXECUTED = _host("count_executed", pointer("const uint64_t"), U32)
 
 FIND_EXTENT = _host("find_extent", U64, MESSAGE.members["variables"], result=MESSAGE.members["extent"])
 NOTE_FENCE = _host("note_fence", _SITE, U32)
@@ -326,9 +358,10 @@ REPORT_REGION = _host(
     JUDGE_RACES,
     JUDGE_FOOTPRINT,
     JUDGE_TRAFFIC,
+    JUDGE_STORE,
 ) = (
     _host(f"judge_{name}", MESSAGE.pointer, pointer("const int64_t"))  # the check's own facts
-    for name in ("2d_surface", "wrapping", "bounds", "alignment", "races", "footprint", "traffic")
+    for name in ("2d_surface", "wrapping", "bounds", "alignment", "races", "footprint", "traffic", "store")
 )
 
 

@@ -8,7 +8,7 @@ from esimd_lower._errors import LoweringError, require
 from esimd_lower._genx.devices import Device
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._ir import Emitter, Module, Parameter, TypeMismatchError, types
-from esimd_lower._ir.reader import check_target
+from esimd_lower._ir.reader import empty_module
 from esimd_lower._ir.source import Frame, add_location, user_frame
 from esimd_lower._ir.values import NULL, constant, i32, i64
 from esimd_lower._native.abi import ArgumentKind, Trap
@@ -49,8 +49,7 @@ class _Lifted:
 
 def lift(binary: Zebin, kernel: Kernel, device: Device, parameters: Parameters, counts: bool = False) -> Module:
     """The function has the kernel's name. With `counts`, it says what it executes."""
-    module = Module.parse("")
-    check_target(module)
+    module = empty_module()
     _Lifter(module, binary, kernel, device, parameters, counts).run()
     return module
 

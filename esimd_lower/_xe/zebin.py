@@ -127,10 +127,7 @@ class Zebin:
         return found
 
 
-def is_binary(image: bytes) -> bool:
-    return image.startswith((ARCHIVE_MAGIC, ELF_MAGIC))
-
-
+@functools.lru_cache(maxsize=8)
 def binaries_in(image: bytes) -> list[Zebin]:
     """What was built for several GPUs is an archive."""
     if not image.startswith(ARCHIVE_MAGIC):

@@ -1,9 +1,10 @@
 from esimd_lower._checks.instrumentation import instrument
-from esimd_lower._checks.instruments import INSTRUMENTS
+from esimd_lower._checks.instruments import INSTRUMENTS, NEED_IR
+from esimd_lower._checks.instruments.stores import Stores
 from esimd_lower._checks.instruments.traffic import Traffic
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.devices import find_device
-from esimd_lower._native.abi import Trait
+from esimd_lower._native.abi import Check, Mode, Trait
 from esimd_lower._semantics import apply, homes
 
 
@@ -11,7 +12,9 @@ def lower_memory(translation: Translation) -> None:
     """Put the checks that were asked for in front of each access, and carry out the messages."""
     functions = translation.functions()
     admitted: apply.Admitted = {}
-    if kinds := [kind for kind, check in INSTRUMENTS.items() if check & translation.options.check]:
+    checks, is_binary = translation.options.check, bool(translation.traits & Trait.IS_BINARY)
+    if kinds := [kind for kind, check in INSTRUMENTS.items() if check & checks and not (is_binary and check & NEED_IR)]:
+        kinds += [Stores] * bool(translation.options.mode is Mode.COMPARE or (is_binary and checks & Check.UNINIT))
         kinds += [Traffic] * translation.options.profile
         admitted, translation.roots, traits = instrument(
             translation.kernel,

@@ -32,7 +32,7 @@ def call_simd_functions(translation: Translation) -> None:
             with blaming(call):
                 conditions |= _call_for_all(Emitter(before=call), call, helper)
         editing.run_only_if(function, conditions)
-    translation.traits |= Trait.INVOKES_SIMD * bool(builtins)
+    translation.traits |= Trait.HAS_LANES * bool(builtins)
     for _ in range(2 if builtins else 0):  # the helper may be given the function as a pointer
         inline_calls(translation)
 

@@ -39,7 +39,7 @@ def lower_synchronization(translation: Translation) -> None:
             emit, barriers = Emitter(before=item), decode_as(Barrier, item)
             emit_fences(emit, item)
             if barriers:
-                is_thread = bool(translation.traits & abi.Trait.INVOKES_SIMD) and item.stem in GENX
+                is_thread = bool(translation.traits & abi.Trait.HAS_LANES) and item.stem in GENX
                 emit.call_helper(_pass_barriers, tuple(barriers), translation.sites.add(item), is_thread)
                 translation.traits |= abi.Trait.WAITS
             item.erase()

@@ -9,17 +9,18 @@ from esimd_lower._genx.decoders.synchronization import SLM_FENCE
 from esimd_lower._genx.devices import Feature
 from esimd_lower._genx.sends.send import SLM_UNIT, Descriptor, Plan, Send
 from esimd_lower._ir import Value, types
-from esimd_lower._ir.values import integers
+from esimd_lower._ir.values import i32, integers
 
 RELEVANT_BITS = 0x6000_FFBF
 """The others hold lengths and cache hints."""
 
-_LOAD, _STRIDED_LOAD, _QUAD_LOAD, _LOAD_2D, _STORE, _STRIDED_STORE, _QUAD_STORE, _STORE_2D = range(8)
-_UNCOMPRESSED_STORE, _FENCE = 0x1C, 0x1F
-_FLAT, _BINDING_TABLE = 0, 3
+LOAD, _STRIDED_LOAD, _QUAD_LOAD, _LOAD_2D, STORE, _STRIDED_STORE, _QUAD_STORE, _STORE_2D = range(8)
+_UNCOMPRESSED_STORE, FENCE = 0x1C, 0x1F
+STRIDED = (_STRIDED_LOAD, _STRIDED_STORE)
+FLAT, BINDLESS, BINDING_TABLE = 0, 1, 3
 _OPERANDS = {"inc": 0, "dec": 0, "load": 0, "cmpxchg": 2, "fcmpxchg": 2}
 _ATOMIC_SIZES = (3, 4, 6)  # 32 and 64 bits, and 16 in a dword
-_SIGNAL = 4
+SIGNAL = 4
 _BOTH_ORDERS = 1
 
 
@@ -35,27 +36,29 @@ def features_of(descriptor: Descriptor) -> Iterator[Feature]:
 
 def recognise(descriptor: Descriptor) -> Plan:
     opcode = descriptor.bits(5, 0)
-    if opcode == _FENCE:
+    if opcode == FENCE:
         memory = SLM_FENCE if descriptor.unit == SLM_UNIT else 0
         scope = descriptor.bits(11, 9)
-        return Plan(
-            lambda send: send.message("lsc.fence", memory=memory, scope=scope), 1, ignored=0x6000_F180
-        )
+        fence = Plan(lambda send: send.message("lsc.fence", memory=memory, scope=scope), 1, is_fence=True)
+        return fence._replace(ignored=0x6000_F180)
     require(
         opcode <= _STORE_2D or opcode in (*ATOMICS, _UNCOMPRESSED_STORE), f"operation {opcode:#x} is unknown"
     )
     require(descriptor.bits(11, 9) + 1 in SIZES, "its data size is unknown")
     if opcode in (_LOAD_2D, _STORE_2D):
-        is_flat = descriptor.unit != SLM_UNIT and descriptor.bits(30, 29) == _FLAT
+        is_flat = descriptor.unit != SLM_UNIT and descriptor.bits(30, 29) == FLAT
         require(is_flat and descriptor.bits(11, 9) <= 3, "a 2D block has whole elements, and goes by address")
         require(not (descriptor.bits(7) and descriptor.bits(15)), "a 2D block is either transposed or packed")
-        return Plan(_block_2d, ignored=0x7100, is_likely=descriptor.lanes == 1)
+        return Plan(_block_2d, ignored=0x7100, is_likely=descriptor.lanes == 1, fills_result=True)
     lanes = _Lanes(descriptor)
     return lanes.plan()._replace(
         addresses=lanes.address_registers,
         address_padding=lanes.address_pitch - lanes.address_registers,
         data_padding=lanes.data_pitch - lanes.data_registers,
         is_likely=lanes.lanes == descriptor.lanes,
+        address_bytes=0 if lanes.is_strided else lanes.lanes * lanes.address_bytes,
+        data_bytes=lanes.dense_bytes,
+        is_atomic=opcode in ATOMICS,
     )
 
 
@@ -65,10 +68,10 @@ class _Lanes:
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor, self.opcode, kind = descriptor, descriptor.bits(5, 0), descriptor.bits(30, 29)
         self.memory = (
-            "slm" if descriptor.unit == SLM_UNIT else "bti" if kind == _BINDING_TABLE else "stateless"
+            "slm" if descriptor.unit == SLM_UNIT else "bti" if kind == BINDING_TABLE else "stateless"
         )
         self.address_bytes, self.size_code = 1 << descriptor.bits(8, 7), descriptor.bits(11, 9) + 1
-        require(kind == _FLAT or self.memory == "bti", "it finds its surface by the driver's own tables")
+        require(kind == FLAT or self.memory == "bti", "it finds its surface by the driver's own tables")
         require(
             self.address_bytes in ((8,) if self.memory == "stateless" else (2, 4)),
             "its address size does not suit its memory",
@@ -105,11 +108,17 @@ class _Lanes:
 
     @property
     def is_strided(self) -> bool:
-        return self.opcode in (_STRIDED_LOAD, _STRIDED_STORE)
+        return self.opcode in STRIDED
+
+    @property
+    def dense_bytes(self) -> int:
+        size = len(self.places) * types.store_size(self.slot)
+        has_two = self.opcode in ATOMICS and self._operands > 1
+        return 0 if has_two or size % 4 or self.places[-1] >= len(self.places) else size
 
     def plan(self) -> Plan:
         returned = self.data_registers * bool(self.descriptor.returned)
-        if self.opcode < _STORE:
+        if self.opcode < STORE:
             require(returned or self.memory != "slm", "SLM cannot be prefetched")
             return Plan(self._load, self.address_registers, returned)
         if self.opcode in ATOMICS:
@@ -131,10 +140,10 @@ class _Lanes:
             stride = emit.splat(emit.resize(send.header(2), address.bits, signed=True), self.lanes)
             address = emit.add(address, emit.mul(stride, integers(address.element, range(self.lanes))))
         offset = send.offset(23 if self.memory == "bti" else 31, 12)
-        if offset.integer is None:
-            address = emit.add(
-                address, emit.splat(emit.resize(offset, address.bits, signed=True), self.lanes)
-            )
+        if offset.integer is None or (offset.integer and self.memory == "slm"):
+            added, offset = emit.splat(emit.resize(offset, address.bits, signed=True), self.lanes), i32(0)
+            address = emit.add(address, added)
+        address = send.in_slm(address) if self.memory == "slm" else address
         common: dict[str, Value | int] = {
             "mask": emit.padded(send.mask, self.lanes),
             "opcode": self.opcode,
@@ -213,7 +222,7 @@ def _block_2d(send: Send) -> None:
 
 
 def recognise_gateway(descriptor: Descriptor) -> Plan:
-    require(descriptor.bits(3, 0) == _SIGNAL, "of the gateway's messages, only the barrier's signal is known")
+    require(descriptor.bits(3, 0) == SIGNAL, "of the gateway's messages, only the barrier's signal is known")
 
     def signal(send: Send) -> None:
         id, role, producers, consumers = (send.header(8 + n, types.I8) for n in range(4))

@@ -43,6 +43,10 @@ class Restated(NamedTuple):
     """False at run time if the descriptor turns out to be none that is known."""
 
 
+def recognise(descriptor: Descriptor) -> Plan:
+    return _UNITS[descriptor.unit][0](descriptor)
+
+
 def _unit(call: Call) -> int:
     return call.number("sfid" if "sfid" in call.named else "extended_descriptor") % 16
 
@@ -130,7 +134,7 @@ def _sent_registers(call: Call, descriptor: Descriptor) -> int:
 
 def _fitting(call: Call, descriptors: list[Descriptor]) -> tuple[Descriptor, Plan]:
     for descriptor in descriptors:
-        plan = _UNITS[descriptor.unit][0](descriptor)
+        plan = recognise(descriptor)
         if "b" not in call.named and plan.sent > plan.addresses:  # The data follows the whole row.
             plan = plan._replace(sent=plan.sent + plan.address_padding, address_padding=0)
         if plan.sent <= _sent_registers(call, descriptor) and plan.returned <= descriptor.returned:

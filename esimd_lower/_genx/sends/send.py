@@ -10,6 +10,7 @@ from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.values import constant, i32
 
 GATEWAY, DATA_PORT_0, DATA_PORT_1, SLM_UNIT, GLOBAL_UNIT = 0x3, 0xA, 0xC, 0xE, 0xF
+_SLM_REACH = 1 << 24  # bytes
 _MOST_RETURNED = 31  # which also stands for 32
 
 
@@ -89,6 +90,10 @@ class Send:
         start = register * self.descriptor.register_bytes // types.store_size(element)
         return self.slots(operand, element, [start + place for place in places])
 
+    def in_slm(self, offsets: Value, unit: int = 1) -> Value:
+        """The high bits do not count. The back end sets one, so that no pointer into SLM is null."""
+        return self.emit.and_(offsets, _SLM_REACH // unit - 1)
+
     def header(self, index: int, element: str = types.I32) -> Value:
         return self.emit.lane(self.sent(0, element, [index]), 0)
 
@@ -131,6 +136,14 @@ class Plan(NamedTuple):
     """The registers after the last address that belong to its row. An operand may end without them."""
     data_padding: int = 0
     """The same after the last row of data."""
+    address_bytes: int = 0
+    """Those at the start of its first operand that count. Zero if that is not known."""
+    data_bytes: int = 0
+    """The same for its data and for its result, if the slots have no gaps."""
+    fills_result: bool = False
+    """Whether it writes all the registers that it states."""
+    is_fence: bool = False
+    is_atomic: bool = False
     ignored: int = 0
     """Bits of the descriptor that other messages need, and this one does not."""
     is_likely: bool = True

@@ -43,3 +43,10 @@ void judge_traffic(struct item *item, struct message *message, const int64_t *fa
   count_traffic(item, message->site, in_slm ? "slm_bytes" : "cache_lines", in_slm ? bytes : units);
   if (in_slm) count_traffic(item, message->site, "bank_conflicts", busiest - (units + BANKS - 1) / BANKS);
 }
+
+void count_executed(struct item *item, const uint64_t *rows, uint32_t count) {
+  for (const uint64_t *row = rows; row < rows + 3 * count; row += 3) {
+    count_traffic(item, row[0], "instructions", row[1]);
+    count_traffic(item, row[0], "messages", row[2]);
+  }
+}

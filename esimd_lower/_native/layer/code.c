@@ -37,9 +37,9 @@ static void *find_variable(const struct image *image, const char *name) {
   return address;
 }
 
-static void read_code(const struct image *image, struct outline *kernel, struct bytes rest) {
+static void read_code(const struct image *image, struct translation *translation, struct bytes rest) {
   static _Atomic uint64_t serials;
-  struct code *code = &kernel->code;
+  struct code *code = &translation->code;
   code->serial = ++serials;
   code->traits = read_number(&rest);
   code->slm_size = read_number(&rest);
@@ -53,29 +53,31 @@ static void read_code(const struct image *image, struct outline *kernel, struct 
   uint32_t count = read_number(&rest);
   code->variables = allocate(count, sizeof *code->variables);
   for (uint32_t i = 0; i < count; i++) code->variables[i] = find_variable(image, read_string(&rest).data);
-  kernel->library = load_library(image->target.folder, read_string(&rest), code->serial);
-  code->run = dlsym(kernel->library, ENTRY);
+  translation->library = load_library(image->target.folder, read_string(&rest), code->serial);
+  code->run = dlsym(translation->library, ENTRY);
 }
 
-const struct code *code_of(struct image *image, struct outline *kernel) {
+const struct code *code_of(struct image *image, struct outline *kernel, enum way way) {
+  struct translation *own = &kernel->translations[way];
   take_lock(&kernel->lock);
-  if (!kernel->answer.data) {
-    char *key = format("%s %s %s", image->digest.data, image->target.options, kernel->symbol);
-    kernel->answer =
-        translate(&image->target, kernel->symbol, image->inputs, (struct bytes){key, strlen(key)});
+  if (!own->answer.data) {
+    char *key = format("%s %s %d %s", image->digest.data, image->target.options, way, kernel->symbol);
+    own->answer = translate(&image->target, kernel->symbol, way, image->inputs, (struct bytes){key, strlen(key)});
     free(key);
   }
-  struct bytes rest = kernel->answer, error = read_string(&rest);
-  if (!error.size && !kernel->library) read_code(image, kernel, rest);
+  struct bytes rest = own->answer, error = read_string(&rest);
+  if (!error.size && !own->library) read_code(image, own, rest);
   drop_lock();
   if (error.size) refuse(error.data);
-  return error.size ? NULL : &kernel->code;
+  return error.size ? NULL : &own->code;
 }
 
 void forget_code(struct outline *kernel) {
-  if (kernel->library) dlclose(kernel->library);
-  free(kernel->code.sites);
-  free(kernel->code.roots);
-  free(kernel->code.variables);
-  free(kernel->answer.data);
+  for (struct translation *each = kernel->translations; each <= kernel->translations + WAY_VARIED; each++) {
+    if (each->library) dlclose(each->library);
+    free(each->code.sites);
+    free(each->code.roots);
+    free(each->code.variables);
+    free(each->answer.data);
+  }
 }

@@ -15,7 +15,13 @@ static uint64_t lay_out_slm(struct command *command) {
   return end;
 }
 
-/* Without a size of its own, each work-item is a group. */
+/* For a launch without a size of its own. A group is then one thread, as full as the range allows. */
+static size_t chosen_width(const struct kernel *kernel, size_t global) {
+  size_t width = kernel->outline->sub_group_size;
+  while (global % width) width--;
+  return width;
+}
+
 static cl_int set_ranges(struct command *command, const struct kernel *kernel, struct ranges ranges) {
   if (ranges.dimensions < 1 || ranges.dimensions > 3) return CL_INVALID_WORK_DIMENSION;
   if (!ranges.global) return CL_INVALID_GLOBAL_WORK_SIZE;
@@ -28,7 +34,7 @@ static cl_int set_ranges(struct command *command, const struct kernel *kernel, s
     bool is_given = d < ranges.dimensions;
     size_t required = kernel->outline->required_size[d];
     size_t global = command->global_size[d] = is_given ? ranges.global[d] : 1;
-    size_t local = command->local_size[d] = !is_given ? 1 : ranges.local ? ranges.local[d] : required ?: 1;
+    size_t local = command->local_size[d] = !is_given ? 1 : ranges.local ? ranges.local[d] : required ?: d ? 1 : chosen_width(kernel, global);
     command->global_offset[d] = is_given && ranges.offset ? ranges.offset[d] : 0;
     if (local > most) return CL_INVALID_WORK_ITEM_SIZE;
     if (!local || global % local || (required && local != required)) return CL_INVALID_WORK_GROUP_SIZE;
@@ -46,7 +52,7 @@ static cl_int complete(struct command *command, struct kernel *kernel, struct ra
   if (status != CL_SUCCESS) return status;
   for (uint32_t i = 0; i < command->argument_count; i++)
     if (!kernel->is_set[i]) return CL_INVALID_KERNEL_ARGS;
-  if (!(command->code = code_of(kernel->image, kernel->outline))) return KERNEL_REFUSED;
+  if (!(command->code = code_of(kernel->image, kernel->outline, kernel->image->is_binary ? WAY_BINARY : WAY_IR))) return KERNEL_REFUSED;
   command->slm_size = lay_out_slm(command);
   command->slm_limit = settings.device ? settings.gpu.slm_bytes : SLM_WINDOW;
   if ((status = check_slm_size(command->name, command->slm_size)) != CL_SUCCESS) return status;

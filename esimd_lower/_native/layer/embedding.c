@@ -11,7 +11,7 @@ ESIMD_EXPORT void esimd_build(struct embedded_program *program, cl_context conte
   is_in_python = true;
   drop_lock();
   ON_FAULT_RETURN(&program->error, );
-  program->image = build_image(&target, context, &input, 1);
+  program->image = build_image(&target, context, "", &input, 1);
   program->error = program->image->error;
 }
 

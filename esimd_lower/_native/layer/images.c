@@ -35,18 +35,23 @@ static void build_remainder(struct image *image, cl_context context, struct byte
 
 static char *copy_text(const char *text) { return format("%s", text ?: ""); }
 
-struct image *build_image(const struct target *target, cl_context context, const struct bytes *inputs,
-                          unsigned count) {
+struct image *build_image(const struct target *target, cl_context context, const char *options,
+                          const struct bytes *inputs, unsigned count) {
   struct image *image = allocate(1, sizeof *image);
   image->references = 1;
   image->context = context;
   image->target = (struct target){copy_text(target->python), copy_text(target->options),
-                                  copy_text(target->cache_prefix), copy_text(target->folder), target->check};
+                                  copy_text(target->cache_prefix), copy_text(target->folder), target->check, target->mode};
+  append_string(&image->inputs, options, strlen(options));
   for (unsigned i = 0; i < count; i++) append_string(&image->inputs, inputs[i].data, inputs[i].size);
-  struct bytes rest = image->answer = translate(&image->target, "", image->inputs, image->inputs);
+  struct bytes key = copy_bytes(target->options, strlen(target->options) + 1);
+  append(&key, image->inputs.data, image->inputs.size);
+  struct bytes rest = image->answer = translate(&image->target, "", WAY_IR, image->inputs, key);
+  free(key.data);
   image->error = read_string(&rest).data;
   if (*image->error) return image;
   image->digest = read_string(&rest);
+  image->is_binary = read_number(&rest);
   uint32_t kernel_count = read_number(&rest);
   image->kernels = allocate(kernel_count, sizeof *image->kernels);
   while (image->kernel_count < kernel_count) read_outline(&image->kernels[image->kernel_count++], &rest);

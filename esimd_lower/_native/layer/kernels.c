@@ -105,6 +105,11 @@ static cl_int set_argument(struct kernel *kernel, cl_uint index, size_t size, co
   struct argument *argument = &kernel->arguments[index];
   if (argument->kind == ARGUMENT_LOCAL)
     return argument->size = size, value ? CL_INVALID_ARG_VALUE : CL_SUCCESS;
+  if (argument->kind == ARGUMENT_VALUE && kernel->image->is_binary) { /* which may use only its start */
+    if (!value) return argument->size ? CL_INVALID_ARG_VALUE : CL_SUCCESS;
+    memcpy(memset(kernel->values + argument->address, 0, argument->size), value, size < argument->size ? size : argument->size);
+    return CL_SUCCESS;
+  }
   if (size != (argument->kind == ARGUMENT_VALUE ? argument->size : sizeof(cl_mem)))
     return CL_INVALID_ARG_SIZE;
   if (argument->kind == ARGUMENT_VALUE)
@@ -132,6 +137,8 @@ static cl_int set_pointer(clSetKernelArgMemPointerINTEL_fn set, cl_kernel handle
   if (!kernel) return note_ordinary_argument(&pointer, sizeof pointer), set(handle, index, pointer);
   if (index >= kernel->outline->argument_count) return CL_INVALID_ARG_INDEX;
   struct argument *argument = &kernel->arguments[index];
+  if (argument->kind == ARGUMENT_VALUE && kernel->image->is_binary)
+    return set_kernel_argument(handle, index, sizeof pointer, &pointer);
   if (!may_be_buffer(argument->kind)) return CL_INVALID_ARG_VALUE;
   if (argument->memory) set_stub_buffer(kernel, index, sizeof(cl_mem), NULL);
   *argument = (struct argument){.kind = argument->kind, .address = (uintptr_t)pointer};

@@ -82,7 +82,7 @@ struct bytes load_entry(const struct target *target, struct bytes key);
 void store_entry(const struct target *target, struct bytes key, struct bytes value);
 
 /* translator.c: the answer, from the cache if it has `key`. Without a symbol, it is about the whole image. */
-struct bytes translate(const struct target *target, const char *symbol, struct bytes images,
+struct bytes translate(const struct target *target, const char *symbol, enum way way, struct bytes images,
                        struct bytes key);
 
 /* stubs.c: the program of stubs.py, which all images of a context share. Null on failure. */
@@ -97,17 +97,20 @@ struct outline {
   struct argument *arguments; /* a value's address is its offset among the others */
   size_t required_size[3];
 
-  pthread_mutex_t lock; /* of the rest, which code.c fills in at the first launch */
-  struct bytes answer;
-  void *library;
-  struct code code;
+  pthread_mutex_t lock; /* of the rest, which code.c fills in when it is first needed */
+  struct translation {
+    struct bytes answer;
+    void *library;
+    struct code code;
+  } translations[WAY_VARIED + 1];
 };
 
-/* A program that holds ESIMD code, once it is built. */
+/* A program that holds ESIMD code or runs as machine code, once it is built. */
 struct image {
   _Atomic unsigned references;
   struct target target;
   bool has_large_registers;
+  bool is_binary; /* its kernels are known from their machine code alone */
   cl_context context;
   cl_device_id device;
   const char *error; /* empty unless it could not be built */
@@ -117,13 +120,14 @@ struct image {
   cl_program stubs;
   cl_program remainder; /* ordinary kernels and shared variables; null if there are none */
 };
-struct image *build_image(const struct target *target, cl_context context, const struct bytes *inputs,
-                          unsigned count);
+/* Each input is SPIR-V or a GPU binary. `options` are for the GPU's compiler. */
+struct image *build_image(const struct target *target, cl_context context, const char *options,
+                          const struct bytes *inputs, unsigned count);
 struct image *retain_image(struct image *image);
 void release_image(struct image *image);
 
 /* code.c: translates the kernel if need be. Null if it is refused. */
-const struct code *code_of(struct image *image, struct outline *kernel);
+const struct code *code_of(struct image *image, struct outline *kernel, enum way way);
 void forget_code(struct outline *kernel);
 
 /* programs.c: null if the runtime builds it. */

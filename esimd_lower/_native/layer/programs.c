@@ -1,5 +1,5 @@
-/* An application keeps the program that it made from SPIR-V. If that holds ESIMD code, the runtime never
-   builds it: we build an image of it instead. */
+/* An application keeps the program that it made from SPIR-V. If that holds ESIMD code or is to run as machine
+   code, the runtime never builds it: we build an image of it instead. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,21 +9,31 @@ typedef void (*build_callback)(cl_program, void *);
 
 struct program {
   struct record record;
-  struct bytes spirv;
-  bool is_esimd, has_large_registers;
+  struct bytes spirv; /* or a GPU binary, if that is to run as it is */
+  bool is_ours, has_large_registers;
+  char *options; /* with which it was compiled */
   struct image *image; /* null until it is built */
 };
 
 static cl_program create_from_spirv(cl_context context, const void *spirv, size_t size, cl_int *error) {
   if (!spirv) return fail_with(CL_INVALID_VALUE, error);
   struct bytes copy = copy_bytes(spirv, size);
-  esimd_name_language(copy.data, size);
+  if (settings.target.mode == MODE_IR) esimd_name_language(copy.data, size);
   cl_program handle = next.clCreateProgramWithIL(context, copy.data, size, error);
   if (!handle) return free(copy.data), NULL;
   struct program *program = allocate(1, sizeof *program);
   program->spirv = copy;
-  program->is_esimd = needs_translation(program->spirv);
+  program->is_ours = settings.target.mode != MODE_IR || needs_translation(program->spirv);
   add_record(&program->record, handle);
+  return handle;
+}
+
+/* Any program of the runtime's will do as a handle for one that it never builds. */
+static cl_program add_own_program(cl_context context, struct program like, cl_int *error) {
+  cl_program handle = next.clCreateProgramWithSource(context, 1, &(const char *){" "}, NULL, error);
+  like.is_ours = true;
+  if (handle) add_record(duplicate(&like, sizeof like), handle);
+  else free(like.spirv.data), release_image(like.image);
   return handle;
 }
 
@@ -35,24 +45,21 @@ static cl_program create_from_binary(cl_context context, cl_uint count, const cl
   if (count && sizes && binaries) binary = (struct bytes){(char *)binaries[0], sizes[0]};
   if (!binary.data || !is_gpu_binary(binary))
     return next.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, error);
-  struct bytes spirv = spirv_in_gpu_binary(binary);
-  for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = spirv.size ? CL_SUCCESS : CL_INVALID_BINARY;
-  if (spirv.size) {
-    static const char large[] = "grf_count:       256"; /* in its .ze_info */
-    cl_program handle = create_from_spirv(context, spirv.data, spirv.size, error);
-    struct program *program = find_record(handle);
-    if (program) program->has_large_registers = memmem(binary.data, binary.size, large, strlen(large));
-    return handle;
-  }
-  refuse("error: this device image holds only ahead-of-time GPU code, which cannot run on a CPU\n"
-         "note: build it without -fsycl-targets");
-  return fail_with(CL_INVALID_BINARY, error);
+  static const char large[] = "grf_count:       256"; /* in its .ze_info */
+  struct bytes spirv = settings.target.mode == MODE_IR ? spirv_in_gpu_binary(binary) : (struct bytes){0};
+  cl_program handle =
+      spirv.size ? create_from_spirv(context, spirv.data, spirv.size, error)
+                 : add_own_program(context, (struct program){.spirv = copy_bytes(binary.data, binary.size)}, error);
+  struct program *program = find_record(handle);
+  if (program) program->has_large_registers = memmem(binary.data, binary.size, large, strlen(large));
+  for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = handle ? CL_SUCCESS : CL_INVALID_BINARY;
+  return handle;
 }
 
 static cl_int set_specialization_constant(cl_program handle, cl_uint id, size_t size, const void *value) {
   struct program *program = find_record(handle);
   if (program && value && size) specialize(program->spirv, id, value, size);
-  if (program && program->is_esimd) return value && size ? CL_SUCCESS : CL_INVALID_VALUE;
+  if (program && program->is_ours) return value && size ? CL_SUCCESS : CL_INVALID_VALUE;
   return next.clSetProgramSpecializationConstant(handle, id, size, value);
 }
 
@@ -84,8 +91,9 @@ static cl_context context_of(cl_program handle) {
   return context;
 }
 
-static struct image *build_or_refuse(cl_context context, const struct bytes *inputs, unsigned count) {
-  struct image *image = build_image(&settings.target, context, inputs, count);
+static struct image *build_or_refuse(cl_context context, const char *options, const struct bytes *inputs, unsigned count) {
+  bool needs_options = options && settings.target.mode != MODE_IR;
+  struct image *image = build_image(&settings.target, context, needs_options ? options : "", inputs, count);
   if (*image->error) refuse(image->error);
   return image;
 }
@@ -93,7 +101,7 @@ static struct image *build_or_refuse(cl_context context, const struct bytes *inp
 static cl_int build(cl_program handle, cl_uint count, const cl_device_id *devices, const char *options,
                     build_callback notify, void *user_data) {
   struct program *program = find_record(handle);
-  if (!program || !program->is_esimd) {
+  if (!program || !program->is_ours) {
     char *kept = cpu_options(options);
     cl_int status = next.clBuildProgram(handle, count, devices, kept, notify, user_data);
     free(kept);
@@ -101,7 +109,7 @@ static cl_int build(cl_program handle, cl_uint count, const cl_device_id *device
   }
   if (program->spirv.size) {
     release_image(program->image);
-    program->image = build_or_refuse(context_of(handle), &program->spirv, 1);
+    program->image = build_or_refuse(context_of(handle), options, &program->spirv, 1);
     program->image->has_large_registers = program->has_large_registers || asks_for_large_registers(options);
   }
   if (notify) notify(handle, user_data);
@@ -113,8 +121,9 @@ static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devi
                       cl_uint header_count, const cl_program *headers, const char **header_names,
                       build_callback notify, void *user_data) {
   struct program *program = find_record(handle);
-  if (program && program->is_esimd) {
-    program->has_large_registers |= asks_for_large_registers(options);
+  if (program && program->is_ours) {
+    free(program->options);
+    program->options = format("%s", options ?: "");
     if (notify) notify(handle, user_data);
     return CL_SUCCESS;
   }
@@ -125,27 +134,26 @@ static cl_int compile(cl_program handle, cl_uint count, const cl_device_id *devi
   return status;
 }
 
-static cl_program link_esimd(cl_context context, cl_uint count, const cl_program *inputs, bool is_large) {
-  struct bytes images[count];
+static cl_program link_own(cl_context context, cl_uint count, const cl_program *inputs, const char *options) {
+  struct bytes images[count], all_options = copy_bytes(options, options ? strlen(options) : 0);
+  bool is_large = false;
   for (cl_uint i = 0; i < count; i++) {
     struct program *input = find_record(inputs[i]);
     if (!input || !input->spirv.size) {
       refuse("error: ESIMD code can be linked only with programs that were made from SPIR-V");
-      return NULL;
+      return free(all_options.data), NULL;
     }
     images[i] = input->spirv;
     is_large |= input->has_large_registers;
+    if (input->options) append(&all_options, " ", 1), append(&all_options, input->options, strlen(input->options));
   }
-  struct image *image = build_or_refuse(context, images, count);
-  image->has_large_registers = is_large;
-  /* Any program of the runtime's will do as a handle. */
-  cl_program linked =
-      *image->error ? NULL : next.clCreateProgramWithIL(context, images->data, images->size, NULL);
-  if (linked)
-    add_record(duplicate(&(struct program){.is_esimd = true, .image = image}, sizeof(struct program)),
-               linked);
-  else release_image(image);
-  return linked;
+  append(&all_options, "", 1);
+  struct image *image = build_or_refuse(context, all_options.data, images, count);
+  image->has_large_registers = is_large || asks_for_large_registers(all_options.data);
+  free(all_options.data);
+  if (!*image->error) return add_own_program(context, (struct program){.image = image}, NULL);
+  release_image(image);
+  return NULL;
 }
 
 static cl_program link(cl_context context, cl_uint device_count, const cl_device_id *devices,
@@ -153,8 +161,8 @@ static cl_program link(cl_context context, cl_uint device_count, const cl_device
                        void *user_data, cl_int *error) {
   for (cl_uint i = 0; inputs && i < count; i++) {
     struct program *input = find_record(inputs[i]);
-    if (!input || !input->is_esimd) continue;
-    cl_program linked = link_esimd(context, count, inputs, asks_for_large_registers(options));
+    if (!input || !input->is_ours) continue;
+    cl_program linked = link_own(context, count, inputs, options);
     if (error) *error = linked ? CL_SUCCESS : CL_LINK_PROGRAM_FAILURE;
     if (linked && notify) notify(linked, user_data);
     return linked;
@@ -227,6 +235,7 @@ cl_int release_program(cl_program handle) {
   if (program) {
     release_image(program->image);
     free(program->spirv.data);
+    free(program->options);
     free(program);
   }
   return next.clReleaseProgram(handle);

@@ -66,10 +66,11 @@ static struct bytes exchange(struct bytes request) {
   return (struct bytes){0};
 }
 
-static struct bytes ask(const struct target *target, const char *symbol, struct bytes images) {
+static struct bytes ask(const struct target *target, const char *symbol, enum way way, struct bytes images) {
   struct bytes request = {0}, answer = {0};
   append_string(&request, target->options, strlen(target->options));
   append_string(&request, symbol, strlen(symbol));
+  append_string(&request, &(char){way}, 1);
   append(&request, images.data, images.size);
   take_lock(&lock);
   if (owner == getpid() || join_standby()) answer = exchange(request);
@@ -81,11 +82,11 @@ static struct bytes ask(const struct target *target, const char *symbol, struct 
   return answer;
 }
 
-struct bytes translate(const struct target *target, const char *symbol, struct bytes images,
+struct bytes translate(const struct target *target, const char *symbol, enum way way, struct bytes images,
                        struct bytes key) {
   struct bytes answer = load_entry(target, key);
   if (answer.data) return answer;
-  struct bytes rest = answer = ask(target, symbol, images);
+  struct bytes rest = answer = ask(target, symbol, way, images);
   if (!read_string(&rest).size) store_entry(target, key, answer); /* an error's cause may be a missing tool */
   return answer;
 }

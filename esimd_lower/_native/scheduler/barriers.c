@@ -21,7 +21,7 @@ static void count_signal(struct item *item, uint32_t id, uint32_t role, uint32_t
   if (finds_races(item))
     races_arrive(item, id, phase ?: self->phases[id],
                  id == 0 && role == BOTH && producers == group_size(item) &&
-                     !(item->launch->command->code->traits & TRAIT_INVOKES_SIMD));
+                     !(item->launch->command->code->traits & TRAIT_HAS_LANES));
   while (barrier->producers >= producers && barrier->consumers >= consumers) {
     barrier->producers -= producers;
     barrier->consumers -= consumers;

@@ -23,6 +23,7 @@ static void begin_launch(struct command *command, void *const *buffers) {
   launch->host_functions = host_functions;
   launch->variables = command->code->variables;
   launch->command = command;
+  launch->dimensions = command->dimensions;
   launch->slm_size = command->slm_size;
   for (int d = 0; d < 3; d++) {
     launch->global_offset[d] = command->global_offset[d];

@@ -1,0 +1,91 @@
+"""A program's images as the GPU would get them: built by ocloc, unless they are binaries already."""
+
+import functools
+
+from esimd_lower._cpu import image
+from esimd_lower._cpu.options import Options
+from esimd_lower._cpu.reading import Build, read_images
+from esimd_lower._cpu.translation import Translation
+from esimd_lower._errors import LoweringError, require
+from esimd_lower._genx.devices import DEFAULT_DEVICE, Device, device_named, find_device
+from esimd_lower._gpu import ocloc
+from esimd_lower._ir.downgrade import llvm21_text
+from esimd_lower._ir.names import readable
+from esimd_lower._ir.reader import empty_module
+from esimd_lower._native.abi import Trait
+from esimd_lower._tools import cache, spirv
+from esimd_lower._xe import interface
+from esimd_lower._xe.data import define_variables
+from esimd_lower._xe.instructions import platform_of
+from esimd_lower._xe.lifting import lift
+from esimd_lower._xe.zebin import Kernel, Zebin, binaries_in
+
+
+@functools.lru_cache(maxsize=8)
+def _binary(build: Build, named: str | None) -> tuple[Zebin, Device]:
+    """As the driver does, this builds a binary again from its SPIR-V if it is for another GPU."""
+    device = device_named(named or DEFAULT_DEVICE)
+    if build.has_binary and len(build.images) == 1:
+        given = [(item, _device_of(item, device)) for item in binaries_in(build.images[0])]
+        suited = [pair for pair in given if pair[1].ip.split(".")[:2] == device.ip.split(".")[:2]]
+        if suited or not named:
+            return (suited or given)[0]
+        others = ", ".join(gpu.name for _, gpu in given)
+        require(build.sources, f"this GPU binary is for {others}, and cannot run on {named}")
+    require(build.sources, "GPU binaries without their SPIR-V cannot be linked")
+    platform_of(device)
+    return Zebin(_built(build, device, named)), device
+
+
+def _device_of(binary: Zebin, stated: Device) -> Device:
+    if device := find_device(binary.ip_version or stated.ip):
+        return device
+    raise LoweringError(f"this GPU binary is for the unknown device {binary.ip_version}")
+
+
+def _built(build: Build, device: Device, named: str | None) -> bytes:
+    sources, flags = build.sources, build.flags.split()
+    if len(sources) > 1:
+        module = read_images(sources)
+        if not all(map(image.is_esimd, module.listing.kernels())):
+            flags = [word for word in flags if word not in ocloc.VECTOR_OPTIONS.split()]
+        sources = (spirv.translate(spirv.assemble(llvm21_text(module))),)
+    options = " ".join(flags)
+    try:
+        entry = cache.key(ocloc.identity(), device.ip, options, *sources)
+        return cache.cached("binaries", entry, lambda: ocloc.build_with(sources[0], device.ip, options))
+    except LoweringError as error:
+        error.message = f"the GPU's compiler cannot build it for {device.name}: {error.message}"
+        error.note = error.note if named else "name the GPU that the program is meant for, with --device"
+        raise
+
+
+def outline(build: Build, options: Options) -> tuple[list[image.KernelOutline], bytes]:
+    """Its kernels, and SPIR-V with its variables, which the OpenCL runtime holds."""
+    binary, device = _binary(build, options.device)
+    platform_of(device)
+    module = empty_module()
+    define_variables(module.listing, binary)
+    return list(map(_outline, binary.kernels.values())), image.variables_of(module)
+
+
+def _outline(kernel: Kernel) -> image.KernelOutline:
+    return image.KernelOutline(
+        kernel.name,
+        readable(kernel.name),
+        interface.parameters_of(kernel),
+        interface.required_size(kernel),
+        kernel.setting("simd_size"),
+        kernel.setting("slm_size"),
+    )
+
+
+def lifted(build: Build, symbol: str, options: Options, parameters: interface.Parameters | None = None) -> Translation:
+    """`parameters` are those of the kernel's IR, where the host sets its arguments by these."""
+    binary, device = _binary(build, options.device)
+    require(symbol in binary.kernels, "the GPU's compiler has left it out of the binary")
+    kernel = binary.kernels[symbol]
+    parameters = interface.parameters_of(kernel) if parameters is None else parameters
+    module = lift(binary, kernel, device, parameters, options.profile)
+    traits = Trait.IS_BINARY | Trait.HAS_LANES * interface.is_simt(kernel)
+    return Translation(module, symbol, options._replace(device=device.ip, debug=False), Trait(traits))
