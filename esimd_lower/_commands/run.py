@@ -102,8 +102,16 @@ def _parser() -> argparse.ArgumentParser:
         metavar="[=FILE]",
         help="count what each line moves, and print that or write it; implies --check",
     )
-    add("--binary", action="store_true", help="build each kernel for the GPU with ocloc, and run that machine code")
-    add("--compare", action="store_true", help="run each launch as IR and as machine code, and report differences; implies --check")
+    add(
+        "--binary",
+        action="store_true",
+        help="build each kernel for the GPU with ocloc, and run that machine code",
+    )
+    add(
+        "--compare",
+        action="store_true",
+        help="run each launch as IR and as machine code, and report differences; implies --check",
+    )
     add("--version", action="version", version=f"%(prog)s {__version__}")
     add = parser.add_argument_group("checking").add_argument
     more = "races, uninit, nan or all"
@@ -189,7 +197,9 @@ def _main(arguments: Sequence[str] | None) -> int:
         parser.error("name the program to run")
     if options.debug and (options.binary or options.compare):
         parser.error("--debug needs the variables of the source, which machine code has lost")
-    if {options.check_json, options.check_sarif, options.write_suppressions, options.profile} != {None} or options.compare:
+    if {options.check_json, options.check_sarif, options.write_suppressions, options.profile} != {
+        None
+    } or options.compare:
         options.check |= Check.MEMORY
     try:
         if options.passes:

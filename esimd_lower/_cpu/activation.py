@@ -10,6 +10,7 @@ from pathlib import Path
 from esimd_lower._cpu.libraries import search_path
 from esimd_lower._cpu.options import Options
 from esimd_lower._genx.devices import DEFAULT_DEVICE, Feature, device_named
+from esimd_lower._native.abi import Mode
 from esimd_lower._tools import cache, toolchain
 from esimd_lower._tools.files import plain_path
 
@@ -26,8 +27,11 @@ def translator_identity() -> str:
 
 def cache_prefix(options: Options) -> str:
     """The folder and the start of each entry's name; empty if nothing is to be cached."""
+    identity = translator_identity()
+    if options.mode is not Mode.IR:
+        identity = cache.key(identity, toolchain.identity(toolchain.ocloc()))[: len(identity)]
     with contextlib.suppress(OSError):  # a cache that cannot be used only costs time
-        return "" if options.is_watched else f"{cache.folder(TRANSLATIONS)}/{translator_identity()}-"
+        return "" if options.is_watched else f"{cache.folder(TRANSLATIONS)}/{identity}-"
     return ""
 
 

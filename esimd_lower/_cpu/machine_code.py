@@ -13,7 +13,7 @@ from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.reader import empty_module
 from esimd_lower._native.abi import Trait
-from esimd_lower._tools import cache, spirv
+from esimd_lower._tools import cache, spirv, toolchain
 from esimd_lower._xe import interface
 from esimd_lower._xe.data import define_variables
 from esimd_lower._xe.instructions import platform_of
@@ -52,7 +52,7 @@ def _built(build: Build, device: Device, named: str | None) -> bytes:
         sources = (spirv.translate(spirv.assemble(llvm21_text(module))),)
     options = " ".join(flags)
     try:
-        entry = cache.key(ocloc.identity(), device.ip, options, *sources)
+        entry = cache.key(toolchain.identity(toolchain.ocloc()), device.ip, options, *sources)
         return cache.cached("binaries", entry, lambda: ocloc.build_with(sources[0], device.ip, options))
     except LoweringError as error:
         error.message = f"the GPU's compiler cannot build it for {device.name}: {error.message}"
@@ -80,7 +80,9 @@ def _outline(kernel: Kernel) -> image.KernelOutline:
     )
 
 
-def lifted(build: Build, symbol: str, options: Options, parameters: interface.Parameters | None = None) -> Translation:
+def lifted(
+    build: Build, symbol: str, options: Options, parameters: interface.Parameters | None = None
+) -> Translation:
     """`parameters` are those of the kernel's IR, where the host sets its arguments by these."""
     binary, device = _binary(build, options.device)
     require(symbol in binary.kernels, "the GPU's compiler has left it out of the binary")

@@ -32,4 +32,4 @@ class Options(NamedTuple):
     @classmethod
     def decode(cls, text: bytes) -> "Options":
         check, device, skipped, printed, *switches, mode = json.loads(text)
-        return cls(Check(check), device, tuple(skipped), tuple(printed), *switches, Mode(mode))
+        return cls(Check(check), device, tuple(skipped), tuple(printed), *switches)._replace(mode=Mode(mode))

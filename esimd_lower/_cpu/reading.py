@@ -30,7 +30,9 @@ class Build(NamedTuple):
             return self.images
         from esimd_lower._xe.zebin import binaries_in  # which loads a reader of ELF
 
-        found = tuple(binaries_in(item)[0].spirv if item.startswith(_BINARY_MAGICS) else item for item in self.images)
+        found = tuple(
+            binaries_in(item)[0].spirv if item.startswith(_BINARY_MAGICS) else item for item in self.images
+        )
         return found if all(found) else ()
 
 

@@ -62,7 +62,10 @@ def _outline(request: _Request) -> bytes:
         kernels, remainder = machine_code.outline(request.build, request.options)
     else:
         module = _read_images(request.build.sources)
-        kernels, remainder = list(map(image.outline, image.own_kernels(module.listing))), image.remainder(module)
+        kernels, remainder = (
+            list(map(image.outline, image.own_kernels(module.listing))),
+            image.remainder(module),
+        )
     stubs = cache.cached(TRANSLATIONS, cache.key(translator_identity(), "stubs"), stub_bitcode)
     digest = cache.key(request.build.flags, *request.build.images)
     return wire.encode((digest, request.is_binary, kernels, remainder, stubs))

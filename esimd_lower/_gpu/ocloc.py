@@ -67,6 +67,14 @@ def build_in(folder: str, spirv: bytes, device: str, options: str, variables: Ma
         return decode_text(run(command, cwd=folder, env=variables, with_errors=True))
 
 
+def build_with(spirv: bytes, device: str, options: str) -> bytes:
+    """With the options that a program gives the driver."""
+    variables = os.environ | (_MIXED_ENVIRONMENT if b"__builtin_invoke_simd" in spirv else {})
+    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
+        build_in(folder, spirv, device, options, variables)
+        return next(Path(folder).glob("out*")).read_bytes()
+
+
 def disassemble(binary: bytes, device: str) -> dict[str, CompiledKernel]:
     import yaml
 

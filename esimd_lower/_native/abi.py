@@ -283,7 +283,9 @@ BLOCK_2D = Struct(
 
 BYTES = Struct("bytes", data=Type("char *", STRING.ctype), size=U64)
 # How to translate.
-TARGET = Struct("target", python=STRING, options=STRING, cache_prefix=STRING, folder=STRING, check=U32, mode=U32)
+TARGET = Struct(
+    "target", python=STRING, options=STRING, cache_prefix=STRING, folder=STRING, check=U32, mode=U32
+)
 EMBEDDED_PROGRAM = Struct("embedded_program", image=pointer("struct image"), error=STRING)
 EMBEDDED_LAUNCH = Struct(
     "embedded_launch",

@@ -50,13 +50,16 @@ def _choose(thread: Thread, takes_first: Value, first: Operand, second: Operand)
     instruction = thread.instruction
     assert instruction.result
     is_plain = not instruction.saturates and all(
-        item.type == instruction.result.type and not (item.is_negated or item.is_absolute) for item in (first, second)
+        item.type == instruction.result.type and not (item.is_negated or item.is_absolute)
+        for item in (first, second)
     )
     if is_plain:  # as with a move, the bits need not be those of a number
         raw = thread.emit.select(takes_first, thread.read(first), thread.read(second))
         return deliver_bits(thread, raw, is_choice=True)
     left, right = _numbers(thread, first, second)
-    deliver(thread, left._replace(value=thread.emit.select(takes_first, left.value, right.value)), is_choice=True)
+    deliver(
+        thread, left._replace(value=thread.emit.select(takes_first, left.value, right.value)), is_choice=True
+    )
 
 
 def _select(thread: Thread) -> None:
@@ -96,7 +99,10 @@ def _dpas(thread: Thread) -> None:
     def element(operand: Operand) -> str:
         return (types.floating if operand.type.is_float else types.integer)(operand.type.bits)
 
-    count, target = shape.rows * columns, cells(result, shape.rows * columns * result.type.size, result.type.size)
+    count, target = (
+        shape.rows * columns,
+        cells(result, shape.rows * columns * result.type.size, result.type.size),
+    )
     sums = zero(types.vector(count, element(result)))
     if c.file != "null":
         sums = emit.view(thread.registers.read(cells(c, count * c.type.size, c.type.size)), element(c))

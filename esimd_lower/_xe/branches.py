@@ -79,7 +79,11 @@ class Branches:
 
     def _join(self, thread: Thread, block: Block) -> Way:
         instruction = thread.instruction
-        return Way(instruction.following, _has_lanes(thread) if block.is_diverged else None, instruction.sources[0].number)
+        return Way(
+            instruction.following,
+            _has_lanes(thread) if block.is_diverged else None,
+            instruction.sources[0].number,
+        )
 
     def _target(self, thread: Thread) -> int | Value:
         """Only `calla` and `ret` take an absolute address from a register."""

@@ -67,7 +67,9 @@ class Constants:
             return 8
         if not instruction.is_send:
             assert instruction.result
-            return int(instruction.function.partition("x")[2]) * instruction.lanes * instruction.result.type.size
+            return (
+                int(instruction.function.partition("x")[2]) * instruction.lanes * instruction.result.type.size
+            )
         known, ones = (bits >> RETURNED_REGISTERS & 31 for bits in self.of(instruction.sources[-1]))
         return (ones if known == 31 > ones else _LONGEST_RESPONSE) * self._layout.register_bytes
 
@@ -86,7 +88,9 @@ class Constants:
             if not source.mask & self._mask:
                 return {}
             pairs = zip(cells.distances, source.distances, strict=True)
-            moves = ((cells.start + to + n, source.start + at + n) for to, at in pairs for n in range(cells.size))
+            moves = (
+                (cells.start + to + n, source.start + at + n) for to, at in pairs for n in range(cells.size)
+            )
             return {to: self.known[at] for to, at in moves if at in self.known}
         if instruction.lanes > 1 or instruction.opcode not in _OPCODES:
             return {}

@@ -33,10 +33,10 @@ def _arithmetic(compute: Callable[..., Value]) -> Callable[[Thread], None]:
 def _multiply_add(thread: Thread) -> None:
     """A sum of halves that was rounded to a float first could end on a tie."""
     instruction = thread.instruction
-    if all(item and item.type.name == "hf" for item in (instruction.result, *instruction.sources)):
-        if rounds_to_nearest(thread):
-            halves = (floating(thread, item, 16) for item in instruction.sources)
-            return deliver(thread, Number(_fused(thread.emit, *halves)))
+    operands = (instruction.result, *instruction.sources)
+    if all(item and item.type.name == "hf" for item in operands) and rounds_to_nearest(thread):
+        halves = (floating(thread, item, 16) for item in instruction.sources)
+        return deliver(thread, Number(_fused(thread.emit, *halves)))
     deliver(thread, Number(rounded(thread, _fused, *operands_of(thread))))
 
 
@@ -61,7 +61,7 @@ def _math(thread: Thread) -> None:
 
 
 def _first_guess(thread: Thread, operands: list[Value]) -> None:
-    """These start an IEEE division or root. Their flag says that the result is final, as it always is here."""
+    """These start an IEEE division or root. Their flag says that the result is final, as here it is."""
     exact = rounded(thread, Emitter.fdiv if thread.instruction.function == "invm" else _root, *operands)
     enabled = thread.enabled()
     thread.write(thread.emit.as_integer(exact), enabled)

@@ -107,7 +107,9 @@ class Instruction:
         if self.opcode not in ("mov", "movi") or not self.result or self.saturates:
             return False
         source, type = self.sources[0], self.result.type
-        is_alike = source.type == type if type.is_float or source.type.is_float else source.type.bits == type.bits
+        is_alike = (
+            source.type == type if type.is_float or source.type.is_float else source.type.bits == type.bits
+        )
         return is_alike and not (source.is_negated or source.is_absolute)
 
     @property
@@ -143,9 +145,13 @@ def disassemble(code: bytes, device: Device, start: int) -> list[Instruction]:
         file.flush()
         listing = json.loads(process.run([*toolchain.disassembler(), *flags, file.name]))
     version = listing.get("version")
-    require(version == _JSON_VERSION, f"iga64 writes JSON of version {version}, and {_JSON_VERSION} is needed")
+    require(
+        version == _JSON_VERSION, f"iga64 writes JSON of version {version}, and {_JSON_VERSION} is needed"
+    )
     found = [_instruction(item, start) for item in listing["elems"] if item["kind"] == "I"]
-    for item, following in zip(found, [*(item.address for item in found[1:]), start + len(code)], strict=False):
+    for item, following in zip(
+        found, [*(item.address for item in found[1:]), start + len(code)], strict=False
+    ):
         item.following = following
     return found
 
@@ -179,7 +185,11 @@ def _operand(fields: dict[str, Any], lanes: int, start: int) -> Operand:
         return Operand("immediate", type, int(fields["value"], 0))
     if kind == "LB":
         return Operand("label", number=start + int(fields["target"].removeprefix("L").replace("_N", "-")))
-    register, region, modifiers = fields.get("reg") or fields["areg"], fields.get("rgn"), fields.get("mods", "")
+    register, region, modifiers = (
+        fields.get("reg") or fields["areg"],
+        fields.get("rgn"),
+        fields.get("mods", ""),
+    )
     operand = Operand(
         "r" if kind == "RI" else register["rn"],
         type,

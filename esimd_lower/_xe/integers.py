@@ -74,7 +74,9 @@ def _finish_product(thread: Thread) -> None:
     emit, instruction, registers = thread.emit, thread.instruction, thread.registers
     left, right = _operands(thread, 64)
     cells = thread.layout.accumulator(instruction)
-    total = emit.add(emit.resize(registers.read(cells), 64), emit.shl(emit.mul(left, emit.ashr(right, 16)), 16))
+    total = emit.add(
+        emit.resize(registers.read(cells), 64), emit.shl(emit.mul(left, emit.ashr(right, 16)), 16)
+    )
     # Before pvc brought `macl`, a `mach` that does not write the accumulator gave the low dword.
     is_old = thread.layout.register_bytes == 32
     if instruction.opcode == "macl" or (is_old and "AccWrEn" not in instruction.options):
@@ -94,20 +96,26 @@ def _with_carry(thread: Thread) -> None:
         carry = emit.compare(result, "<", left)
     else:
         result, carry = emit.sub(left, right), emit.compare(left, "<", right)
-    thread.registers.write(thread.layout.accumulator(thread.instruction), emit.resize(carry, 32), thread.enabled())
+    thread.registers.write(
+        thread.layout.accumulator(thread.instruction), emit.resize(carry, 32), thread.enabled()
+    )
     deliver_bits(thread, result)
 
 
 def _logic_operands(thread: Thread) -> list[Value]:
     """Here the modifier that negates inverts the bits."""
     bits = _result(thread.instruction).type.bits
-    plain = ((item, integer(thread, replace(item, is_negated=False), bits)) for item in thread.instruction.sources)
+    plain = (
+        (item, integer(thread, replace(item, is_negated=False), bits)) for item in thread.instruction.sources
+    )
     return [thread.emit.not_(value) if item.is_negated else value for item, value in plain]
 
 
 def _logic(thread: Thread) -> None:
     emit, opcode, operands = thread.emit, thread.instruction.opcode, _logic_operands(thread)
-    deliver_bits(thread, emit.not_(*operands) if opcode == "not" else emit.binary(opcode, operands[0], operands[1]))
+    deliver_bits(
+        thread, emit.not_(*operands) if opcode == "not" else emit.binary(opcode, operands[0], operands[1])
+    )
 
 
 def _truth_table(node: ast.expr) -> int:
@@ -141,7 +149,10 @@ def _shift(thread: Thread) -> None:
         return deliver(thread, Number(emit.shl(value, amount)))
     own = max(source.type.bits, 32 if count.type.bits >= 32 else 16)  # those that the shift works on
     value = emit.resize(emit.resize(value, own), wide, signed=opcode == "asr") if own < wide else value
-    deliver(thread, Number(emit.ashr(value, amount) if opcode == "asr" else emit.lshr(value, amount), opcode == "asr"))
+    deliver(
+        thread,
+        Number(emit.ashr(value, amount) if opcode == "asr" else emit.lshr(value, amount), opcode == "asr"),
+    )
 
 
 def _rotate(thread: Thread) -> None:
@@ -182,7 +193,10 @@ def _insert_field(thread: Thread) -> None:
 def _dot_of_bytes(thread: Thread) -> None:
     """The type of each operand says whether its bytes have signs."""
     emit, (addend, *factors) = thread.emit, thread.instruction.sources
-    total, dwords = integer(thread, addend, _working_bits(thread.instruction)), list(map(thread.read, factors))
+    total, dwords = (
+        integer(thread, addend, _working_bits(thread.instruction)),
+        list(map(thread.read, factors)),
+    )
     for shift in range(0, 32, 8):
         left, right = (
             emit.resize(emit.resize(emit.lshr(value, shift), 8), 32, signed=item.type.is_signed)
@@ -198,7 +212,9 @@ def _divide(thread: Thread) -> None:
     require(function in ("iqot", "irem"), "it is unknown")
     dividend, divisor = _operands(thread, 64)
     is_sound = emit.compare(divisor, "!=", 0)
-    result = emit.binary("sdiv" if function == "iqot" else "srem", dividend, emit.select(is_sound, divisor, 1))
+    result = emit.binary(
+        "sdiv" if function == "iqot" else "srem", dividend, emit.select(is_sound, divisor, 1)
+    )
     deliver(thread, Number(emit.select(is_sound, result, -1)))
 
 

@@ -32,7 +32,11 @@ def _pointer_kind(kernel: Kernel, space: str | None, mode: str | None) -> Argume
         return ArgumentKind.IMAGE
     if mode == "slm":
         return ArgumentKind.LOCAL
-    return ArgumentKind.SURFACE if mode in ("stateful", "bindless") and not is_simt(kernel) else ArgumentKind.POINTER
+    return (
+        ArgumentKind.SURFACE
+        if mode in ("stateful", "bindless") and not is_simt(kernel)
+        else ArgumentKind.POINTER
+    )
 
 
 def required_size(kernel: Kernel) -> tuple[int, ...]:

@@ -47,7 +47,9 @@ class _Lifted:
     """None if the thread ends here."""
 
 
-def lift(binary: Zebin, kernel: Kernel, device: Device, parameters: Parameters, counts: bool = False) -> Module:
+def lift(
+    binary: Zebin, kernel: Kernel, device: Device, parameters: Parameters, counts: bool = False
+) -> Module:
     """The function has the kernel's name. With `counts`, it says what it executes."""
     module = empty_module()
     _Lifter(module, binary, kernel, device, parameters, counts).run()
@@ -62,7 +64,13 @@ def _parameter(kind: ArgumentKind, size: int) -> Parameter:
 
 class _Lifter:
     def __init__(
-        self, module: Module, binary: Zebin, kernel: Kernel, device: Device, parameters: Parameters, counts: bool
+        self,
+        module: Module,
+        binary: Zebin,
+        kernel: Kernel,
+        device: Device,
+        parameters: Parameters,
+        counts: bool,
     ) -> None:
         self._binary, self._kernel, self._device, self._counts = binary, kernel, device, counts
         self._layout = Layout(device.register_bytes, kernel.setting("grf_count"))
@@ -84,7 +92,9 @@ class _Lifter:
             for item in block.instructions
             if counts or item.is_send or item.function == "bar"
         ]
-        self._frames = dict(zip(located, map(tuple, frames_at(binary, self._program.starts, located)), strict=True))
+        self._frames = dict(
+            zip(located, map(tuple, frames_at(binary, self._program.starts, located)), strict=True)
+        )
         self._locations: dict[tuple[Frame, ...], str] = {}
 
     def run(self) -> None:
@@ -92,10 +102,17 @@ class _Lifter:
         self._memory = emit.scratch(self._layout.size)
         if is_simt(self._kernel):  # the first work-item of each thread runs it for all
             first, others = map(self._function.add_block, ("first", "others"))
-            emit.branch_if(emit.compare(work_items.number_in_sub_group(emit, types.I32), "==", 0), first.label, others.label)
+            emit.branch_if(
+                emit.compare(work_items.number_in_sub_group(emit, types.I32), "==", 0),
+                first.label,
+                others.label,
+            )
             Emitter(at_end=others).ret()
             emit.block = first
-        lifted = {address: self._lift(self._flow.blocks[address]) for address in sorted(self._flow.blocks, key=self._order)}
+        lifted = {
+            address: self._lift(self._flow.blocks[address])
+            for address in sorted(self._flow.blocks, key=self._order)
+        }
         live = self._live_cells(lifted)
         for start, end in runs_in(live[self._program.entry], gap=self._layout.register_bytes):
             emit.clear_bytes(emit.offset(self._memory, start), i64(end - start), UNWRITTEN)
@@ -117,7 +134,9 @@ class _Lifter:
         lifted = _Lifted(thread, emit.block.label, Summary(emit.block, block, registers, traffic))
         if block.address == self._program.entry:
             others = (item.successors for item in self._flow.blocks.values())
-            require(all(block.address not in item for item in others), "its machine code jumps back to its start")
+            require(
+                all(block.address not in item for item in others), "its machine code jumps back to its start"
+            )
             self._payload.fill(registers)
             self._branches.start(thread)
         if block.address in block.parked:
@@ -141,18 +160,35 @@ class _Lifter:
             summary.branches_on_load = thread.registers.saw_loaded
             return way
         if instruction.opcode == "illegal":
-            return self._trap(emit, instruction, Trap.ILLEGAL_INSTRUCTION)
+            self._trap(emit, instruction, Trap.ILLEGAL_INSTRUCTION)
+            return None
         if instruction.is_send:
             if not (instruction.ends_thread and instruction.function in ("gtwy", "ts")):
-                self._at(emit, instruction, Message(thread, self._payload, self._device, summary.traffic).send)
+                self._at(
+                    emit, instruction, Message(thread, self._payload, self._device, summary.traffic).send
+                )
                 summary.location = self._location(self._frames[instruction.address]) or summary.location
         elif str(instruction) == "sync.bar":
             self._at(emit, instruction, lambda: self._wait(thread))
         elif _raises_exception(instruction):
             self._trap(emit, instruction, Trap.EXCEPTION)
-        elif str(instruction) not in _WITHOUT_EFFECT:
+        elif str(instruction) not in _WITHOUT_EFFECT and not self._is_decoy(instruction):
+            columns = self._device.dpas_columns
+            is_dpas = instruction.opcode.startswith("dpas")
+            require(
+                not is_dpas or instruction.lanes == columns,
+                f"DPAS on {self._device.name} has {columns} columns",
+            )
             compute(thread)
         return None if instruction.ends_thread else Way(instruction.following)
+
+    def _is_decoy(self, instruction: Instruction) -> bool:
+        """On dg2 the back end starts a chain of DPAS with one that only flushes a buffer. The next overwrites
+        its result, and reads its own operands before that has arrived (createADummyDpasRSWAInst in IGC)."""
+        if not instruction.opcode.startswith("dpas") or "Atomic" not in instruction.options:
+            return False
+        (c, b, a), following = instruction.sources, self._program.instructions[instruction.following]
+        return c.file == "null" and a.number == b.number and following.result == instruction.result
 
     def _wait(self, thread: Thread) -> None:
         emit, source = thread.emit, thread.instruction.sources[0]

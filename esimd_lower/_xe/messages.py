@@ -68,6 +68,9 @@ class Message:
             device.register_bytes,
             Feature.SEND_OFFSETS in device.features,
         )
+        is_lsc = self.descriptor.unit in (SLM_UNIT, GLOBAL_UNIT)
+        for feature in lsc.features_of(self.descriptor) if is_lsc else ():
+            require(feature in device.features, f"{device.name} lacks {feature.value}")
         self._extended_value = self._scalar(self._extended)
         self._addresses: Value | None = None
         """In place of the first operand."""
@@ -77,7 +80,9 @@ class Message:
 
     def _scalar(self, operand: Operand) -> Value:
         known, ones = self.thread.constants.of(operand)
-        return i32(ones) if known == _ALL else self.thread.registers.read(self.thread.layout.cells(operand, 1))
+        return (
+            i32(ones) if known == _ALL else self.thread.registers.read(self.thread.layout.cells(operand, 1))
+        )
 
     def send(self) -> None:
         unit = self.descriptor.unit
@@ -92,7 +97,10 @@ class Message:
             self._send_raw()
 
     def _is_for_whole_group(self) -> bool:
-        constants, start = self.thread.constants, self.thread.layout.start_of(self._address) + _SIGNAL_OPERANDS
+        constants, start = (
+            self.thread.constants,
+            self.thread.layout.start_of(self._address) + _SIGNAL_OPERANDS,
+        )
         known, ones = constants.at(start, 2)
         is_plain = known & 0xC0FF == 0xC0FF and not ones & 0xC0FF and self.descriptor.bits(3, 0) == lsc.SIGNAL
         return is_plain and constants.known.get(start + 2) == constants.known.get(start + 3) == THREAD_COUNT
@@ -120,7 +128,9 @@ class Message:
         self._restate(_KIND, lsc.BINDING_TABLE)
         if offset.integer != 0:
             self._addresses = self._offsets(offset)
-        self._extended_value = i32(position.integer << 24) if position.integer is not None else emit.shl(position, 24)
+        self._extended_value = (
+            i32(position.integer << 24) if position.integer is not None else emit.shl(position, 24)
+        )
         self._send_raw()
 
     def _has_long_handle(self) -> bool:
@@ -141,7 +151,9 @@ class Message:
         emit, address = self.emit, zero(types.I64)
         for number, (kind, _) in enumerate(self._payload.parameters):
             if kind in (ArgumentKind.POINTER, ArgumentKind.SURFACE) and position.integer in (None, number):
-                address = emit.select(emit.compare(position, "==", number), self._payload.address_of(emit, number), address)
+                address = emit.select(
+                    emit.compare(position, "==", number), self._payload.address_of(emit, number), address
+                )
         return address
 
     def _restate(self, first_bit: int, field: int, width: int = 2) -> None:
@@ -159,7 +171,10 @@ class Message:
 
     def _send_by_address(self, base: Value, added: Value) -> None:
         offsets = self.emit.resize(self._offsets(added), 64)
-        self._addresses, self._extended_value = self.emit.add(self.emit.splat(base, offsets.lanes), offsets), i32(0)
+        self._addresses, self._extended_value = (
+            self.emit.add(self.emit.splat(base, offsets.lanes), offsets),
+            i32(0),
+        )
         self._restate(_KIND, lsc.FLAT)
         self._restate(_ADDRESS_SIZE, 3)
         self._send_raw()
@@ -172,7 +187,9 @@ class Message:
             if index in legacy.STATELESS:
                 unit, size = legacy.block_read(descriptor)
                 return self._load_payload(self._first_address(8, i32(0), unit), size)
-            require(index == SLM_SURFACE or not is_simt(self._payload.kernel), "it names a pointer as a surface")
+            require(
+                index == SLM_SURFACE or not is_simt(self._payload.kernel), "it names a pointer as a surface"
+            )
             if self._unknown:
                 position = self._position_of(emit.or_(emit.and_(self._unknown, 0xFF), index))
                 self._restate(0, 0, 8)
@@ -210,7 +227,9 @@ class Message:
             return self._receive(registers.read(cells._replace(start=cells.start + offset.integer)))
         registers.before_indirect_access(payload.block, writes=False)
         own = emit.sub(offset, emit.mul(payload.thread_number(emit), payload.thread_bytes))
-        offset = emit.extreme("<", emit.select(emit.compare(offset, "<", payload.shared_bytes), offset, own), len(payload.block))
+        offset = emit.extreme(
+            "<", emit.select(emit.compare(offset, "<", payload.shared_bytes), offset, own), len(payload.block)
+        )
         place = emit.offset(registers.memory, emit.add(offset, cells.start))
         self._receive(emit.call_helper(Emitter.read, place, lanes_of(len(cells.distances), types.I32)))
 
@@ -219,7 +238,7 @@ class Message:
         return self._payload.memory(self.emit, "scratch", size + LONGEST_MESSAGE), size
 
     def _to_scratch(self, added: Value) -> None:
-        """Its surfaces are the only ones that a kernel finds by their state. The second holds private arrays."""
+        """A kernel finds only its two surfaces by their state. The second holds private arrays."""
         emit, slots = self.emit, self._payload.kernel.entries("per_thread_memory_buffers")
         first = sum(item["size"] for item in slots if item["type"] == "scratch" and not item.get("slot"))
         if self._extended_value.integer != 0 and first != self._scratch()[1]:
@@ -229,11 +248,16 @@ class Message:
         self._send_by_address(untraced(emit, self._scratch()[0]), added)
 
     def _spill(self, offset: Value, size: int) -> None:
-        """Or fill. No other thread sees this memory, and the source has no access that it stands for."""
+        """Or fill. No other thread sees this memory, and the source has no such access."""
         emit, (memory, end), type = self.emit, self._scratch(), lanes_of(size // 4, types.I32)
-        place = emit.offset(memory, emit.extreme("<", offset, end) if offset.integer is None else min(offset.unsigned or 0, end))
+        place = emit.offset(
+            memory,
+            emit.extreme("<", offset, end) if offset.integer is None else min(offset.unsigned or 0, end),
+        )
         enabled, lanes = self.thread.enabled(), self.instruction.lanes
-        enabled = enabled and (enabled if lanes == 1 else emit.shuffle(enabled, (n % lanes for n in range(size // 4))))
+        enabled = enabled and (
+            enabled if lanes == 1 else emit.shuffle(enabled, (n % lanes for n in range(size // 4)))
+        )
         if self.descriptor.returned:
             return self._receive(emit.call_helper(Emitter.read, place, type), enabled)
         source = self._data if self._data_registers() else Operand("r", number=self._address.number + 1)
@@ -266,14 +290,24 @@ class Message:
         return ones
 
     def _send_raw(self) -> None:
-        emit, descriptor, thread, size = self.emit, self.descriptor, self.thread, self.descriptor.register_bytes
+        emit, descriptor, thread, size = (
+            self.emit,
+            self.descriptor,
+            self.thread,
+            self.descriptor.register_bytes,
+        )
         plan = Plan(bool) if self._unknown else recognise(descriptor)
         enabled, data_registers = thread.enabled(), self._data_registers()
         sent = descriptor.registers(self._addresses.size) if self._addresses else descriptor.bits(28, 25)
-        require(not self._addresses or data_registers or descriptor.returned, "its data follows its addresses")
+        require(
+            not self._addresses or data_registers or descriptor.returned, "its data follows its addresses"
+        )
         only_addresses = data_registers or plan.sent == plan.addresses
         first_bytes = (plan.address_bytes if only_addresses else 0) or sent * size
-        counts, operands = [sent], [self._addresses or self._read(self._address, types.round_up(first_bytes, 4))]
+        counts, operands = (
+            [sent],
+            [self._addresses or self._read(self._address, types.round_up(first_bytes, 4))],
+        )
         if data_registers:
             counts.append(data_registers)
             operands.append(self._read(self._data, min(plan.data_bytes or _ALL, data_registers * size)))
@@ -281,7 +315,10 @@ class Message:
         if has_result := descriptor.returned and result and result.file != "null" and not plan.is_fence:
             assert result
             counts.append(descriptor.returned)
-            is_dense, whole = plan.data_bytes or plan.fills_result, plan.data_bytes or descriptor.returned * size
+            is_dense, whole = (
+                plan.data_bytes or plan.fills_result,
+                plan.data_bytes or descriptor.returned * size,
+            )
             old = undefined(types.vector(whole // 4, types.I32))
             operands.append(old if is_dense and not enabled else self._read(result, whole))
         elif descriptor.returned and not plan.is_fence:

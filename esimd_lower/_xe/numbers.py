@@ -35,7 +35,10 @@ def integer(thread: Thread, operand: Operand, bits: int) -> Value:
     require(not operand.type.is_float, f"it cannot take type {operand.type.name} beside integers")
     emit, value, is_signed = thread.emit, thread.read(operand), operand.type.is_signed
     if operand.is_absolute and is_signed:
-        value, is_signed = emit.select(emit.compare(value, "<", 0, signed=True), emit.negate(value), value), False
+        value, is_signed = (
+            emit.select(emit.compare(value, "<", 0, signed=True), emit.negate(value), value),
+            False,
+        )
     value = emit.resize(value, bits, signed=is_signed)
     return emit.negate(value) if operand.is_negated else value
 
@@ -97,10 +100,12 @@ def rounded(thread: Thread, compute: Callable[..., Value], *operands: Value | in
 
 
 def _in_mode(emit: Emitter, compute: Callable[..., Value], control: Value, *operands: Value | int) -> Value:
-    """LLVM knows one mode. Volatile accesses keep it from folding the operation, or moving it past a switch."""
+    """LLVM knows one mode. Volatile accesses keep it from folding the operation, or from moving it."""
     saved, wanted = emit.scratch(4), emit.scratch(4)
     emit.call("llvm.x86.sse.stmxcsr", types.VOID, saved)
-    mode = emit.and_(emit.lshr(constant(types.I32, _X86_MODES), emit.and_(emit.lshr(control, _ROUNDING - 1), 6)), 3)
+    mode = emit.and_(
+        emit.lshr(constant(types.I32, _X86_MODES), emit.and_(emit.lshr(control, _ROUNDING - 1), 6)), 3
+    )
     others = emit.and_(emit.read(saved, types.I32), ~(3 << _X86_ROUNDING))
     emit.write(wanted, emit.or_(others, emit.shl(mode, _X86_ROUNDING)))
     emit.call("llvm.x86.sse.ldmxcsr", types.VOID, wanted)
@@ -129,7 +134,9 @@ def bits_of(thread: Thread, number: Number, type: Type, saturates: bool) -> Valu
     require(type.bits >= 8, f"type {type.name} is unknown here")
     if not type.is_float:
         if types.is_float(value.type):
-            return genx(emit, "fptosi.sat" if type.is_signed else "fptoui.sat", types.integer(type.bits), value)
+            return genx(
+                emit, "fptosi.sat" if type.is_signed else "fptoui.sat", types.integer(type.bits), value
+            )
         if saturates:
             wide = emit.resize(value, 2 * max(value.bits, type.bits), signed=is_signed)
             low = -(1 << type.bits - 1) if type.is_signed else 0

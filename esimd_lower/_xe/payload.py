@@ -26,7 +26,11 @@ PRINT_BYTES, _ASSERTION_BYTES = 1 << 18, 1 << 14
 """For each thread."""
 
 _PADDING = 32  # of the cross-thread data
-_SIZES = {"local_size": "WorkgroupSize", "enqueued_local_size": "WorkgroupSize", "group_count": "NumWorkgroups"}
+_SIZES = {
+    "local_size": "WorkgroupSize",
+    "enqueued_local_size": "WorkgroupSize",
+    "group_count": "NumWorkgroups",
+}
 _SIZES |= {"global_size": "GlobalSize", "global_id_offset": "GlobalOffset"}
 _IMPLICIT_BYTES = 128  # ImplicitArgsV0 in the driver, which functions read in place of the payload
 _THREAD_NUMBER, _THREAD_COUNT = 8, 11  # bytes of r0
@@ -86,8 +90,15 @@ class Payload:
         _clear(registers, 0, layout.register_bytes)
         for name in ("cr", "sr", "msg"):  # all threads count as the first, since each has its own memory
             _clear(registers, layout.starts[name], 16)
-        dwords = {4: groups[0], _THREAD_NUMBER: emit.or_(number, emit.shl(threads, 24)), 24: groups[1], 28: groups[2]}
-        dwords |= dict.fromkeys((layout.execution_mask.start, layout.starts["sr"] + 8, layout.starts["sr"] + 12), mask)
+        dwords = {
+            4: groups[0],
+            _THREAD_NUMBER: emit.or_(number, emit.shl(threads, 24)),
+            24: groups[1],
+            28: groups[2],
+        }
+        dwords |= dict.fromkeys(
+            (layout.execution_mask.start, layout.starts["sr"] + 8, layout.starts["sr"] + 12), mask
+        )
         for start, value in dwords.items():
             _put(registers, start, value)
         self._fill_arguments(registers)
@@ -102,7 +113,9 @@ class Payload:
             if item["size"] and (value := self._argument(registers.emit, item)):
                 _put(registers, crossing + item["offset"], _cut(registers.emit, value, item["size"]))
         if self._inline:
-            _put(registers, self._layout.register_bytes, registers.read(Cells.row(crossing, self._inline // 4)))
+            _put(
+                registers, self._layout.register_bytes, registers.read(Cells.row(crossing, self._inline // 4))
+            )
         if self.implicit_bytes:
             _put(registers, self.block.start, self._implicit_arguments(registers.emit))
 
@@ -125,7 +138,9 @@ class Payload:
         if kind == "implicit_arg_buffer":
             return untraced(emit, emit.spill(self._implicit_arguments(emit)))
         if kind != "buffer_offset":  # from a surface's start to its pointer, which is nothing here
-            raise LoweringError(f"its binary wants the argument '{kind}' from the driver, which is unknown here")
+            raise LoweringError(
+                f"its binary wants the argument '{kind}' from the driver, which is unknown here"
+            )
         return None
 
     def _value(self, emit: Emitter, position: int, start: int, size: int) -> Value | None:
@@ -134,20 +149,28 @@ class Payload:
             return self.address_of(emit, position)
         size = min(size, given - start)
         type = types.vector(size // 4, types.I32) if size % 4 == 0 else types.vector(size, types.I8)
-        return emit.read(emit.offset(emit.function.parameters[position].value, start), type) if size > 0 else None
+        return (
+            emit.read(emit.offset(emit.function.parameters[position].value, start), type)
+            if size > 0
+            else None
+        )
 
     def _buffer_address(self, emit: Emitter, kind: str) -> Value:
         """The dword that says where the next record goes is the first, or comes after a size and flags."""
         is_for_printf = kind == "printf_buffer"
         memory = self.memory(emit, kind, PRINT_BYTES if is_for_printf else _ASSERTION_BYTES)
-        emit.write(memory, integers(types.I32, [4, PRINT_BYTES] if is_for_printf else [_ASSERTION_BYTES, 0, 12]))
+        emit.write(
+            memory, integers(types.I32, [4, PRINT_BYTES] if is_for_printf else [_ASSERTION_BYTES, 0, 12])
+        )
         return untraced(emit, memory)
 
     def _implicit_arguments(self, emit: Emitter) -> Value:
         def buffer(kind: str, setting: str) -> Value:
             return self._buffer_address(emit, kind) if self.kernel.setting(setting) else i64(0)
 
-        head = emit.or_(emit.shl(state.of_launch(emit, "dimensions"), 16), self.kernel.setting("simd_size") << 24)
+        head = emit.or_(
+            emit.shl(state.of_launch(emit, "dimensions"), 16), self.kernel.setting("simd_size") << 24
+        )
         members = [
             emit.or_(head, _IMPLICIT_BYTES),
             *(emit.resize(size, 32) for size in _sizes(emit, "WorkgroupSize")),
@@ -172,8 +195,8 @@ class Payload:
     def _id_rows(self, emit: Emitter, first: Value) -> list[Value]:
         """A row of words for each dimension, padded to whole registers. In ESIMD, just the three words."""
         if not is_simt(self.kernel):
-            ids = (emit.as_vector(emit.resize(id, 16)) for id in _sizes(emit, "LocalInvocationId"))
-            return [emit.padded(emit.join(list(ids)), 4)]
+            words = [emit.as_vector(emit.resize(id, 16)) for id in _sizes(emit, "LocalInvocationId")]
+            return [emit.padded(emit.join(words), 4)]
         lanes = max(self.kernel.setting("simd_size"), self._layout.register_bytes // 2)
         sizes = [emit.resize(size, 32) for size in _sizes(emit, "WorkgroupSize")]
         ids = emit.call_helper(_local_ids, lanes, first, sizes[0], sizes[1])
@@ -181,7 +204,9 @@ class Payload:
 
     def _fill_ids(self, registers: Registers, item: dict[str, Any], first: Value) -> None:
         if item["arg_type"] not in ("local_id", "packed_local_ids"):
-            raise LoweringError(f"its binary wants '{item['arg_type']}' for each thread, which is unknown here")
+            raise LoweringError(
+                f"its binary wants '{item['arg_type']}' for each thread, which is unknown here"
+            )
         start = self.block.start + self.shared_bytes + item["offset"]
         for row in self._id_rows(registers.emit, first):
             if start < self.block.stop:
@@ -199,12 +224,15 @@ def _local_ids(emit: Emitter, lanes: int, first: Value, width: Value, height: Va
     numbers = emit.add(emit.splat(first, lanes), integers(types.I32, range(lanes)))
     rows = quotient(numbers, width)
     z = quotient(rows, height)
-    x, y = (emit.sub(a, emit.mul(b, emit.splat(size, lanes))) for a, b, size in ((numbers, rows, width), (rows, z, height)))
+    x, y = (
+        emit.sub(a, emit.mul(b, emit.splat(size, lanes)))
+        for a, b, size in ((numbers, rows, width), (rows, z, height))
+    )
     return emit.resize(emit.join([x, y, z]), 16)
 
 
 def untraced(emit: Emitter, pointer: Value) -> Value:
-    """Its address. Machine code takes addresses apart, so the checks must not think that they can follow one."""
+    """Its address. Machine code takes addresses apart, so the checks must not try to follow it."""
     return emit.call_helper(_address, pointer)
 
 

@@ -40,7 +40,9 @@ def mark_polling_loops(memory: Value, blocks: Mapping[int, Summary], live: Mappi
         emit.call(hooks.SPIN, types.VOID, is_idle)
         if deciding[0].location and not emit.emitted[-1].debug:
             emit.emitted[-1].place_at(deciding[0].location)
-        for address in {address for item in inside for address in item.block.successors} if only_waits else ():
+        for address in (
+            {address for item in inside for address in item.block.successors} if only_waits else ()
+        ):
             if not header <= address <= end:
                 _at_start(blocks[address]).call(hooks.STOP_POLLING, types.VOID)
 
@@ -69,7 +71,9 @@ def _is_unchanged(emit: Emitter, memory: Value, runs: tuple[tuple[int, int], ...
     return emit.call_helper(_compare_and_keep, memory, before, runs)
 
 
-def _compare_and_keep(emit: Emitter, memory: Value, before: Value, runs: tuple[tuple[int, int], ...]) -> Value:
+def _compare_and_keep(
+    emit: Emitter, memory: Value, before: Value, runs: tuple[tuple[int, int], ...]
+) -> Value:
     is_same = TRUE
     for start, end in runs:
         now = emit.read(emit.offset(memory, start), types.vector(end - start, types.I8))

@@ -29,12 +29,16 @@ def code_addresses(binary: Zebin) -> dict[str, int]:
 
 def relocations_in(binary: Zebin, variable: Symbol) -> list[Relocation]:
     """With offsets from the variable's start."""
-    moved = (item._replace(offset=item.offset - variable.offset) for item in binary.relocations(variable.section))
+    moved = (
+        item._replace(offset=item.offset - variable.offset) for item in binary.relocations(variable.section)
+    )
     return [item for item in moved if 0 <= item.offset < variable.size]
 
 
 class Program:
-    def __init__(self, binary: Zebin, kernel: Kernel, device: Device, payload_offsets: tuple[int, int]) -> None:
+    def __init__(
+        self, binary: Zebin, kernel: Kernel, device: Device, payload_offsets: tuple[int, int]
+    ) -> None:
         """The offsets are those of the payload's cross-thread data, and from there to the threads' own."""
         self.binary, self.starts = binary, code_addresses(binary)
         self.instructions: dict[int, Instruction] = {}
@@ -59,7 +63,9 @@ class Program:
             self._load(symbol.section)
             return self.starts[symbol.section] + symbol.offset
         if not symbol.section and symbol.name not in self._given:
-            raise LoweringError(f"its machine code refers to '{symbol.name}', which the binary does not define")
+            raise LoweringError(
+                f"its machine code refers to '{symbol.name}', which the binary does not define"
+            )
         return None if symbol.section else self._given[symbol.name]
 
     def _load(self, section: str) -> None:

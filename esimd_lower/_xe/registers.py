@@ -1,8 +1,8 @@
 """The registers of a thread while one basic block is lifted.
 
 They live in memory, because an indirect operand can reach any of them. Within a block, what an instruction
-writes is handed straight to those that read it. It is stored at the block's end, and only if a later block may
-read it. So the code between two branches is in SSA form from the start, which LLVM would take long to find.
+writes is handed straight to those that read it. It is stored at the block's end, and only if a later block
+may read it. So the code between two branches is in SSA form from the start, which LLVM would be slow to find.
 """
 
 import itertools
@@ -117,7 +117,10 @@ class Registers:
         if len(picked) == 1:
             return picked[0]
         order = [lane for lanes in parts.values() for lane in lanes]
-        joined, indices = emit.join(list(map(emit.as_vector, picked))), sorted(range(len(order)), key=order.__getitem__)
+        joined, indices = (
+            emit.join(list(map(emit.as_vector, picked))),
+            sorted(range(len(order)), key=order.__getitem__),
+        )
         return joined if indices == list(range(len(order))) else emit.shuffle(joined, indices)
 
     def _from_halves(self, places: Sequence[int], size: int) -> Value:
@@ -127,7 +130,9 @@ class Registers:
     def _pick(self, value: Value, size: int, indices: list[int]) -> Value:
         count = value.size // size
         if (view := self._views.get((value, size))) is None:
-            view = self._views[value, size] = self.emit.bitcast(value, lanes_of(count, types.integer(8 * size)))
+            view = self._views[value, size] = self.emit.bitcast(
+                value, lanes_of(count, types.integer(8 * size))
+            )
         if indices == list(range(count)):
             return view
         if len(indices) == 1:

@@ -112,7 +112,9 @@ class Thread:
             return constant(lanes_of(lanes, type), operand.number)
         # The nibbles go to the words of the result, so a dword takes every other (ReduceExecSize.cpp in IGC).
         result, sign = self.instruction.result, 8 * operand.type.is_signed
-        step = max(result.type.size * (result.vstride or 1) // 2, 1) if result and result.file != "null" else 1
+        step = (
+            max(result.type.size * (result.vstride or 1) // 2, 1) if result and result.file != "null" else 1
+        )
         numbers = [(operand.number >> 4 * (lane * step % 8) & 0xF ^ sign) - sign for lane in range(lanes)]
         return integers(type, numbers) if lanes > 1 else constant(type, numbers[0])
 

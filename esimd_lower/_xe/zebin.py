@@ -69,7 +69,9 @@ class Kernel(NamedTuple):
 
 def kernels_in(ze_info: dict[str, Any]) -> dict[str, Kernel]:
     entries = ze_info.get("kernels") or []
-    counts = {item["name"]: len(item.get("args_info") or ()) for item in ze_info.get("kernels_misc_info") or ()}
+    counts = {
+        item["name"]: len(item.get("args_info") or ()) for item in ze_info.get("kernels_misc_info") or ()
+    }
     kernels = (Kernel(item["name"], item, counts.get(item["name"], 0)) for item in entries)
     return {kernel.name: kernel for kernel in kernels if kernel.name != _FUNCTIONS}
 
@@ -147,4 +149,6 @@ def patch(content: bytearray, relocation: Relocation, address: int) -> None:
     """`address` is the symbol's."""
     size = 8 if relocation.type == WHOLE_ADDRESS else 4
     number = address + relocation.addend >> 32 * (relocation.type == HIGH_HALF)
-    content[relocation.offset : relocation.offset + size] = (number % 2 ** (8 * size)).to_bytes(size, "little")
+    content[relocation.offset : relocation.offset + size] = (number % 2 ** (8 * size)).to_bytes(
+        size, "little"
+    )

@@ -65,14 +65,13 @@ def test_stated_device_limits_local_accessors():
     assert "::Large': 100000 bytes of SLM are asked for, and the limit is 65536" in done.stderr
 
 
-def test_gpu_code_without_its_spirv_is_refused(tmp_path):
+def test_gpu_code_without_its_spirv_runs_as_it_is(tmp_path):
     spirv_section, plain_section = (0xFF000009).to_bytes(4, "little"), (1).to_bytes(4, "little")
     content = SURFACES.executable().read_bytes()
     # ocloc keeps its SPIR-V input even with -exclude_ir. A section's type is followed by its empty flags.
     (tmp_path / "stripped").write_bytes(content.replace(spirv_section + bytes(16), plain_section + bytes(16)))
     (tmp_path / "stripped").chmod(0o755)
-    done = esimd_run(tmp_path / "stripped", "sub_buffer", status=1)
-    assert "holds only ahead-of-time GPU code" in done.stderr
+    assert esimd_run(tmp_path / "stripped", "sub_buffer").stdout == "PASS\n"
 
 
 def test_gpu_code_for_another_device_is_explained():

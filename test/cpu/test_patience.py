@@ -7,27 +7,17 @@ import time
 import pytest
 
 from esimd_lower._cpu import translator
-from esimd_lower._cpu.options import Options
-
-IMAGE = b"""
-target triple = "spir64-unknown-unknown"
-define spir_kernel void @_ZTS4Blur() "VCFunction" {
-  ret void
-}
-"""
 
 
 @pytest.mark.parametrize(
     ("connect", "seconds", "is_told"),
     [(os.openpty, 0.5, True), (os.pipe, 0.5, False), (os.openpty, 0, False)],
 )
-def test_only_a_terminal_hears_of_a_slow_translation(connect, seconds, is_told, monkeypatch, tmp_path):
+def test_only_a_terminal_hears_of_a_slow_translation(connect, seconds, is_told, monkeypatch):
     reader, writer = connect()
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(translator, "_STDERR", writer)
     monkeypatch.setattr(translator, "_PATIENCE_SECONDS", 0 if seconds else 600)
-    monkeypatch.setattr(translator, "translate", lambda _: time.sleep(seconds) or b"")
-    translator._kernel.__wrapped__((IMAGE,), "_ZTS4Blur", Options())
+    translator._patiently("_ZTS4Blur", lambda: time.sleep(seconds))
     is_ready = select.select([reader], [], [], 60 * is_told)[0]
     heard = os.read(reader, 200) if is_ready else b""
     os.close(reader), os.close(writer)

@@ -12,6 +12,8 @@ class Configuration(NamedTuple):
     checked: bool
     names_device: bool
     debug: bool = False
+    binary: bool = False
+    """It runs as machine code. One kernel that does not build would spoil its image, so each has its own."""
 
     def __str__(self):
         return ",".join(words[value] for words, value in zip(_WORDS, self, strict=True) if words[value])
@@ -30,11 +32,16 @@ class Configuration(NamedTuple):
         memory = ["-fno-sycl-esimd-force-stateless-mem"] * self.stateful
         return ("-O2" if self.optimised else "-O0", "-fp-model=precise", *memory, *["-g"] * self.debug)
 
+    @property
+    def splitting(self):
+        return ["-fsycl-device-code-split=per_kernel"] * self.binary
+
     def link_options(self, device):
         return [f"--esimd-device={device}"] * (self.ours and self.names_device)
 
     def run_options(self, device):
-        return ["--check=all"] * self.checked + [f"--device={device}"] * self.names_device
+        named = [f"--device={device}"] * (self.names_device or self.binary)
+        return ["--check=all"] * self.checked + named + ["--binary"] * self.binary
 
 
 _WORDS = (
@@ -44,6 +51,7 @@ _WORDS = (
     ("", "check"),
     ("", "device"),
     ("", "g"),
+    ("", "binary"),
 )
 _AXES = 5
 

@@ -16,6 +16,7 @@ def report(case, failure, configuration):
                 compiler,
                 *configuration.link_options(kernel.device),
                 *configuration.flags,
+                *configuration.splitting,
                 *source_flags([kernel]),
                 "failure.cpp -o failure",
             ]

@@ -61,11 +61,11 @@ class Runner:
         flags = *configuration.flags, *source_flags(case.kernel for case in cases)
         object_file = folder / f"kernels{''.join(flags)}.o"
         own = configuration.link_options(cases[0].kernel.device)
-        program = folder / f"{object_file.stem}-{configuration.ours}{''.join(own)}"
+        program = folder / f"{object_file.stem}-{configuration.ours}{configuration.binary}{''.join(own)}"
         linker = [self.commands / "esimd-c++", *own] if configuration.ours else icpx
         steps = {
             "compile error": (object_file, [*icpx, *flags, "-w", "-c", "kernels.cpp", "-Xarch_host", "-O0"]),
-            "link error": (program, [*linker, *flags, object_file]),
+            "link error": (program, [*linker, *flags, *configuration.splitting, object_file]),
         }
         for kind, (output, command) in steps.items():
             if not output.exists():

@@ -12,7 +12,9 @@ _ROW_BYTES = 24  # a line's site, its instructions and its messages
 
 def bind_hooks(translation: Translation) -> None:
     """What lifted code asks for becomes a call of the C: to wait, to print, to count and to give up."""
-    calls = translation.kernel.calls({hooks.SPIN, hooks.STOP_POLLING, hooks.TRAP, hooks.PRINT, hooks.EXECUTED})
+    calls = translation.kernel.calls(
+        {hooks.SPIN, hooks.STOP_POLLING, hooks.TRAP, hooks.PRINT, hooks.EXECUTED}
+    )
     _count(translation, [call for call in calls if call.callee == hooks.EXECUTED])
     for call in calls:
         emit = Emitter(before=call)

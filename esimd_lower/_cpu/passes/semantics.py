@@ -13,8 +13,12 @@ def lower_memory(translation: Translation) -> None:
     functions = translation.functions()
     admitted: apply.Admitted = {}
     checks, is_binary = translation.options.check, bool(translation.traits & Trait.IS_BINARY)
-    if kinds := [kind for kind, check in INSTRUMENTS.items() if check & checks and not (is_binary and check & NEED_IR)]:
-        kinds += [Stores] * bool(translation.options.mode is Mode.COMPARE or (is_binary and checks & Check.UNINIT))
+    if kinds := [
+        kind for kind, check in INSTRUMENTS.items() if check & checks and not (is_binary and check & NEED_IR)
+    ]:
+        kinds += [Stores] * bool(
+            translation.options.mode is Mode.COMPARE or (is_binary and checks & Check.UNINIT)
+        )
         kinds += [Traffic] * translation.options.profile
         admitted, translation.roots, traits = instrument(
             translation.kernel,

@@ -38,7 +38,10 @@ def _surface(send: Send) -> Value:
 
 def _place(send: Send, name: str, offsets: Value, unit: int = 1) -> dict[str, Value]:
     surface = _surface(send)
-    return {"surface": surface, name: send.in_slm(offsets, unit) if surface.integer == SLM_SURFACE else offsets}
+    return {
+        "surface": surface,
+        name: send.in_slm(offsets, unit) if surface.integer == SLM_SURFACE else offsets,
+    }
 
 
 def _has_header(descriptor: Descriptor, wanted: bool) -> None:
@@ -76,7 +79,9 @@ def _block_by_address(descriptor: Descriptor, stem: str) -> Plan:
     return _block(descriptor, stem + ".unaligned" * (kind == _UNALIGNED), OWORD << (kind == _DOUBLE_OWORDS))
 
 
-def _lanes(descriptor: Descriptor, stem: str, lanes: int, rows: int, slot: str = types.I32, **fixed: int) -> Plan:
+def _lanes(
+    descriptor: Descriptor, stem: str, lanes: int, rows: int, slot: str = types.I32, **fixed: int
+) -> Plan:
     """A gather or scatter. The data follows the offsets or addresses."""
     _has_header(descriptor, False)
     by_address, places = stem.startswith(("svm", "lsc")), descriptor.rows(rows, lanes, types.store_size(slot))
@@ -95,7 +100,11 @@ def _lanes(descriptor: Descriptor, stem: str, lanes: int, rows: int, slot: str =
     def store(send: Send) -> None:
         send.message(stem, types.VOID, **operands(send), values=send.sent(first, slot, places))
 
-    return Plan(store, first + registers) if "scatter" in stem or "store" in stem else Plan(load, first, registers)
+    return (
+        Plan(store, first + registers)
+        if "scatter" in stem or "store" in stem
+        else Plan(load, first, registers)
+    )
 
 
 def _bytes(descriptor: Descriptor, stem: str) -> Plan:
@@ -154,7 +163,11 @@ def _atomic(descriptor: Descriptor, memory: str, *, of_floats: bool = False, of_
 
     require(descriptor.bits(13) == bool(descriptor.returned), "its length and its bit for a result disagree")
     last = descriptor.registers(lanes * size)  # an operand may end without the padding of its last row
-    sent = first + (count - 1) * registers + last if count else descriptor.registers(lanes * (DWORD << by_address))
+    sent = (
+        first + (count - 1) * registers + last
+        if count
+        else descriptor.registers(lanes * (DWORD << by_address))
+    )
     plan = Plan(lambda send: send.receive(slot, range(lanes), partial(update, send)), sent, is_atomic=True)
     return plan._replace(returned=last * descriptor.bits(13), data_padding=registers - last)
 
@@ -178,7 +191,12 @@ def _media(descriptor: Descriptor, stem: str) -> Plan:
 
 def _fence(descriptor: Descriptor, _: str) -> Plan:
     memory = SLM_FENCE if descriptor.bits(7, 0) == SLM_SURFACE else 0
-    return Plan(lambda send: send.message("lsc.fence", memory=memory, scope=_GPU_SCOPE), 1, ignored=0x8_3F00, is_fence=True)
+    return Plan(
+        lambda send: send.message("lsc.fence", memory=memory, scope=_GPU_SCOPE),
+        1,
+        ignored=0x8_3F00,
+        is_fence=True,
+    )
 
 
 _TYPES: dict[tuple[int, int], tuple[Callable[[Descriptor, str], Plan], str]] = {

@@ -4,6 +4,7 @@ void judge_store(struct item *item, struct message *message, const int64_t *fact
   (void)facts;
   FOR_EACH_LANE(access) {
     if (!is_placed(access.extent) || is_slm(access.extent) || !clip(&access)) continue;
-    if (item->launch->shadow) mark_shadow(NULL, (uintptr_t)real_address(&access, access.address), access.bytes, 0);
+    if (item->launch->shadow)
+      mark_shadow(NULL, (uintptr_t)real_address(&access, access.address), access.bytes, 0);
   }
 }

@@ -62,7 +62,8 @@ const struct code *code_of(struct image *image, struct outline *kernel, enum way
   take_lock(&kernel->lock);
   if (!own->answer.data) {
     char *key = format("%s %s %d %s", image->digest.data, image->target.options, way, kernel->symbol);
-    own->answer = translate(&image->target, kernel->symbol, way, image->inputs, (struct bytes){key, strlen(key)});
+    own->answer =
+        translate(&image->target, kernel->symbol, way, image->inputs, (struct bytes){key, strlen(key)});
     free(key);
   }
   struct bytes rest = own->answer, error = read_string(&rest);

@@ -52,7 +52,9 @@ static cl_int complete(struct command *command, struct kernel *kernel, struct ra
   if (status != CL_SUCCESS) return status;
   for (uint32_t i = 0; i < command->argument_count; i++)
     if (!kernel->is_set[i]) return CL_INVALID_KERNEL_ARGS;
-  if (!(command->code = code_of(kernel->image, kernel->outline, kernel->image->is_binary ? WAY_BINARY : WAY_IR))) return KERNEL_REFUSED;
+  if (!(command->code =
+            code_of(kernel->image, kernel->outline, kernel->image->is_binary ? WAY_BINARY : WAY_IR)))
+    return KERNEL_REFUSED;
   command->slm_size = lay_out_slm(command);
   command->slm_limit = settings.device ? settings.gpu.slm_bytes : SLM_WINDOW;
   if ((status = check_slm_size(command->name, command->slm_size)) != CL_SUCCESS) return status;

@@ -42,15 +42,16 @@ static const char *setting(const char *name) {
 }
 
 static void read_settings(void) {
-  const char *check = getenv("ESIMD_RUN_CHECK"), *mode = getenv("ESIMD_RUN_MODE"), *facts = getenv("ESIMD_RUN_GPU");
+  const char *check = getenv("ESIMD_RUN_CHECK"), *mode = getenv("ESIMD_RUN_MODE"),
+             *facts = getenv("ESIMD_RUN_GPU");
   struct gpu *gpu = &settings.gpu;
   settings.device = setting("ESIMD_RUN_DEVICE");
   settings.is_debugged = setting("ESIMD_RUN_DEBUG");
   settings.standby = setting("ESIMD_RUN_STANDBY");
   settings.seed = setting("ESIMD_RUN_SEED");
-  settings.target =
-      (struct target){setting("ESIMD_RUN_PYTHON"), setting("ESIMD_RUN_OPTIONS"), setting("ESIMD_RUN_CACHE"),
-                      setting("ESIMD_RUN_FINDINGS"), check ? atoi(check) : CHECK_NOTHING, mode ? atoi(mode) : MODE_IR};
+  settings.target = (struct target){setting("ESIMD_RUN_PYTHON"),         setting("ESIMD_RUN_OPTIONS"),
+                                    setting("ESIMD_RUN_CACHE"),          setting("ESIMD_RUN_FINDINGS"),
+                                    check ? atoi(check) : CHECK_NOTHING, mode ? atoi(mode) : MODE_IR};
   if (!settings.target.python || !settings.target.folder || !facts ||
       sscanf(facts, "%31s %u %u %lu %u %zu %zu %zu %zu", gpu->name, &gpu->ip_version, &gpu->pci_id,
              &gpu->slm_bytes, &gpu->has_double, &gpu->smallest_sub_group, &gpu->threads[0], &gpu->threads[1],

@@ -40,8 +40,12 @@ struct image *build_image(const struct target *target, cl_context context, const
   struct image *image = allocate(1, sizeof *image);
   image->references = 1;
   image->context = context;
-  image->target = (struct target){copy_text(target->python), copy_text(target->options),
-                                  copy_text(target->cache_prefix), copy_text(target->folder), target->check, target->mode};
+  image->target = (struct target){copy_text(target->python),
+                                  copy_text(target->options),
+                                  copy_text(target->cache_prefix),
+                                  copy_text(target->folder),
+                                  target->check,
+                                  target->mode};
   append_string(&image->inputs, options, strlen(options));
   for (unsigned i = 0; i < count; i++) append_string(&image->inputs, inputs[i].data, inputs[i].size);
   struct bytes key = copy_bytes(target->options, strlen(target->options) + 1);

@@ -107,7 +107,8 @@ static cl_int set_argument(struct kernel *kernel, cl_uint index, size_t size, co
     return argument->size = size, value ? CL_INVALID_ARG_VALUE : CL_SUCCESS;
   if (argument->kind == ARGUMENT_VALUE && kernel->image->is_binary) { /* which may use only its start */
     if (!value) return argument->size ? CL_INVALID_ARG_VALUE : CL_SUCCESS;
-    memcpy(memset(kernel->values + argument->address, 0, argument->size), value, size < argument->size ? size : argument->size);
+    memcpy(memset(kernel->values + argument->address, 0, argument->size), value,
+           size < argument->size ? size : argument->size);
     return CL_SUCCESS;
   }
   if (size != (argument->kind == ARGUMENT_VALUE ? argument->size : sizeof(cl_mem)))

@@ -36,7 +36,7 @@ struct command {
   uint64_t task; /* see checks/timeline.c */
   uint64_t seed;
   bool is_shuffled, runs_alone; /* the second: on one thread, and on fibers */
-  bool is_rerun; /* of a launch that is compared, which must leave no trace */
+  bool is_rerun;                /* of a launch that is compared, which must leave no trace */
   void *context;
   struct argument *arguments; /* without the addresses of buffers */
   char *values;

@@ -11,7 +11,7 @@ struct program {
   struct record record;
   struct bytes spirv; /* or a GPU binary, if that is to run as it is */
   bool is_ours, has_large_registers;
-  char *options; /* with which it was compiled */
+  char *options;       /* with which it was compiled */
   struct image *image; /* null until it is built */
 };
 
@@ -48,8 +48,9 @@ static cl_program create_from_binary(cl_context context, cl_uint count, const cl
   static const char large[] = "grf_count:       256"; /* in its .ze_info */
   struct bytes spirv = settings.target.mode == MODE_IR ? spirv_in_gpu_binary(binary) : (struct bytes){0};
   cl_program handle =
-      spirv.size ? create_from_spirv(context, spirv.data, spirv.size, error)
-                 : add_own_program(context, (struct program){.spirv = copy_bytes(binary.data, binary.size)}, error);
+      spirv.size
+          ? create_from_spirv(context, spirv.data, spirv.size, error)
+          : add_own_program(context, (struct program){.spirv = copy_bytes(binary.data, binary.size)}, error);
   struct program *program = find_record(handle);
   if (program) program->has_large_registers = memmem(binary.data, binary.size, large, strlen(large));
   for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = handle ? CL_SUCCESS : CL_INVALID_BINARY;
@@ -91,7 +92,8 @@ static cl_context context_of(cl_program handle) {
   return context;
 }
 
-static struct image *build_or_refuse(cl_context context, const char *options, const struct bytes *inputs, unsigned count) {
+static struct image *build_or_refuse(cl_context context, const char *options, const struct bytes *inputs,
+                                     unsigned count) {
   bool needs_options = options && settings.target.mode != MODE_IR;
   struct image *image = build_image(&settings.target, context, needs_options ? options : "", inputs, count);
   if (*image->error) refuse(image->error);
@@ -145,7 +147,8 @@ static cl_program link_own(cl_context context, cl_uint count, const cl_program *
     }
     images[i] = input->spirv;
     is_large |= input->has_large_registers;
-    if (input->options) append(&all_options, " ", 1), append(&all_options, input->options, strlen(input->options));
+    if (input->options)
+      append(&all_options, " ", 1), append(&all_options, input->options, strlen(input->options));
   }
   append(&all_options, "", 1);
   struct image *image = build_or_refuse(context, all_options.data, images, count);

@@ -1,5 +1,6 @@
 /* What machine code leaves in the buffers of `printf` and of `assert`: for each call a pointer to its format,
-   and then each argument after a dword with its type. The driver would print them when the kernel has ended. */
+   and then each argument after a dword with its type. The driver would print them when the kernel has ended.
+ */
 #include <stdio.h>
 #include <string.h>
 
@@ -27,7 +28,8 @@ static void print_value(char *conversion, enum type type, uint64_t bits) {
   char letter = conversion[end];
   if (type == FLOAT) printf(conversion, (double)*(float *)memcpy(&(float){0}, &bits, 4));
   else if (type == DOUBLE) printf(conversion, *(double *)memcpy(&(double){0}, &bits, 8));
-  else if (letter == 's' || letter == 'p') printf(conversion, letter == 'p' || size_of(type) == 8 ? (void *)bits : "");
+  else if (letter == 's' || letter == 'p')
+    printf(conversion, letter == 'p' || size_of(type) == 8 ? (void *)bits : "");
   else if (type == LONG) sprintf(conversion + end, "l%c", letter), printf(conversion, bits);
   else printf(conversion, type == BYTE ? (int8_t)bits : type == SHORT ? (int16_t)bits : (int)bits);
 }
@@ -60,7 +62,8 @@ void print_buffer(struct item *item, const char *buffer, uint32_t size) {
       text += text[length] ? length : 0;
     }
   funlockfile(stdout);
-  if (used > size) fprintf(stderr, "esimd-run: a thread has printed more than its %u bytes, and the rest is lost\n", size);
+  if (used > size)
+    fprintf(stderr, "esimd-run: a thread has printed more than its %u bytes, and the rest is lost\n", size);
 }
 
 /* Its arguments start with the file and the line, and end with the condition. */
