@@ -29,7 +29,7 @@ def cache_prefix(options: Options) -> str:
     """The folder and the start of each entry's name; empty if nothing is to be cached."""
     identity = translator_identity()
     if options.mode is not Mode.IR:
-        identity = cache.key(identity, toolchain.identity(toolchain.ocloc()))[: len(identity)]
+        identity = cache.key(identity, toolchain.back_end_identity())[: len(identity)]
     with contextlib.suppress(OSError):  # a cache that cannot be used only costs time
         return "" if options.is_watched else f"{cache.folder(TRANSLATIONS)}/{identity}-"
     return ""

@@ -52,7 +52,7 @@ def _built(build: Build, device: Device, named: str | None) -> bytes:
         sources = (spirv.translate(spirv.assemble(llvm21_text(module))),)
     options = " ".join(flags)
     try:
-        entry = cache.key(toolchain.identity(toolchain.ocloc()), device.ip, options, *sources)
+        entry = cache.key(toolchain.back_end_identity(), device.ip, options, *sources)
         return cache.cached("binaries", entry, lambda: ocloc.build_with(sources[0], device.ip, options))
     except LoweringError as error:
         error.message = f"the GPU's compiler cannot build it for {device.name}: {error.message}"
