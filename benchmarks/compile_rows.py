@@ -40,7 +40,7 @@ def lowering() -> Iterator[Row]:
         ours, peer = median_costs(
             [_ours(module), [toolchain.dpcpp_tool("sycl-post-link"), *flags, module]], rounds=7
         )
-        yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 5)
+        yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 7)
         yield Row(f"{name}: CPU time", ours.cpu_seconds, peer.cpu_seconds, "s")
         yield Row(f"{name}: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 5)
 

@@ -37,8 +37,6 @@ def summary(outcome: Outcome, checks: Check) -> Iterator[str]:
     if findings:
         kinds = {"error": errors, "warning": len(findings) - errors}
         yield " and ".join(counted(count, noun) for noun, count in kinds.items() if count)
-        occurrences = sum(finding.count for finding in findings)
-        yield f"{counted(len(findings), 'finding')}, {counted(occurrences, 'occurrence')} in total"
 
 
 def as_json(outcome: Outcome, checks: Check) -> bytes:

@@ -97,7 +97,9 @@ def test_total_comes_last():
     done = run_cases(OPTIMISED, "faulty")
     counts = [finding["count"] for finding in done.report["findings"]]
     assert (done.report["total"], done.report["occurrences"]) == (len(counts), sum(counts))
-    assert done.stderr.endswith(f"esimd-run: {len(counts)} findings, {sum(counts)} occurrences in total\n")
+    assert done.stderr.endswith(
+        f"esimd-run: {done.report['errors']} errors and {done.report['warnings']} warnings\n"
+    )
 
 
 def test_without_debug_information_it_says_to_add_g():

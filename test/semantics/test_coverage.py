@@ -6,11 +6,10 @@ import pytest
 
 from esimd_lower._cpu.passes.refusals import KNOWN
 from esimd_lower._errors import LoweringError
-from esimd_lower._genx.intrinsics import MESSAGES
+from esimd_lower._genx.intrinsics import GENX, MESSAGES
 from esimd_lower._genx.sends.restating import STEMS
 from esimd_lower._ir import Module
 from esimd_lower._semantics import apply
-from esimd_lower.passes.rules import emitted_stems
 from semantics import test_builtins, test_work_items
 
 # They need the whole kernel or launch, so passes replace them; see test/cpu.
@@ -30,7 +29,7 @@ FAMILIES = (
 
 
 def test_each_emitted_intrinsic_has_semantics():
-    assert emitted_stems() - KNOWN - set(STEMS) == {
+    assert set(GENX) - KNOWN - set(STEMS) == {
         *OF_THE_LAUNCH,
         "biased.rounding.hf8",
     }  # the latter is refused

@@ -51,8 +51,3 @@ def rule_for(name: str, signature: Signature) -> Rule:
     raise LoweringError(
         f"it has {len(signature.parameters)} arguments, not ({', '.join(named[-1].args.split())})"
     )
-
-
-def emitted_stems() -> set[str]:
-    """Every GenX intrinsic that lowered code can call."""
-    return set(genx.GENX)
