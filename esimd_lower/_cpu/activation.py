@@ -25,6 +25,10 @@ def translator_identity() -> str:
     return cache.key(cache.source_identity(), *tools, cache.processor())[:24]
 
 
+_RUNTIME_SLM_BYTES = 256 << 10
+"""What the CPU runtime gives an ordinary kernel, unless it is told otherwise."""
+
+
 def cache_prefix(options: Options) -> str:
     """The folder and the start of each entry's name; empty if nothing is to be cached."""
     identity = translator_identity()
@@ -54,6 +58,8 @@ def environment(
         "ASAN_OPTIONS": f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}",
     }
     inherited = os.environ | (preloading if options.check or "LD_PRELOAD" in os.environ else {})
+    if options.device and gpu.slm_bytes > _RUNTIME_SLM_BYTES:
+        inherited["CL_CONFIG_CPU_FORCE_LOCAL_MEM_SIZE"] = f"{gpu.slm_bytes >> 10}KB"
     return inherited | {
         "ESIMD_RUN_CACHE": cache_prefix(options),
         "ESIMD_RUN_CHECK": str(int(options.check)),

@@ -45,6 +45,7 @@ class Device(NamedTuple):
     esimd_group_sizes: tuple[int, int]
     """The largest, with 128 and with 256 registers. Up to arl-h this assumes 16 EUs in a sub-slice."""
     ordinary_group_size: int
+    """From bmg on, the driver without hardware states 2048, and then holds each kernel to this."""
     features: frozenset[Feature]
 
     @property
@@ -100,8 +101,8 @@ _MTL = (64, 32, (128, 64), 1024, _LPG)
 _ARL = (64, 32, (128, 64), 1024, _LPG | _DPAS | {Feature.DPASW})
 _PVC = (128, 64, (128, 64), 1024, _HPC | _LPG)
 _PVC_VG = (128, 64, (128, 64), 1024, _WIDE | _LPG)
-_BMG = (128, 64, (64, 64), 2048, _XE2)
-_PTL = (128, 64, (64, 32), 2048, _XE2 | {Feature.FP8})
+_BMG = (128, 64, (64, 64), 1024, _XE2)
+_PTL = (128, 64, (64, 32), 1024, _XE2 | {Feature.FP8})
 
 # fmt: off
 DEVICES = {device.name: device for device in (
@@ -132,8 +133,8 @@ DEVICES = {device.name: device for device in (
     _part("wcl", "wcl wcl-a1 30.3.1", "wcl-a0", "30.3.0", 0xFD80, *_PTL),
     _part("nvl-s", "nvl-s nvl-hx nvl-ul nvl-s-b0", "nvl-s-a0 30.4.0", "30.4.4", 0xD740, *_PTL),
     _part("nvl-u", "nvl-u nvl-h nvl-u-b0", "nvl-u-a0 nvl-u-a1 30.5.0 30.5.1", "30.5.4", 0xD741, *_PTL),
-    _part("nvl-p", "nvl-p nvl-p-b0", "nvl-p-a0 35.10.0", "35.10.4", 0xD750, 192, 64, (64, 32), 2048, _XE3P),
-    _part("cri", "cri cri-a0", "", "35.11.0", 0x674C, 384, 64, (64, 64), 2048, _XE3P),
+    _part("nvl-p", "nvl-p nvl-p-b0", "nvl-p-a0 35.10.0", "35.10.4", 0xD750, 192, 64, (64, 32), 1024, _XE3P),
+    _part("cri", "cri cri-a0", "", "35.11.0", 0x674C, 384, 64, (64, 64), 1024, _XE3P),
 )}
 # fmt: on
 DEFAULT_DEVICE = "dg2"

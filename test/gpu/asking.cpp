@@ -1,4 +1,4 @@
-// Usage: asking [SIZE normal|large|slm|ordinary]...
+// Usage: asking [SIZE normal|large|slm|ordinary|stated]...
 // Prints what the device says of itself, or whether it accepts a group, or SLM, of each size.
 #include <iostream>
 #include <sycl/ext/intel/esimd.hpp>
@@ -20,7 +20,26 @@ struct Roomy : Meeting {
   auto get(ox::properties_tag) const { return ox::properties{sycl::ext::intel::experimental::grf_size<256>}; }
 };
 
+// A reduction, which takes its group size from the device, and then the largest group with all of the SLM.
+void use_stated_limits(sycl::queue &queue, size_t size) {
+  int *sum = sycl::malloc_shared<int>(1, queue);
+  *sum = 0;
+  queue.parallel_for(sycl::range(size), sycl::reduction(sum, sycl::plus<>()), [](auto, auto &part) { part += 1; }).wait();
+  size_t group = queue.get_device().get_info<info::max_work_group_size>();
+  size_t last = queue.get_device().get_info<info::local_mem_size>() - 1;
+  queue.submit([&](sycl::handler &handler) {
+    sycl::local_accessor<char> shared(last + 1, handler);
+    handler.parallel_for(sycl::nd_range<1>(group, group), [=](sycl::nd_item<1> item) {
+      if (item.get_local_id(0) == group - 1) shared[last] = 1;
+      sycl::group_barrier(item.get_group());
+      if (item.get_local_id(0) == 0) *sum += shared[last];
+    });
+  }).wait();
+  std::cout << "sum " << *sum << ' ';
+}
+
 void launch(sycl::queue &queue, size_t size, const std::string &how) {
+  if (how == "stated") return use_stated_limits(queue, size);
   int *out = sycl::malloc_device<int>(4096, queue);
   queue.submit([&](sycl::handler &handler) {
     if (how == "large") return handler.parallel_for(sycl::nd_range<1>(size, size), Roomy{{out}});

@@ -19,9 +19,7 @@ static cl_int reject(cl_int code, const char *name, char *problem) {
 }
 
 cl_int check_group_size(const struct kernel *kernel, const char *name, size_t size) {
-  enum { MOST_ORDINARY = 1024 }; /* Xe2 says 2048 of the device, and still holds each kernel to this */
   size_t most = largest_group(kernel, size);
-  if (!kernel && most > MOST_ORDINARY) most = MOST_ORDINARY;
   if (size <= most) return CL_SUCCESS;
   return reject(CL_INVALID_WORK_GROUP_SIZE, name,
                 format("a group has %zu work-items, but %s allows it %zu%s", size, settings.device, most,
