@@ -20,7 +20,7 @@ ACCESSOR_FLAGS = "kernel_arg_accessor_ptr"
 
 _LIST = "!genx.kernels"
 _GENERAL, _SURFACE = 0, 2
-_IMAGE_TYPES = ("image1d_t", "image2d_t", "image3d_t")
+_IMAGE_TYPES = {"image1d_t", "image2d_t", "image3d_t"}
 # The slots of a kernel's node that carry information; the rest are constant.
 _KINDS, _SLM_BYTES, _DESCRIPTORS, _NAMED_BARRIERS = 2, 3, 6, 7
 _COUNT_LIMIT = 1 << 31  # counts are stored as `i32`, which LLVM's users read as signed
@@ -83,9 +83,7 @@ def accessor_flags(listing: Listing, kernel: Function) -> list[bool]:
 def _image_types(listing: Listing, kernel: Function) -> dict[int, str]:
     """Older front ends pass images as pointers, and only `!kernel_arg_type` tells."""
     spelled = listing.metadata.strings(kernel.attachment("kernel_arg_type"))
-    return {
-        index: text for index, text in enumerate(spelled) if text and any(t in text for t in _IMAGE_TYPES)
-    }
+    return {index: text for index, text in enumerate(spelled) if text and _IMAGE_TYPES & set(text.split())}
 
 
 def buffer_accessors(listing: Listing, kernel: Function) -> list[int]:

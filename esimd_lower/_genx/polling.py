@@ -8,7 +8,9 @@ from esimd_lower._genx.operations import Barrier, Effect, Fence, MemoryOp
 from esimd_lower._ir import Block, Function, Instruction, flow
 
 _ATTEMPTS = ("load", "xchg", "cmpxchg", "or", "and")  # done again, they change nothing more
-_CLOCKS = ("timestamp", "Clock")
+_CLOCKS = ("__spirv_ReadClockKHR",)
+_STEPS = {"getelementptr", "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr"}
+_STEPS |= {"rol", "ror", "fadd", "fsub", "fmul", "fdiv", "llvm.fma", "llvm.fmuladd"}
 
 
 class PollingLoop(NamedTuple):
@@ -46,7 +48,7 @@ def polling_loops(function: Function) -> Iterator[PollingLoop]:
         reads = _feeding(sure, branches, users) + _feeding(likely, exits, users)
         if reads:
             changing = [phi for phi in inside if phi.opcode == "phi" and _counts(phi, users)]
-            changing += (item for item in inside if any(word in item.stem for word in _CLOCKS))
+            changing += (item for item in inside if item.stem in _CLOCKS)
             only_waits = not (
                 branches & flow.dependents(changing, users)
                 or any(isinstance(op, Barrier) for _, op in operations)
@@ -71,7 +73,7 @@ def _feeding(
 def _counts(phi: Instruction, users: dict[str, list[Instruction]]) -> bool:
     """Whether it is computed from its own last value, as is the counter of a limited number of tries."""
     following = flow.dependents(users.get(phi.value.text, ()), users)
-    return phi in following and any(item.opcode in ("add", "sub", "getelementptr") for item in following)
+    return phi in following and any(item.operation in _STEPS for item in following)
 
 
 def _changes_nothing_more(op: MemoryOp) -> bool:

@@ -17,7 +17,7 @@ from esimd_lower.passes.options import Options
 from esimd_lower.passes.order import LOWERING
 from esimd_lower.passes.pipeline import run_pipeline, unlowered_names
 
-_KNOWN_TO_BACK_END = ("llvm.", "__spirv_")
+_KNOWN_TO_BACK_END = ("llvm.", "__spirv_", "__builtin_")
 # The libraries that `icpx -fsycl` links into device code, in its order.
 _MATH_LIBRARIES = ("complex", "complex-fp64", "cmath", "cmath-fp64", "imf", "imf-fp64", "imf-bf16")
 _LIBRARIES = (
@@ -88,7 +88,9 @@ def _translated(module: Module) -> bytes:
 
 
 def _is_undefined(name: str, is_definition: bool = False) -> bool:
-    is_provided = base_name(name).startswith(_KNOWN_TO_BACK_END) or "__builtin_" in name or name == "printf"
+    is_provided = (
+        base_name(name).removeprefix("__regcall3__").startswith(_KNOWN_TO_BACK_END) or name == "printf"
+    )
     return not is_definition and not is_provided
 
 

@@ -1,5 +1,6 @@
 """From an instruction back to the user's source and kernel."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,16 @@ from esimd_lower._ir.names import readable
 from esimd_lower._ir.syntax import quote, split
 from esimd_lower._ir.values import Value
 
-_LIBRARY_PATH = re.compile(r"(^|/)(include/(sycl|CL|std|c\+\+)|libdevice|torch/include)/")
+# The folders of the libraries, each with files of which it holds one.
+_LANDMARKS = {
+    "include/sycl": ("sycl.hpp", "esimd_check.hpp"),
+    "include/CL": ("cl.h", "sycl.hpp"),
+    "include/std": ("experimental",),
+    "include/c++": (".",),
+    "libdevice": ("device.h",),
+    "torch/include": ("ATen", "c10"),
+}
+_LIBRARY_PATH = re.compile(rf"(?<![^/])({'|'.join(map(re.escape, _LANDMARKS))})/")
 
 
 class Frame(NamedTuple):
@@ -34,7 +44,15 @@ class Frame(NamedTuple):
 
 
 def is_library(directory: str, file: str) -> bool:
-    return bool(_LIBRARY_PATH.search(os.path.normpath(os.path.join(directory, file))))
+    path = os.path.normpath(os.path.join(directory, file))
+    return any(_holds_library(path[: found.end()], found[1]) for found in _LIBRARY_PATH.finditer(path))
+
+
+@functools.cache
+def _holds_library(folder: str, name: str) -> bool:
+    """A project may have a folder of that name too. One of another machine is taken at its name."""
+    landmarks = (os.path.join(folder, file) for file in _LANDMARKS[name])
+    return not (os.path.isabs(folder) and os.path.isdir(folder)) or any(map(os.path.exists, landmarks))
 
 
 def frames(metadata: Metadata, location: str | None) -> list[Frame]:

@@ -345,7 +345,8 @@ REPORT_UNDEFINED = _host(
 MARK_SHADOW = _host("mark_shadow", U64, U64, U32)  # address, size, code
 COPY_SHADOW = _host("copy_shadow", U64, U64, U64)  # target, source, size
 JUDGE_SHADOW = _host("judge_shadow", _SITE, U32, pointer("const uint64_t"), STRING, U32, U64)  # kind, lanes
-JUDGE_NUMBERS = _host("judge_numbers", _SITE, NUMBERS.pointer, U32)  # the result, and the operands
+# The result and the operands, their number, and whether the operation is lane-wise.
+JUDGE_NUMBERS = _host("judge_numbers", _SITE, NUMBERS.pointer, U32, U32)
 NOTE_STORED_NUMBERS = _host("note_stored_numbers")
 NOTE_ACQUIRE = _host("note_acquire")
 # Kind, lanes, bytes of an element, the vector's length, each lane's index, whether it is outside.

@@ -111,7 +111,7 @@ for _letter in "su":
         _formula(f"{OPENCL}{_letter}_{_name}", _compute)
 
 
-@semantics("__spirv_Dot")
+@semantics("__spirv_Dot", is_lanewise=False)
 def dot(emit: Emitter, _: str, left: Value, right: Value) -> Value:
     products = emit.fmul(left, right)
     return reduce(emit.fadd, (emit.lane(products, lane) for lane in range(left.lanes)))

@@ -2,6 +2,7 @@
 
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import constant
+from esimd_lower._native.abi import Format
 from esimd_lower._semantics.integers import limits
 from esimd_lower._semantics.rules import semantics
 
@@ -26,13 +27,13 @@ def from_bfloat(emit: Emitter, value: Value) -> Value:
     return emit.as_float(emit.shl(emit.resize(value, 32), _BFLOAT_DROPS))
 
 
-@semantics("bf.cvt __spirv_ConvertFToBF16INTEL __spirv_ConvertBF16ToFINTEL")
+@semantics("bf.cvt __spirv_ConvertFToBF16INTEL __spirv_ConvertBF16ToFINTEL", converts=Format.BF16)
 def convert_bfloat(emit: Emitter, _: str, value: Value) -> Value:
     """A `half` here holds the bits of a bfloat16."""
     return from_bfloat(emit, value) if value.bits == 16 else to_bfloat(emit, value)
 
 
-@semantics("tf32.cvt __spirv_RoundFToTF32INTEL")
+@semantics("tf32.cvt __spirv_RoundFToTF32INTEL", converts=Format.FLOAT)
 def to_tf32(emit: Emitter, _: str, value: Value) -> Value:
     """Denormals are flushed to zero."""
     value = emit.resize_float(value, 32)

@@ -62,17 +62,17 @@ def multiply_add(emit: Emitter, result: str, c: Value, b: Value, a: Value, shape
     return emit.call_shared(_multiply_add, of_a, of_b, rows, result, a, b, c)
 
 
-@semantics("dpas2", constants=_SHAPE)
+@semantics("dpas2", constants=_SHAPE, is_lanewise=False)
 def accumulate(emit: Emitter, result: str, c: Value, b: Value, a: Value, *settings: int) -> Value:
     return multiply_add(emit, result, c, b, a, Shape.of(*settings[:4]))
 
 
-@semantics("dpas.nosrc0", constants="info")
+@semantics("dpas.nosrc0", constants="info", is_lanewise=False)
 def multiply(emit: Emitter, result: str, b: Value, a: Value, settings: int) -> Value:
     return multiply_add(emit, result, zero(result), b, a, Shape.packed(settings))
 
 
-@semantics("bdpas", constants=_SHAPE)
+@semantics("bdpas", constants=_SHAPE, is_lanewise=False)
 def accumulate_scaled(
     emit: Emitter, result: str, c: Value, b: Value, a: Value, of_b: Value, of_a: Value, *settings: int
 ) -> Value:

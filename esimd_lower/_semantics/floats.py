@@ -18,11 +18,11 @@ def widened(emit: Emitter, result: str, compute: Callable[..., Value], *operands
     return emit.resize_float(compute(*wide), bits)
 
 
-@semantics("rndd __spirv_ocl_floor", function="floor")
-@semantics("rndu __spirv_ocl_ceil", function="ceil")
-@semantics("rnde __spirv_ocl_rint", function="roundeven")
-@semantics("rndz __spirv_ocl_trunc", function="trunc")
-@semantics("__spirv_ocl_round", function="round")
+@semantics("rndd __spirv_ocl_floor", function="floor", may_overflow=False)
+@semantics("rndu __spirv_ocl_ceil", function="ceil", may_overflow=False)
+@semantics("rnde __spirv_ocl_rint", function="roundeven", may_overflow=False)
+@semantics("rndz __spirv_ocl_trunc", function="trunc", may_overflow=False)
+@semantics("__spirv_ocl_round", function="round", may_overflow=False)
 @semantics("sqrt ieee.sqrt __spirv_ocl_sqrt __spirv_ocl_native_sqrt __spirv_ocl_half_sqrt", function="sqrt")
 def exact(emit: Emitter, result: str, value: Value, *, function: str) -> Value:
     return widened(emit, result, lambda x: emit.intrinsic(function, x), value)
@@ -81,25 +81,25 @@ def fraction(emit: Emitter, result: str, value: Value) -> Value:
     return widened(emit, result, lambda x: emit.fsub(x, emit.intrinsic("floor", x)), value)
 
 
-@semantics("absf __spirv_ocl_fabs")
+@semantics("absf __spirv_ocl_fabs", may_overflow=False)
 def absolute(emit: Emitter, _: str, value: Value) -> Value:
     return emit.intrinsic("fabs", value)
 
 
-@semantics("fmin __spirv_ocl_fmin __spirv_ocl_fmin_common", relation="<")
-@semantics("fmax __spirv_ocl_fmax __spirv_ocl_fmax_common", relation=">")
+@semantics("fmin __spirv_ocl_fmin __spirv_ocl_fmin_common", relation="<", may_overflow=False)
+@semantics("fmax __spirv_ocl_fmax __spirv_ocl_fmax_common", relation=">", may_overflow=False)
 def extreme(emit: Emitter, result: str, left: Value, right: Value, *, relation: str) -> Value:
     return emit.resize_float(emit.extreme(relation, left, right), types.element_bits(result))
 
 
-@semantics("sat")
+@semantics("sat", may_overflow=False)
 def saturate(emit: Emitter, _: str, value: Value) -> Value:
     """Clamp to [0, 1]. NaN becomes 0."""
     positive = emit.select(emit.compare(value, ">", 0), value, 0)
     return emit.select(emit.compare(positive, "<", 1), positive, 1)
 
 
-@semantics("dp4")
+@semantics("dp4", is_lanewise=False)
 def dot_of_fours(emit: Emitter, _: str, left: Value, right: Value) -> Value:
     """Every lane of a group of four gets the group's dot product."""
     require(left.lanes % 4 == 0, f"{left.lanes} elements are not groups of four")

@@ -6,6 +6,7 @@ bf8 is E5M2, hf8 is E4M3 without infinities, and E2M1 has no NaN either.
 from esimd_lower._errors import require
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import constant
+from esimd_lower._native.abi import Format
 from esimd_lower._semantics.conversions import TF32_DROPS, from_bfloat
 from esimd_lower._semantics.rules import semantics
 
@@ -62,7 +63,7 @@ def _require_half(value: Value) -> None:
     require(value.element == types.F16, f"public documents define it for half, not for {value.element}")
 
 
-@semantics("qf.cvt")
+@semantics("qf.cvt", converts=Format.BF8)
 def convert_bf8(emit: Emitter, result: str, value: Value) -> Value:
     if value.bits == 8:
         return emit.resize_float(to_float(emit, "bf8", value), types.element_bits(result))
@@ -70,7 +71,7 @@ def convert_bf8(emit: Emitter, result: str, value: Value) -> Value:
     return _cut_to_bf8(emit, value, emit.add(emit.and_(emit.lshr(emit.as_integer(value), 8), 1), 0x7F))
 
 
-@semantics("hf8.cvt")
+@semantics("hf8.cvt", converts=Format.HF8)
 def convert_hf8(emit: Emitter, result: str, value: Value) -> Value:
     """What rounds to more than 448 becomes NaN."""
     if value.bits == 8:
@@ -79,14 +80,14 @@ def convert_hf8(emit: Emitter, result: str, value: Value) -> Value:
     return emit.resize(_narrowed(emit, emit.resize_float(value, 32), 4, 3, _HF8_NAN), 8)
 
 
-@semantics("biased.rounding.bf8")
+@semantics("biased.rounding.bf8", converts=Format.BF8)
 def round_to_bf8(emit: Emitter, _: str, value: Value, random: Value) -> Value:
     """Add the low 8 bits of `random` to the mantissa, then truncate."""
     _require_half(value)
     return _cut_to_bf8(emit, value, emit.and_(emit.resize(random, 16), 0xFF))
 
 
-@semantics("srnd")
+@semantics("srnd", converts=Format.BF8)
 def round_stochastically(emit: Emitter, _: str, value: Value, random: Value) -> Value:
     """Add the low 13 bits of `random` to a float's mantissa, then truncate to half. A half becomes bf8."""
     if value.bits != 32:

@@ -112,4 +112,4 @@ _SPIRV_ATOMICS = {
     **{f"{name}EXT": name.lower() for name in ("FAdd", "FMin", "FMax")},
 }
 for _name, _update in _SPIRV_ATOMICS.items():
-    semantics(f"__spirv_Atomic{_name}", rule=UPDATES[_update])(_spirv_atomic)
+    semantics(f"__spirv_Atomic{_name}", may_overflow=False, rule=UPDATES[_update])(_spirv_atomic)

@@ -1,7 +1,10 @@
 // Programs that never end, or whose result depends on the order. Usage: ending NAME
 #include <sys/resource.h>
+#include <thread>
 
 #include "cases/case.hpp"
+
+void takeRoots(Bench &bench);
 
 int main(int, char **words) {
   sycl::queue queue;
@@ -14,6 +17,14 @@ int main(int, char **words) {
       atomic_update<atomic_op::inc, uint32_t, 1>(data, at);
       while (atomic_update<atomic_op::load, uint32_t, 1>(data, at)[0] < expected) continue; // LINE spin
     });
+  if (name == "helped") { // by a thread that sleeps for longer than a hopeless spin lasts
+    std::thread helper([=] { std::this_thread::sleep_for(std::chrono::seconds(6)), __atomic_store_n(data, 1, 0); });
+    bench.launch<class Helped>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+      while (!atomic_update<atomic_op::load, uint32_t, 1>(data, simd<uint32_t, 1>(0))[0]) continue;
+    });
+    helper.join();
+  }
+  if (name == "roots") takeRoots(bench);
   if (name == "hang")
     bench.launch<class Hang>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
       for (uint32_t at = 64; at != 1; at = 64 + *static_cast<volatile uint32_t *>(data + at)) continue; // LINE hang
@@ -32,4 +43,12 @@ int main(int, char **words) {
     getrusage(RUSAGE_SELF, &usage);
     std::printf("%ld", usage.ru_maxrss >> 10);
   }
+}
+
+// A path and a kernel's name mean nothing. The NaN that lane 1 is given does not excuse the new one in lane 2.
+void takeRoots(Bench &bench) {
+  float *numbers = bench.usm<float>(8);
+  std::memset(numbers + 1, 0xff, 4), numbers[2] = -1;
+#line 7 "dpas/srnd/max.cpp"
+  bench.launch<class Roots>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL { sqrt(simd<float, 8>(numbers)).copy_to(numbers); });
 }

@@ -9,6 +9,8 @@ import pytest
 from checks.programs import CASES, FOLDER, OPTIMISED
 from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._checks.suppressions import KINDS
+from esimd_lower._ir.source import is_library
+from esimd_lower._tools import toolchain
 from support.building import ROOT, build_program, command, run
 
 slow = pytest.mark.slow
@@ -128,13 +130,31 @@ def test_a_finding_appears_while_the_program_hangs():
         assert process.poll() is None
         process.terminate()
         assert f"{line_of('hang')}: error: out-of-bounds" in first
-        assert "1 finding" in process.stderr.read()
+        assert "1 error" in process.stderr.read()
 
 
 @slow
-def test_a_spin_that_cannot_end_is_a_deadlock():
-    assert f"{line_of('spin')}: error: deadlock" in ending("--check", "spin", status=1).stderr
+@pytest.mark.parametrize("options", [[], ["--check"]], ids=["plain", "checked"])
+def test_a_spin_that_cannot_end_is_a_deadlock(options):
+    assert f"{line_of('spin')}: error: deadlock" in ending(*options, "spin", status=1).stderr
+
+
+@slow
+def test_a_new_nan_beside_a_given_one_is_found_in_any_file():
+    assert "max.cpp:7: error: nan" in ending("--check=nan", "roots", status=1).stderr
+
+
+def test_a_folder_that_is_only_named_like_a_library_is_the_users(tmp_path):
+    (tmp_path / "include/sycl").mkdir(parents=True)
+    assert not is_library(str(tmp_path), "include/sycl/kernels.hpp")
+    assert is_library(str(toolchain.dpcpp_root()), "include/sycl/handler.hpp")
+    assert is_library("/on/another/machine", "include/sycl/handler.hpp")
+
+
+@slow
+def test_a_spin_that_something_ends_is_no_deadlock():
     ending("--check=all", "meet")
+    assert "error" not in ending("helped").stderr
 
 
 @slow

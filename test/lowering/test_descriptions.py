@@ -82,7 +82,8 @@ def test_without_flags_nothing_is_an_accessor():
 
 
 @pytest.mark.parametrize(
-    ("spelled", "flag", "expected"), [("image2d_t", 0, (2, "image2d_t")), ("image1d_buffer_t", 1, SURFACE)]
+    ("spelled", "flag", "expected"),
+    [("image2d_t", 0, (2, "image2d_t")), ("my_image2d_t*", 0, POINTER), ("image1d_buffer_t", 1, SURFACE)],
 )
 def test_a_buffer_is_never_an_image(spelled, flag, expected):
     text = kernel(f"{GLOBAL} %a", "", f'i32 {flag}}} !kernel_arg_type !{{!"{spelled}"')

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from esimd_lower._checks.instrument import Admitted, Instrument
 from esimd_lower._checks.subject import Subject
 from esimd_lower._genx import dpas
+from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import MemoryOp, Space
 from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.values import TRUE
@@ -18,23 +19,7 @@ from esimd_lower._semantics import state
 from esimd_lower._semantics.apply import RULES
 
 _OPCODES = ("fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "sitofp", "uitofp")
-_HARMLESS = (
-    "abs",
-    "min",
-    "max",
-    "rnd",
-    "floor",
-    "ceil",
-    "trunc",
-    "rint",
-    "round",
-    "sat",
-    "select",
-    "nan",
-    "sign",
-)
-_TO_BFLOAT = ("bf.cvt", "__spirv_ConvertFToBF16INTEL")
-_NARROWING = dict.fromkeys(_TO_BFLOAT, Format.BF16) | {"qf.cvt": Format.BF8, "hf8.cvt": Format.HF8}
+_LEFT_TO_LLVM = ("llvm.sqrt", "llvm.exp2")
 _MOVES = ("bitcast", "zext", "sext", "trunc", "shufflevector", "extractelement", "rdregioni", "rdregionf")
 _BY_TYPE = {types.F16: Format.HALF, types.F32: Format.FLOAT, types.F64: Format.DOUBLE}
 _OF_DPAS = {
@@ -67,7 +52,7 @@ class Numbers(Instrument):
         ):
             if _may_overflow(item) and (result := _result_of(item)):
                 site = subject.site(item, operation=item.operation.removeprefix("llvm.").rpartition("_")[2])
-                Emitter(after=item).call_helper(_watch, result, _operands_of(item), site)
+                Emitter(after=item).call_helper(_watch, result, _operands_of(item), _is_lanewise(item), site)
         for step in subject.steps:
             for op in step.operations:
                 is_stored = isinstance(op, MemoryOp) and op.writes and op.data and op.space is not Space.SLM
@@ -80,15 +65,31 @@ class Numbers(Instrument):
 def _may_overflow(item: Instruction) -> bool:
     if item.opcode in ("sitofp", "uitofp"):
         return item.value.bits == 16
-    is_computed = item.stem in RULES or item.stem in dpas.STEMS or item.stem in ("llvm.sqrt", "llvm.exp2")
-    return item.opcode in _OPCODES or (is_computed and not any(word in item.stem for word in _HARMLESS))
+    if rule := RULES.get(item.stem):
+        return rule.may_overflow
+    return item.operation in (*_OPCODES, *_LEFT_TO_LLVM, *dpas.STEMS)
+
+
+def _is_lanewise(item: Instruction) -> bool:
+    return RULES[item.stem].is_lanewise if item.stem in RULES else item.stem not in dpas.STEMS
+
+
+def _is_conversion(item: Instruction) -> bool:
+    return item.stem in RULES and RULES[item.stem].converts is not None
+
+
+def _converted(item: Instruction, value: Value) -> _Numbers | None:
+    format = RULES[item.stem].converts
+    if format is None or _LAYOUTS[format][0] != value.bits:
+        format = _BY_TYPE.get(value.element)
+    return None if format is None else _Numbers(value, format)
 
 
 def _result_of(item: Instruction) -> _Numbers | None:
     value, format = item.value, _BY_TYPE.get(types.element(item.type))
-    if item.stem in _NARROWING:
-        format = _NARROWING[item.stem] if value.bits < item.operands[0].bits else None
-    elif item.stem in dpas.STEMS and value.bits == 16 and dpas.Shape.of_call(item).a.name != "fp16":
+    if _is_conversion(item):
+        return _converted(item, value)
+    if item.stem in dpas.STEMS and value.bits == 16 and dpas.Shape.of_call(item).a.name != "fp16":
         format = Format.BF16
     elif item.opcode == "call" and not _operands_of(item):
         format = None
@@ -96,9 +97,11 @@ def _result_of(item: Instruction) -> _Numbers | None:
 
 
 def _operands_of(item: Instruction) -> tuple[_Numbers, ...]:
+    if _is_conversion(item):  # A second operand holds random bits.
+        return tuple(filter(None, [_converted(item, item.operands[0])]))
     if item.stem not in dpas.STEMS:
         return tuple(_Numbers(v, _BY_TYPE[v.element]) for v in item.operands if v.element in _BY_TYPE)
-    shape, has_sums = dpas.Shape.of_call(item), "nosrc0" not in item.stem
+    shape, has_sums = dpas.Shape.of_call(item), "c" in GENX[item.stem].operands
     sums = item.operands[0]
     of_sums = Format.BF16 if sums.bits == 16 and shape.a.name != "fp16" else _BY_TYPE.get(sums.element)
     formats = [of_sums] * has_sums + [_OF_DPAS.get(shape.b.name), _OF_DPAS.get(shape.a.name)]
@@ -110,7 +113,7 @@ def _operands_of(item: Instruction) -> tuple[_Numbers, ...]:
 def _behind(subject: Subject, stored: Value) -> list[_Numbers]:
     """The headers turn floats into integers before they store them."""
     step = subject.origins.definitions.get(stored.text)
-    if step and (step.stem in _NARROWING or step.stem in dpas.STEMS) and (result := _result_of(step)):
+    if step and (_is_conversion(step) or step.stem in dpas.STEMS) and (result := _result_of(step)):
         return [result]
     if stored.element in _BY_TYPE:
         return [_Numbers(stored, _BY_TYPE[stored.element])] * stored.is_local
@@ -125,12 +128,14 @@ def _is_special(emit: Emitter, numbers: _Numbers) -> Value:
     return emit.compare(emit.and_(raw, exponent), "==", exponent)
 
 
-def _watch(emit: Emitter, result: _Numbers, operands: tuple[_Numbers, ...], site: Value) -> None:
+def _watch(
+    emit: Emitter, result: _Numbers, operands: tuple[_Numbers, ...], is_lanewise: bool, site: Value
+) -> None:
     with emit.only_if(emit.any(_is_special(emit, result)), is_likely=False):
-        emit.call_shared(_ask, (result, *operands), site)
+        emit.call_shared(_ask, (result, *operands), is_lanewise, site)
 
 
-def _ask(emit: Emitter, listed: tuple[_Numbers, ...], site: Value) -> None:
+def _ask(emit: Emitter, listed: tuple[_Numbers, ...], is_lanewise: bool, site: Value) -> None:
     table = emit.scratch(len(listed) * abi.NUMBERS.type.size)
     for index, (value, format) in enumerate(listed):
         count, entry = (
@@ -138,7 +143,7 @@ def _ask(emit: Emitter, listed: tuple[_Numbers, ...], site: Value) -> None:
             state.element(emit, table, abi.NUMBERS.type.size, index),
         )
         state.write(emit, abi.NUMBERS, entry, data=emit.spill(value), count=count, format=int(format))
-    state.call_host(emit, abi.JUDGE_NUMBERS, site, table, len(listed))
+    state.call_host(emit, abi.JUDGE_NUMBERS, site, table, len(listed), int(is_lanewise))
 
 
 def _watch_store(emit: Emitter, numbers: _Numbers, mask: Value | None) -> None:

@@ -8,6 +8,7 @@ shadows that meet, the greater goes on. `None` stands for a shadow that is known
 from functools import reduce
 
 from esimd_lower._genx import dpas
+from esimd_lower._genx.devices import Feature
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Emitter, Instruction, Value, types
@@ -180,9 +181,10 @@ class Propagation:
 
     def _product(self) -> Value:
         """A row of A reaches only that row of the result, and a column of B only that column."""
-        *c, b, a = self._shadows[: 2 if "nosrc0" in self._item.stem else 3]
+        intrinsic = GENX[self._item.stem]
+        *c, b, a = self._shadows[: 3 if "c" in intrinsic.operands else 2]
         rows = dpas.Shape.of_call(self._item).rows
-        is_shared = "dpasw" in self._item.stem  # the other half of A is another work-item's
+        is_shared = intrinsic.needs is Feature.DPASW  # the other half of A is another work-item's
         spread = [
             shadow and self._emit.call_helper(build, shadow, rows, self._type)
             for shadow, build in ((None if is_shared else a, _along_rows), (b, _along_columns))

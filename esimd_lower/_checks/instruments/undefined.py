@@ -12,6 +12,7 @@ from esimd_lower._checks.instruments import shadow_memory
 from esimd_lower._checks.instruments.shadows import Propagation, Shadow, filled, greatest_bytes, shadow_type
 from esimd_lower._checks.subject import Subject
 from esimd_lower._genx.decode import blaming
+from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import Effect, MemoryOp, Region, Space
 from esimd_lower._ir import Emitter, Instruction, Value, flow, types
 from esimd_lower._ir.values import integers, zero
@@ -24,6 +25,7 @@ _MASKED = "the lanes that this load's mask leaves out"
 _IN_SLM = "this read of SLM that no work-item of the group has written"
 _IN_MEMORY = "this read of memory that nothing has written"
 _NEVER_UNDEFINED = ("freeze", "alloca", "extractvalue", "insertvalue", "atomicrmw", "cmpxchg")
+_LIFETIME = ("llvm.lifetime.start", "llvm.lifetime.end")
 _FOLLOWED = (*flow.ADDRESS_STEPS, "ptrtoint", "phi", "select")
 
 
@@ -149,8 +151,8 @@ class _Function:
             user.opcode == "shufflevector" and user.operands[2].is_zero for user in users
         ):
             unused = {0} if operands[2].is_zero else set()
-        elif item.stem.endswith(("regioni", "regionf")):
-            unused = {5 if item.stem.startswith("rd") else 6}  # the parent's width
+        elif item.stem in GENX:
+            unused = {index for index, name in enumerate(GENX[item.stem].operands) if name == "parent_width"}
         return [zero(value.type) if index in unused else value for index, value in enumerate(operands)]
 
     def _require(self, item: Instruction, value: Value | None, use: Use, mask: Value | None = None) -> None:
@@ -187,7 +189,7 @@ class _Function:
             for user in self._subject.origins.users.get(pointer.value.text, []):
                 if user.opcode in _FOLLOWED and user not in pointers:
                     pointers.append(user)
-                elif user.opcode == "call" and user not in self._operations and "lifetime" not in user.stem:
+                elif user.opcode == "call" and user not in self._operations and user.stem not in _LIFETIME:
                     return False
         return True
 

@@ -17,10 +17,9 @@ def pause_spin_loops(translation: Translation) -> None:
     for function in translation.functions():
         by_label = {block.label: block for block in function.blocks}
         for loop in polling_loops(function):
-            is_watched = translation.options.check and loop.only_waits
-            site = translation.sites.add(loop.reads[0]) if is_watched else i32(abi.NO_SITE)
+            site = translation.sites.add(loop.reads[0]) if loop.only_waits else i32(abi.NO_SITE)
             _at_start(loop.header).call_helper(state.call_host, abi.SPIN, site)
-            for label in loop.exits if is_watched else ():
+            for label in loop.exits if loop.only_waits else ():
                 _at_start(by_label[label]).call_helper(state.call_host, abi.STOP_POLLING)
             translation.traits |= abi.Trait.WAITS
 

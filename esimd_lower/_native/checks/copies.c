@@ -61,6 +61,31 @@ void check_transfer(struct enqueueing *command, void *target, const void *source
   if (settings.target.check & CHECK_UNINIT) run_first(command, move_shadow, &transfer, sizeof transfer);
 }
 
+bool is_usm_address(const void *address) { return is_usm((uintptr_t)address, &(struct allocation){0}); }
+
+struct rectangle {
+  uint64_t start, size[3], row, slice;
+};
+
+static void mark_rectangle(void *argument) {
+  const struct rectangle *area = argument;
+  struct allocation found;
+  if (!is_usm(area->start, &found) || !is_device_usm(&found)) return;
+  for (uint64_t z = 0, end = found.start + found.size; z < area->size[2]; z++)
+    for (uint64_t y = 0, at; y < area->size[1] && (at = area->start + z * area->slice + y * area->row) < end;
+         y++)
+      mark_shadow(NULL, at, area->size[0] < end - at ? area->size[0] : end - at, 0);
+}
+
+void note_rectangle_written(struct enqueueing *command, void *target, const size_t corner[3],
+                            const size_t size[3], size_t row, size_t slice) {
+  if (!(settings.target.check & CHECK_UNINIT) || !is_usm_address(target)) return;
+  row = row ?: size[0], slice = slice ?: row * size[1];
+  uint64_t start = (uintptr_t)target + corner[0] + corner[1] * row + corner[2] * slice;
+  struct rectangle area = {start, {size[0], size[1], size[2]}, row, slice};
+  run_first(command, mark_rectangle, &area, sizeof area);
+}
+
 void check_freeing(uint64_t start, uint64_t size) {
   for (struct task *task = tasks; task < tasks + MOST_TASKS; task++) {
     if (__atomic_load_n(&task->borrowed.end, __ATOMIC_RELAXED) <= start) continue;

@@ -62,6 +62,7 @@ void report_early_access(const struct task *task, const struct span *span, uint6
 void open_pages(void), close_pages(void);
 
 /* host_reports.c */
+bool is_library(const char *path, const char *name); /* whether the file's own name starts so */
 char *host_site(void);
 char *usm_place(uint64_t address);
 void report_on_host(const char *kind, char *site, char *message, char *details); /* frees all three */

@@ -10,11 +10,14 @@
 
 enum { MOST_FRAMES = 48, MOST_LISTED = 8 };
 
+bool is_library(const char *path, const char *name) { return !strncmp(basename(path), name, strlen(name)); }
+
 static bool is_system(const char *path) {
-  static const char *const NAMES[] = {"/libc.so", "/libstdc++", "/libsycl",
-                                      "/libur_",  "/libOpenCL", "/libesimd-layer"};
+  static const char *const NAMES[] = {
+      "libc.so",         "libstdc++.so",   "libsycl.so",   "libsycl-preview.so",
+      "libur_loader.so", "libur_adapter_", "libOpenCL.so", "libesimd-layer"};
   for (size_t i = 0; i < LENGTH(NAMES); i++)
-    if (strstr(path, NAMES[i])) return true;
+    if (is_library(path, NAMES[i])) return true;
   return false;
 }
 

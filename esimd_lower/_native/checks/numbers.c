@@ -47,10 +47,11 @@ static bool explains(double operand, double result) {
          (isinf(result) && (isinf(operand) || fabs(operand) == __FLT_MAX__ || fabs(operand) == __DBL_MAX__));
 }
 
-static bool find_origin(const struct numbers *listed, uint32_t count, struct origin *origin) {
-  bool is_lanewise = count <= 1 + MOST_OPERANDS, has_nan = false, has_infinity = false;
+static bool find_origin(const struct numbers *listed, uint32_t count, bool is_lanewise,
+                        struct origin *origin) {
+  bool has_nan = false, has_infinity = false;
+  is_lanewise &= count <= 1 + MOST_OPERANDS;
   for (uint32_t i = 1; i < count; i++) is_lanewise &= listed[i].count == listed->count;
-  is_lanewise &= !strstr(site_json(origin->item.launch, origin->site), "dpas");
   for (uint32_t i = 1; !is_lanewise && i < count; i++)
     for (uint32_t lane = 0; lane < listed[i].count; lane++) {
       double operand = number_at(&listed[i], lane);
@@ -98,9 +99,10 @@ static struct origins *origins_of(const struct item *item) {
   return own->origins;
 }
 
-void judge_numbers(struct item *item, uint32_t site, struct numbers *listed, uint32_t count) {
+void judge_numbers(struct item *item, uint32_t site, struct numbers *listed, uint32_t count,
+                   uint32_t is_lanewise) {
   struct origin found = {site, .group = linear(item->group_id, item->launch->group_count), .item = *item};
-  if (!find_origin(listed, count, &found)) return;
+  if (!find_origin(listed, count, is_lanewise, &found)) return;
   found.type = FORMATS[listed->format].name;
   report_origin(&found, false);
   struct origins *origins = origins_of(item);

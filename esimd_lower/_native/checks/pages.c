@@ -91,7 +91,7 @@ static bool is_in_runtime(void) {
   void *frames[MOST_FRAMES];
   Dl_info library;
   for (int i = backtrace(frames, MOST_FRAMES); i--;)
-    if (dladdr(frames[i], &library) && strstr(library.dli_fname, "intel-ocl-cpu")) return true;
+    if (dladdr(frames[i], &library) && is_library(library.dli_fname, "libintelocl.so")) return true;
   return false;
 }
 

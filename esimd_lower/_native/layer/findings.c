@@ -174,7 +174,7 @@ static void store(struct findings *findings, struct tally tally, char *json) {
   take_lock(&findings->lock);
   if (!count_known(findings, &tally)) {
     tally.count = append_line(findings, json);
-    findings->has_findings |= strstr(json, "\"severity\"") != NULL;
+    findings->has_findings |= strstr(json, "\"severity\": ") != NULL;
     if (!tsearch(duplicate(&tally, sizeof tally), &findings->tallies, compare)) die("out of memory");
   }
   drop_lock();
@@ -212,7 +212,8 @@ void report_pair(const struct item *item, uint32_t site, uint32_t other, const c
 
 void report_outside_launch(const char *kind, const char *kernel, const char *site, uint32_t site_number,
                            char *message, char *details) {
-  struct tally tally = {hash(kernel) ^ hash(strstr(details ?: "", "\"site\"") ?: ""), hash(site), kind, NULL};
+  struct tally tally = {hash(kernel) ^ hash(strstr(details ?: "", "\"site\": ") ?: ""), hash(site), kind,
+                        NULL};
   store(settings.findings, tally,
         finding_json(kind, kernel, site, site_number, format("\"dimensions\": 0"), message, details));
 }

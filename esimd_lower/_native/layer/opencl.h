@@ -227,6 +227,9 @@ cl_int finish_enqueue(struct enqueueing *command, cl_int status, bool is_blockin
 uint64_t begin_task(cl_command_queue queue, cl_uint count, const cl_event *after, enum fencing fencing);
 cl_int end_enqueue(uint64_t task, cl_int status, cl_event event, bool is_blocking, cl_event *event_out);
 void note_wait(cl_command_queue queue, cl_event event); /* with neither, for all commands */
+bool is_usm_address(const void *address);
+void note_rectangle_written(struct enqueueing *command, void *target, const size_t corner[3],
+                            const size_t size[3], size_t row, size_t slice); /* as OpenCL gives them */
 void check_transfer(struct enqueueing *command, void *target, const void *source,
                     size_t *size); /* may cut it */
 void note_ordinary_argument(const void *value, size_t size);

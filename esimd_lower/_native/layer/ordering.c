@@ -54,14 +54,11 @@ static void *real_migrate, *real_advise;
 
 ORDERED(mark, next.clEnqueueMarkerWithWaitList, 0, IS_MARKER, false)
 ORDERED(bar, next.clEnqueueBarrierWithWaitList, 0, IS_BARRIER, false)
-ORDERED(read_buffer, next.clEnqueueReadBuffer, 5, IS_PLAIN, (cl_bool)b)
 ORDERED(write_buffer, next.clEnqueueWriteBuffer, 5, IS_PLAIN, (cl_bool)b)
 ORDERED(copy_buffer, next.clEnqueueCopyBuffer, 5, IS_PLAIN, false)
 ORDERED(fill_buffer, next.clEnqueueFillBuffer, 5, IS_PLAIN, false)
-ORDERED(read_rectangle, next.clEnqueueReadBufferRect, 10, IS_PLAIN, (cl_bool)b)
 ORDERED(write_rectangle, next.clEnqueueWriteBufferRect, 10, IS_PLAIN, (cl_bool)b)
 ORDERED(copy_rectangle, next.clEnqueueCopyBufferRect, 9, IS_PLAIN, false)
-ORDERED(read_image, next.clEnqueueReadImage, 7, IS_PLAIN, (cl_bool)b)
 ORDERED(write_image, next.clEnqueueWriteImage, 7, IS_PLAIN, (cl_bool)b)
 ORDERED(copy_image, next.clEnqueueCopyImage, 5, IS_PLAIN, false)
 ORDERED(unmap, next.clEnqueueUnmapMemObject, 2, IS_PLAIN, false)
@@ -69,6 +66,39 @@ ORDERED(migrate, real_migrate, 3, IS_PLAIN, false)
 ORDERED(advise, real_advise, 3, IS_PLAIN, false)
 MAPPING(map_buffer, next.clEnqueueMapBuffer, 5)
 MAPPING(map_image, next.clEnqueueMapImage, 7)
+
+/* The host's side of these three may be USM. */
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool is_blocking, size_t offset,
+                          size_t size, void *target, WAITS) {
+  struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
+  if (is_usm_address(target)) check_transfer(&command, target, NULL, &size);
+  cl_int status = next.clEnqueueReadBuffer(queue, buffer, is_blocking, offset, size, target, command.count,
+                                           command.after, &command.event);
+  return finish_enqueue(&command, status, is_blocking, event_out);
+}
+
+static cl_int read_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool is_blocking, const size_t *from,
+                             const size_t *to, const size_t *region, size_t buffer_row, size_t buffer_slice,
+                             size_t row, size_t slice, void *target, WAITS) {
+  struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
+  if (to && region) note_rectangle_written(&command, target, to, region, row, slice);
+  cl_int status =
+      next.clEnqueueReadBufferRect(queue, buffer, is_blocking, from, to, region, buffer_row, buffer_slice,
+                                   row, slice, target, command.count, command.after, &command.event);
+  return finish_enqueue(&command, status, is_blocking, event_out);
+}
+
+static cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool is_blocking, const size_t *from,
+                         const size_t *pixels, size_t row, size_t slice, void *target, WAITS) {
+  struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
+  size_t bytes;
+  if (pixels && next.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof bytes, &bytes, NULL) == CL_SUCCESS)
+    note_rectangle_written(&command, target, (size_t[3]){0},
+                           (size_t[]){pixels[0] * bytes, pixels[1], pixels[2]}, row, slice);
+  cl_int status = next.clEnqueueReadImage(queue, image, is_blocking, from, pixels, row, slice, target,
+                                          command.count, command.after, &command.event);
+  return finish_enqueue(&command, status, is_blocking, event_out);
+}
 
 static clEnqueueMemcpyINTEL_fn real_copy;
 static clEnqueueMemFillINTEL_fn real_fill;

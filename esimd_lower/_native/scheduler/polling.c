@@ -6,7 +6,12 @@
 enum {
   SPINS_PER_TURN = 256, /* if each round of a compare-and-swap loop gave way, most of its swaps would fail */
   HOPELESS_SECONDS = 3, /* for which another thread of the host, or another launch, may still help */
+  SUSPICIOUS_SECONDS = 10,
 };
+
+/* Of all launches, since each may wait for another. */
+static _Atomic uint32_t stuck_workers;
+static _Atomic uint64_t changes;
 
 void spin(struct item *item, uint32_t site) {
   struct work_item *self = (struct work_item *)item;
@@ -18,13 +23,27 @@ void spin(struct item *item, uint32_t site) {
 }
 
 static void set_stuck(struct schedule *schedule, struct worker *worker, bool is_stuck) {
-  if (worker->is_stuck != is_stuck) schedule->busy_workers += is_stuck ? -1 : 1, schedule->changes++;
+  if (worker->is_stuck == is_stuck) return;
+  schedule->busy_workers += is_stuck ? -1 : 1, stuck_workers += is_stuck ? 1 : -1, changes++;
   worker->is_stuck = is_stuck;
 }
 
 void stop_polling(struct item *item) {
   item->group->worker->has_moved = true;
   set_stuck((struct schedule *)item->launch, item->group->worker, false);
+}
+
+/* Without --check a right program must never be ended, so every thread that does not poll must be asleep.
+   With it, a host that waits is enough, lest a thread that only logs hide the bug. */
+static bool may_host_help(const struct command *command) {
+  if ((is_in_python || (command->check && waiting_hosts)) && running_launches == 1) return false;
+  return count_threads_awake() > stuck_workers;
+}
+
+static void report_polls(const struct group *resident, const char *kind, const char *message) {
+  for (const struct group *group = resident; group; group = group->next)
+    for (const struct work_item *each = group->items; each < group->end; each++)
+      if (each->polls_at != NO_SITE) report(&each->item, each->polls_at, kind, format("%s", message), NULL);
 }
 
 bool is_hopeless(struct schedule *schedule, struct worker *worker, const struct group *resident) {
@@ -35,17 +54,24 @@ bool is_hopeless(struct schedule *schedule, struct worker *worker, const struct 
   set_stuck(schedule, worker, all_wait && any_polls);
   worker->has_moved = false;
   if (!worker->is_stuck) return false;
-  if (schedule->busy_workers || worker->changes != schedule->changes || !(waiting_hosts || is_in_python) ||
-      running_launches > 1)
-    worker->changes = schedule->changes, worker->since = time(NULL);
-  if (time(NULL) - worker->since <= HOPELESS_SECONDS) return false;
-  for (const struct group *group = resident; group; group = group->next)
-    for (const struct work_item *each = group->items; each < group->end; each++)
-      if (each->polls_at != NO_SITE)
-        report(&each->item, each->polls_at, "deadlock",
-               format("polls memory that nothing will change: all other work-items have ended or wait too, "
-                      "as does the host"),
-               NULL);
-  end_failed_process(&schedule->launch);
-  return true;
+  long now = time(NULL);
+  if (schedule->busy_workers || worker->changes != changes)
+    worker->changes = changes, worker->since = worker->host_since = worker->looked = now;
+  if (now == worker->looked) return false;
+  worker->looked = now;
+  if (may_host_help(schedule->launch.command)) worker->host_since = now;
+  if (now - worker->host_since > HOPELESS_SECONDS) {
+    report_polls(resident, "deadlock",
+                 "polls memory that nothing will change: all other work-items have ended or wait too, "
+                 "as does the host");
+    end_failed_process(&schedule->launch);
+    stuck_workers--;
+    return true;
+  }
+  if (now - worker->since > SUSPICIOUS_SECONDS && !worker->has_warned) {
+    worker->has_warned = true;
+    report_polls(resident, WARNING("deadlock"),
+                 "has polled for ten seconds on memory that only the host or another launch can change");
+  }
+  return false;
 }

@@ -51,9 +51,9 @@ struct barrier {
 /* A thread that runs fibers. */
 struct worker {
   struct fiber fiber;
-  bool has_moved, is_stuck; /* see polling.c */
+  bool has_moved, is_stuck, has_warned; /* see polling.c */
   uint64_t changes, turns;
-  long since;
+  long since, looked, host_since;
 };
 
 /* Room for one group at a time. It lasts as long as its launch. */
@@ -81,7 +81,6 @@ struct schedule {
   struct knowledge *_Atomic known[2]; /* the race detector's, for the odd and even phases of those */
   _Atomic bool has_ended_group;
   _Atomic int busy_workers;
-  _Atomic uint64_t changes; /* of that number */
   struct {
     _Alignas(64) _Atomic uint64_t taken; /* groups */
   } parts[MOST_PARTS];
@@ -95,6 +94,7 @@ void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaite
 void give_way(struct work_item *self); /* for one that polls */
 
 extern _Atomic unsigned running_launches;
+uint32_t count_threads_awake(void); /* threads.c: all but those that only another thread can wake */
 
 /* polling.c: after each turn of a worker's groups. Returns true, having reported it, if they will never end.
  */

@@ -248,7 +248,7 @@ static void run_on_fibers(struct schedule *schedule) {
       count--, idle_turns = 0;
       if (!schedule->has_ended_group) schedule->has_ended_group = true;
     }
-    if (command->check && is_hopeless(schedule, &worker, resident)) return (void)schedule->busy_workers++;
+    if (is_hopeless(schedule, &worker, resident)) return (void)schedule->busy_workers++;
   }
 }
 

@@ -31,3 +31,13 @@ CASE(HarmlessOverflow) {
     block_store(values, inv(grown + 1.f));
   });
 }
+
+CASE(RoundedTooHigh) {
+  float *in = bench.usm<float>(16);
+  sycl::half *out = bench.usm<sycl::half>(16);
+  in[9] = Bad ? 3e5f : 3e4f;
+  bench.launch<RoundedTooHigh>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    auto narrow = experimental::srnd<16>(block_load<float, 16>(in), simd<uint16_t, 16>(77)); // finds: float-overflow
+    block_store(out, narrow);
+  });
+}

@@ -51,6 +51,22 @@ CASE(GapThatIsCopied) {
   });
 }
 
+// A copy from an accessor writes USM too, as one piece or row by row.
+CASE(CopiedFromAccessor) {
+  int *copy = bench.unwritten<int>(32), *out = bench.usm<int>(32);
+  std::vector<int> values(64, 1);
+  sycl::buffer<int> line(values.data(), 64);
+  auto square = line.reinterpret<int, 2>({8, 8});
+  bench.queue.submit([&](sycl::handler &h) { h.copy(sycl::accessor(line, h, sycl::range(16), sycl::read_only), copy); }).wait();
+  bench.queue.submit([&](sycl::handler &h) {
+    h.copy(sycl::accessor(square, h, sycl::range(Bad ? 3 : 4, 4), sycl::read_only), copy + 16);
+  }).wait();
+  bench.launch<CopiedFromAccessor>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    auto loaded = block_load<int, 32>(copy);     // comes from
+    block_store(out, simd<int, 32>(loaded + 1)); // finds: uninitialized
+  });
+}
+
 CASE(UndefinedUses) {
   uint32_t *unwritten = bench.unwritten<uint32_t>(32), *table = bench.usm<uint32_t>(64);
   if (!Bad) bench.queue.memset(unwritten, 0, 128);
