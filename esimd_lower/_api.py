@@ -3,7 +3,7 @@
 import contextlib
 import os
 import typing
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from esimd_lower import _ir
@@ -20,7 +20,7 @@ from esimd_lower._ir.source import frames, user_frame
 from esimd_lower._ir.values import constant
 from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_bytes
 from esimd_lower.metadata import Kernel, read_kernels
-from esimd_lower.passes.options import Accessors, Options
+from esimd_lower.passes.options import Accessors, Options, workarounds_named
 from esimd_lower.passes.order import BY_NAME, LOWERING, Pass
 from esimd_lower.passes.pipeline import run_pipeline
 
@@ -136,16 +136,19 @@ def lower(
     passes: Sequence[str | Callable[[Module], object]] | None = None,
     honor_noinline: bool = False,
     widen_messages: bool = True,
+    no_workarounds: Iterable[str] = (),
 ) -> Module:
     """Lower the ESIMD code in a module to GenX IR. Bad input raises `LoweringError`.
 
     `source` is a path, the bytes of a file of IR or SPIR-V, or IR text (a string with a line break in it).
     `passes` replaces `default_passes()`: names, and functions of your own that change the `Module` they are
-    given. They see the ESIMD side alone.
+    given. They see the ESIMD side alone. `no_workarounds` names those that SPIR-V and binaries are to lack.
     """
     _check_choice("accessors", accessors, typing.get_args(Accessors))
     device = None if device is None else device_named(device).name
     options = Options(accessors, device, honor_noinline, widen_messages)
+    left_out = [no_workarounds] if isinstance(no_workarounds, str) else no_workarounds
+    options = options._replace(no_workarounds=workarounds_named(left_out))
     steps = None if passes is None else [_as_pass(item) for item in passes]
     if isinstance(source, str) and "\n" in source:
         source = encode_text(source)

@@ -18,6 +18,15 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+def _workarounds(text: str) -> tuple[str, ...]:
+    from esimd_lower.passes.options import workarounds_named
+
+    try:
+        return workarounds_named(_names(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="esimd-lower",
@@ -46,6 +55,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--report=json", "--json", dest="report", action="store_const", const="json", help="the same as JSON")
     add("--honor-noinline", action="store_true", help="keep the calls to your own noinline functions")
     add("--no-widen-messages", action="store_true", help="keep each memory message as the source wrote it")
+    add(
+        "--no-workaround",
+        type=_workarounds,
+        action="extend",
+        default=[],
+        metavar="A,B",
+        help="leave out these ways round the back end's defects, or 'all'",
+    )
     add("--version", action="version", version=f"esimd-lower {__version__}")
 
     add = parser.add_argument_group("passes").add_argument

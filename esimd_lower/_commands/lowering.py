@@ -20,7 +20,11 @@ from esimd_lower.passes.pipeline import run_pipeline
 
 def lower_files(arguments: argparse.Namespace) -> IRModule:
     options = Options(
-        arguments.accessors, arguments.device, arguments.honor_noinline, not arguments.no_widen_messages
+        arguments.accessors,
+        arguments.device,
+        arguments.honor_noinline,
+        not arguments.no_widen_messages,
+        no_workarounds=tuple(arguments.no_workaround),
     )
     steps = chosen_passes(arguments)
     every = {*BY_NAME, *map(pass_name, arguments.load_pass)}

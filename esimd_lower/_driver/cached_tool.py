@@ -1,12 +1,15 @@
 """Stands in for `ocloc` and `llvm-spirv`. While kernels are saved, only changed ones are rebuilt."""
 
 import os
+import tempfile
 from pathlib import Path
 
 from esimd_lower._driver import large_registers
 from esimd_lower._driver.command_key import file_key, files_named
 from esimd_lower._driver.file_table import read_symbols
 from esimd_lower._driver.settings import Settings
+from esimd_lower._errors import LoweringError
+from esimd_lower._gpu import ocloc
 from esimd_lower._tools import cache, process, toolchain
 from esimd_lower._tools.files import read_bytes, write_atomically
 
@@ -22,13 +25,22 @@ def run_cached(name: str, options: list[str]) -> None:
     else:
         tool, step = toolchain.dpcpp_tool(name), "translating"
         source, output = options[-1], _value_of("-o", options)
+
+    def run() -> None:
+        try:
+            process.run_attached([tool, *options])
+        except LoweringError:
+            if name == "ocloc" and source and output and os.path.isfile(source):
+                _explain_crash(options, source, output)
+            raise
+
     if not (settings.kernels and source and output and os.path.isfile(source)):
-        process.run_attached([tool, *options])
+        run()
         return
 
     def build() -> bytes:
         settings.trace(step, _entry_points(Path(source)))
-        process.run_attached([tool, *options])
+        run()
         return read_bytes(output, _MAX_BYTES)
 
     flags = [option for option in options if option not in (source, output)]
@@ -37,6 +49,25 @@ def run_cached(name: str, options: list[str]) -> None:
     named = map(file_key, files_named(flags, Path()))
     entry = cache.key(version, read_bytes(source, _MAX_BYTES), *flags, *tuning, *named)
     write_atomically(output, cache.cached(name, entry, build))
+
+
+def _explain_crash(options: list[str], source: str, output: str) -> None:
+    """Only ocloc's words tell a crash from a refusal, and those went to the user. So it runs again."""
+
+    def build(spirv: bytes) -> None:
+        with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
+            places = {source: os.path.join(folder, "in.spv"), output: os.path.join(folder, "out")}
+            Path(places[source]).write_bytes(spirv)
+            process.run([toolchain.ocloc(), *(places.get(option, option) for option in options)])
+
+    spirv = read_bytes(source, _MAX_BYTES)
+    try:
+        with ocloc.explaining_crashes(spirv, build):
+            build(spirv)
+    except LoweringError as error:
+        if error.note:
+            error.message = error.message.partition(":\n")[0]
+            raise
 
 
 def _value_of(flag: str, options: list[str]) -> str | None:

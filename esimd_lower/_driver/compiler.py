@@ -9,6 +9,7 @@ from esimd_lower._driver import response_files, targets
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import parallel, toolchain
+from esimd_lower.passes.options import workarounds_named
 
 _STAND_INS = Path(__file__).absolute().with_name("stand_ins")
 _NEW_DRIVER, _OLD_DRIVER = "--offload-new-driver", "--no-offload-new-driver"
@@ -58,11 +59,17 @@ def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
             settings = settings._replace(device=device)
         elif argument == "--esimd-no-widen-messages":
             settings = settings._replace(widen_messages=False)
+        elif option == "--esimd-no-workaround":
+            try:
+                names = workarounds_named([*settings.no_workarounds, *value.split(",")])
+            except ValueError as error:
+                raise UsageError(str(error)) from None
+            settings = settings._replace(no_workarounds=names)
         elif argument == "--esimd-verbose":
             settings = settings._replace(verbose=True)
         elif argument.startswith("--esimd-"):
-            others = "--esimd-kernels=DIR, --esimd-no-widen-messages and --esimd-verbose"
-            note = f"its own options are --esimd-device=D, {others}"
+            others = "--esimd-kernels=DIR, --esimd-no-widen-messages, --esimd-no-workaround=A,B"
+            note = f"its own options are --esimd-device=D, {others} and --esimd-verbose"
             raise UsageError(f"unknown option '{argument}'", note=note)
         else:
             passed_on.append(argument)

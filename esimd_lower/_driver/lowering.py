@@ -71,7 +71,7 @@ def _lower(module: Module, options: Options, for_saving: bool) -> Lowered:
         interfaces={kernel.name: _interface(listing, kernel) for kernel in kernels if for_saving},
         has_esimd_kernel=any(map(is_marked, kernels)),
         warnings=[str(item.message) for item in caught if item.category is LoweringWarning],
-        bitcode=into_backend_bitcode(module),
+        bitcode=into_backend_bitcode(module, options),
     )
 
 

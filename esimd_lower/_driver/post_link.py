@@ -64,6 +64,7 @@ def _lower_images(command: PostLinkCommand, settings: Settings) -> list[Lowering
         honor_noinline=not command.splits_esimd,
         widen_messages=settings.widen_messages,
         kernels_only=command.keeps_only_kernels,
+        no_workarounds=tuple(settings.no_workarounds),
     )
     work = functools.partial(_lower, command=command, options=options, settings=settings)
     outcomes = parallel.map_in_processes(work, listed)

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _VARIABLE = "ESIMD_CXX_SETTINGS"
@@ -20,6 +20,7 @@ class Settings(NamedTuple):
     verbose: bool = False
     device: str | None = None
     """The one for which SPIR-V is lowered that is not compiled ahead of time."""
+    no_workarounds: Sequence[str] = ()
 
     def as_environment(self) -> dict[str, str]:
         return {_VARIABLE: json.dumps(self), "ESIMD_CXX_PYTHON": sys.executable}

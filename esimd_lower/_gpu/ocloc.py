@@ -1,13 +1,15 @@
 """Intel's GPU back end, and what can be read from the binaries that it builds."""
 
+import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from esimd_lower._errors import LoweringError
 from esimd_lower._tools import toolchain
 from esimd_lower._tools.files import decode_text
 from esimd_lower._tools.process import CrashError, run
@@ -58,6 +60,29 @@ def build(spirv: bytes, device: str, vector_kernels: bool = True) -> bytes:
 
 def build_in(folder: str, spirv: bytes, device: str, options: str, variables: Mapping[str, str]) -> str:
     """Returns what the back end printed."""
+
+    def build_part(part: bytes) -> None:
+        with tempfile.TemporaryDirectory(prefix="esimd-") as other:
+            _compile(other, part, device, options, variables)
+
+    with explaining_crashes(spirv, build_part):
+        return _compile(folder, spirv, device, options, variables)
+
+
+@contextlib.contextmanager
+def explaining_crashes(spirv: bytes, build_part: Callable[[bytes], object]) -> Iterator[None]:
+    """If ocloc crashes on this module, the error names the kernel and says what to try."""
+    try:
+        yield
+    except LoweringError as error:
+        from esimd_lower._gpu import crashes  # which loads LLVM
+
+        if crashes.is_crash(error):
+            crashes.explain(error, spirv, build_part)
+        raise
+
+
+def _compile(folder: str, spirv: bytes, device: str, options: str, variables: Mapping[str, str]) -> str:
     Path(folder, "in.spv").write_bytes(spirv)
     command = [str(toolchain.ocloc()), "compile", "-q", "-spirv_input", "-file", "in.spv", "-device", device]
     command += ["-output", "out", "-output_no_suffix", *(["-options", options] * bool(options))]

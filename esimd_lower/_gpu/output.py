@@ -16,6 +16,7 @@ from esimd_lower.passes.analysis.sides import esimd_kernels
 from esimd_lower.passes.options import Options
 from esimd_lower.passes.order import LOWERING
 from esimd_lower.passes.pipeline import run_pipeline, unlowered_names
+from esimd_lower.passes.workarounds import work_around_defects
 
 _KNOWN_TO_BACK_END = ("llvm.", "__spirv_", "__builtin_")
 # The libraries that `icpx -fsycl` links into device code, in its order.
@@ -38,17 +39,18 @@ def to_bitcode(module: Module) -> bytes:
     return module.bitcode()
 
 
-def into_backend_bitcode(module: Module) -> bytes:
+def into_backend_bitcode(module: Module, options: Options) -> bytes:
     """Adapted bitcode that DPC++'s `llvm-spirv` can read. The module is not to be used again."""
     _check_lowered(module)
-    adapt_for_spirv(module, Options())
+    work_around_defects(module, options)
+    adapt_for_spirv(module, options)
     return spirv.assemble(into_llvm21_text(module.listing))
 
 
 def to_spirv(module: Module, options: Options) -> bytes:
     """Also does what the driver would do between linking and translating."""
     _check_lowered(module)
-    return _translated(_completed(module, options))
+    return _translated(_completed(module, options), options)
 
 
 def to_binary(module: Module, options: Options, device: str) -> bytes:
@@ -69,10 +71,10 @@ def to_binary(module: Module, options: Options, device: str) -> bytes:
             f"the binary lacks {left_out} ordinary kernel(s): ocloc builds them apart from ESIMD kernels"
         )
         warnings.warn(message, LoweringWarning, stacklevel=3)
-    return ocloc.build(_translated(completed), device, bool(vector_kernels))
+    return ocloc.build(_translated(completed, options), device, bool(vector_kernels))
 
 
-def _translated(module: Module) -> bytes:
+def _translated(module: Module, options: Options) -> bytes:
     """In a program, the SYCL runtime asks for `grf_size` by an option. Here each kernel must state it."""
     module = module.copy()
     for kernel in esimd_kernels(module.listing):
@@ -84,7 +86,7 @@ def _translated(module: Module) -> bytes:
         if count and count.isdecimal():
             stated = int(count) or "AutoINTEL"
             kernel.header.attachments["RegisterAllocMode"] = module.listing.metadata.add(stated)
-    return spirv.translate(into_backend_bitcode(module))
+    return spirv.translate(into_backend_bitcode(module, options))
 
 
 def _is_undefined(name: str, is_definition: bool = False) -> bool:

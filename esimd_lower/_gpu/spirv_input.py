@@ -7,6 +7,7 @@ from esimd_lower._genx.intrinsics import SURFACE_TYPE
 from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
 from esimd_lower._gpu.spirv_words import reinterprets_builtins, with_image_queries
 from esimd_lower._ir import Function, Module, Parameter, debug_info, types
+from esimd_lower._ir.detours import close_detours
 from esimd_lower._ir.names import base_name
 from esimd_lower._ir.reader import check_target, read_module
 from esimd_lower._ir.syntax import symbols_in
@@ -62,6 +63,8 @@ def read_input(data: bytes) -> Module:
     module = read_spirv(data)
     module.verify()
     check_target(module)
+    if close_detours(module.listing):  # writing SPIR-V adds those that are then wanted
+        module.inline()
     listing = module.listing
     if any(map(intrinsic_name, listing.functions)):
         raise LoweringError(

@@ -10,14 +10,14 @@ from esimd_lower._gpu import ocloc
 from esimd_lower._gpu.invoke_simd import resolved
 from esimd_lower._gpu.ocloc import LARGE_REGISTERS
 from esimd_lower._gpu.output import to_spirv
-from esimd_lower._gpu.spirv_input import read_input
+from esimd_lower._gpu.spirv_input import SPIRV_MAGIC, read_input
 from esimd_lower._inspect import advice, back_end
 from esimd_lower._inspect.figures import Kernel, Place, lines_of
 from esimd_lower._inspect.inputs import Image
-from esimd_lower._ir import debug_info
+from esimd_lower._ir import debug_info, detours
 from esimd_lower._ir.names import readable
 from esimd_lower.passes.analysis.sides import esimd_kernels
-from esimd_lower.passes.options import Options
+from esimd_lower.passes.options import WORKAROUNDS, Options
 from esimd_lower.passes.pipeline import run_pipeline
 
 
@@ -35,6 +35,8 @@ def _is_chosen(symbol: str, pattern: str) -> bool:
 
 def survey(request: Request) -> list[Kernel]:
     module, options = resolved(read_input(request.image.code)), Options(device=request.device)
+    if request.image.code.startswith(SPIRV_MAGIC) and detours.PREFIX.encode() not in request.image.code:
+        options = options._replace(no_workarounds=WORKAROUNDS)  # show the program as it was built
     symbols = [item.name for item in esimd_kernels(module.listing) if _is_chosen(item.name, request.pattern)]
     if not symbols:
         return []

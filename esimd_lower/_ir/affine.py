@@ -40,7 +40,9 @@ class Affine(NamedTuple):
 class Offsets:
     """Answers for the values of one function. Where it cannot tell, it gives the answer that proves least."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, local_alignment: int = 1) -> None:
+        """`local_alignment` is what parameters that point into SLM are known to have."""
+        self._local_alignment = local_alignment
         self.definitions = function.definitions()
         self._parameters = {parameter.name: parameter for parameter in function.parameters}
         self._steps = 0
@@ -102,7 +104,8 @@ class Offsets:
         if value.text in entered:  # by induction, a loop keeps what holds on entry to it
             return _ANY_ALIGNMENT
         if parameter := self._parameters.get(value.text):
-            return parameter.alignment or 1
+            is_local = types.address_space(parameter.type) == types.LOCAL
+            return max(parameter.alignment or 1, self._local_alignment if is_local else 1)
         step = self._step(value, len(entered))
         if step is None or types.is_vector(step.type):
             return 1

@@ -90,9 +90,22 @@ def replace_operand(instruction: Instruction, index: int, value: Value) -> None:
     instruction.set_text(text[:start] + ", ".join(parts) + text[end:])
 
 
-def replace_value(user: Instruction, old: Value, new: Value) -> None:
-    """In all operands of one instruction."""
-    user.set_text(substitute(user.text, {old.text: new.text}))
+def replace_value(user: Instruction, old: Value, new: Value, coming_from: str | None = None) -> None:
+    """In all operands of one instruction, or in those that a phi has for one block."""
+    if coming_from:
+        user.set_text(user.text.replace(f"[ {old.text}, {coming_from} ]", f"[ {new.text}, {coming_from} ]"))
+    else:
+        user.set_text(substitute(user.text, {old.text: new.text}))
+
+
+def retarget_load(load: Instruction, pointer: Value) -> None:
+    """The new pointer may be in another address space."""
+    load.set_text(load.text.replace(f", {load.operands[0]}", f", {pointer}", 1))
+
+
+def make_volatile(load: Instruction) -> None:
+    words = "load atomic " if "atomic" in load.flags else "load "
+    load.set_text(load.text.replace(words, f"{words}volatile ", 1))
 
 
 def borrow_line(instruction: Instruction) -> None:

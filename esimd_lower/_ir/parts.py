@@ -30,9 +30,9 @@ def keep_only(listing: Listing, names: Container[str]) -> None:
             variable.qualifiers.insert(0, "external")
 
 
-def extract(listing: Listing, kernel: str) -> Module:
-    """A module with one kernel and all that it needs. The cost does not grow with the other kernels."""
-    metadata, names = listing.metadata, set(listing.reachable([kernel]))
+def extract(listing: Listing, *kernels: str) -> Module:
+    """A module with these kernels and all that they need. The cost does not grow with the others."""
+    metadata, names = listing.metadata, set(listing.reachable(kernels))
     in_order = sorted(names, key=lambda name: (len(name), name))
     items = [str(listing.functions.get(name) or listing.variables[name]) for name in in_order]
     used = metadata.closure("\n".join(items))

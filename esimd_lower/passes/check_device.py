@@ -1,7 +1,9 @@
 """ocloc is no judge of most of this: it builds DPAS of the wrong width, for one, without a word."""
 
+import warnings
 from collections.abc import Iterator
 
+from esimd_lower._errors import LoweringWarning
 from esimd_lower._genx import dpas
 from esimd_lower._genx import intrinsics as genx
 from esimd_lower._genx.decode import blaming, decode_if_sound
@@ -11,6 +13,7 @@ from esimd_lower._genx.sends import restating
 from esimd_lower._ir import Function, Instruction, Listing, Module, debug_info, types
 from esimd_lower._ir.source import error_at
 from esimd_lower.metadata import Kernel, read_kernels
+from esimd_lower.passes.analysis import pinned_registers
 from esimd_lower.passes.options import Options
 
 _REMEDIES = {
@@ -40,6 +43,17 @@ def check_device(module: Module, options: Options) -> None:
     """Refuse what the stated device cannot do, before the back end aborts on it."""
     if options.device:
         check_features(module, options.device)
+    elif module.has_variable_with(pinned_registers.OFFSET):
+        _warn_of_pinned_registers(module.listing)
+
+
+def _warn_of_pinned_registers(listing: Listing) -> None:
+    """They may suit the GPU that the program is meant for."""
+    for kernel in listing.kernels():
+        errors = [error for name in _LANDMARKS for error in pinned_registers.overlaps(kernel, DEVICES[name])]
+        if errors:
+            errors[0].note = f"for any GPU, {errors[-1].note}"  # the last has the most in its registers
+            warnings.warn(str(errors[0]).removeprefix("error: "), LoweringWarning, stacklevel=2)
 
 
 def check_features(module: Module, device_name: str) -> None:
@@ -52,6 +66,8 @@ def check_features(module: Module, device_name: str) -> None:
     described = read_kernels(listing)
     for kernel in listing.kernels():
         _check_limits(listing, kernel, described.get(kernel.name), device)
+        for error in pinned_registers.overlaps(kernel, device):
+            raise error
 
 
 def _problems(instruction: Instruction, device: Device) -> Iterator[tuple[str, str]]:

@@ -1,11 +1,27 @@
 """What a lowering can be asked to do differently."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from esimd_lower.passes.analysis.front_end import FrontEnd
 
 Accessors = Literal["auto", "surface", "pointer"]
+
+WORKAROUNDS = (
+    *("abs-of-constant", "float-atomic-loop", "generic-local-pointer", "ieee-root", "load-inside-access"),
+    *("local-copy-alignment", "mask-offset", "phi-copy-order", "result-in-place", "subtracted-offset"),
+    "unreserved-local-accessor",
+)
+"""The names of those in `workarounds/`, for command lines that are read before LLVM is loaded."""
+
+
+def workarounds_named(names: Iterable[str]) -> tuple[str, ...]:
+    """`all` stands for every one."""
+    given = set(names)
+    for name in sorted(given - {"all", *WORKAROUNDS}):
+        raise ValueError(f"unknown workaround {name!r}: choose from {', '.join(WORKAROUNDS)}, or all")
+    return tuple(name for name in WORKAROUNDS if given & {name, "all"})
 
 
 class Options(NamedTuple):
@@ -15,6 +31,7 @@ class Options(NamedTuple):
     widen_messages: bool = True
     kernels_only: bool = False
     """Drop exported functions that nothing here needs, as a final link does."""
+    no_workarounds: tuple[str, ...] = ()
 
     # The pipeline reads these two off the input, which spares a pass printing the module again.
     front_end: "FrontEnd | None" = None

@@ -1,6 +1,7 @@
 from esimd_lower._cpu.image import ASSERTION_FAILURES
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import host
+from esimd_lower._ir.detours import close_detours
 from esimd_lower._semantics import simt
 
 
@@ -11,6 +12,7 @@ def loop_over_lanes(translation: Translation) -> None:
 
 def inline_calls(translation: Translation) -> None:
     """Leave only the kernel, recursive functions and those whose address is taken, all in SSA form."""
+    close_detours(translation.listing)  # those round the back end's defects, which would mislead the checks
     for function in translation.listing.definitions():
         if function.name in ASSERTION_FAILURES:
             function.make_declaration()

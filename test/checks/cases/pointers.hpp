@@ -202,7 +202,7 @@ CASE(Hashes) {
 }
 
 static constexpr int SQUARES[8] = {0, 1, 4, 9, 16, 25, 36, 49};
-ESIMD_PRIVATE ESIMD_REGISTER(192) simd<int, 16> kept;
+ESIMD_PRIVATE ESIMD_REGISTER(1024) simd<int, 16> kept;
 
 CASE(Variables) {
   int *out = bench.usm<int>(16);

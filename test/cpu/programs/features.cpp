@@ -34,7 +34,7 @@ CASE(ordinary_kernel) {
 }
 
 ESIMD_PRIVATE simd<int, 16> plain;
-ESIMD_PRIVATE ESIMD_REGISTER(64) simd<int, 16> in_registers;
+ESIMD_PRIVATE ESIMD_REGISTER(1024) simd<int, 16> in_registers;
 ESIMD_PRIVATE int table[4];
 
 CASE(private_globals) {

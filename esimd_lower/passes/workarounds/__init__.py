@@ -1,0 +1,70 @@
+"""Ways round the defects of the GPU back end, one to a file. docs/back-end-defects.md describes them.
+
+They are applied on the way from GenX IR to SPIR-V, so they also reach IR that was stored or edited, and no
+pass of ours can undo them. Each is a detour, which the CPU closes: its checks see what the source says.
+"""
+
+from collections.abc import Iterable
+
+from esimd_lower._genx.devices import DEVICES, device_named
+from esimd_lower._ir import Function, Instruction, Module
+from esimd_lower._ir.detours import Rewrite, add_detour, is_detour
+from esimd_lower.passes.analysis.sides import Sides
+from esimd_lower.passes.options import WORKAROUNDS, Options
+from esimd_lower.passes.workarounds.abs_of_constant import abs_of_constant
+from esimd_lower.passes.workarounds.float_atomic_loop import float_atomic_loop
+from esimd_lower.passes.workarounds.generic_local_pointer import generic_local_pointer
+from esimd_lower.passes.workarounds.ieee_root import ieee_root
+from esimd_lower.passes.workarounds.load_inside_access import load_inside_access
+from esimd_lower.passes.workarounds.local_copy_alignment import local_copy_alignment
+from esimd_lower.passes.workarounds.mask_offset import mask_offset
+from esimd_lower.passes.workarounds.phi_copy_order import phi_copy_order
+from esimd_lower.passes.workarounds.result_in_place import result_in_place
+from esimd_lower.passes.workarounds.subtracted_offset import subtracted_offset
+from esimd_lower.passes.workarounds.unreserved_local_accessor import unreserved_local_accessor
+from esimd_lower.passes.workarounds.workaround import Body, Workaround
+
+# Where several meet in one instruction, the earlier wraps the later. So those that replace it come late.
+ALL: tuple[Workaround, ...] = (
+    mask_offset,
+    generic_local_pointer,
+    unreserved_local_accessor,
+    subtracted_offset,
+    result_in_place,
+    load_inside_access,
+    local_copy_alignment,
+    abs_of_constant,
+    float_atomic_loop,
+    ieee_root,
+    phi_copy_order,  # last, as it adds instructions that the others need not know of
+)
+assert {item.name for item in ALL} == set(WORKAROUNDS)
+
+
+def work_around_defects(module: Module, options: Options) -> None:
+    """Rewrite what the back end would miscompile. Writing SPIR-V or a binary does this by itself."""
+    devices = [device_named(options.device)] if options.device else list(DEVICES.values())
+    wanted = [item for item in ALL if item.name not in options.no_workarounds]
+    affected = {item: [device for device in devices if item.affects(device)] for item in wanted}
+    listing = module.listing
+    sides = Sides(listing)
+    for function in listing.definitions():
+        if function.name in sides.esimd and function.name not in sides.ordinary and _is_suited(function):
+            body = Body(function)
+            _add_detours(cure for item, among in affected.items() if among for cure in item.find(body, among))
+
+
+def _is_suited(function: Function) -> bool:
+    """Not a function that is written for one lane: the back end makes vector code of it only later."""
+    return not is_detour(function) and all(
+        function.attribute(key) is None for key in ("CMGenxSIMT", "VCSIMTCall")
+    )
+
+
+def _add_detours(cures: Iterable[tuple[Instruction, Rewrite]]) -> None:
+    """All are found first, because a detour hides its instruction."""
+    rewrites: dict[Instruction, list[Rewrite]] = {}
+    for instruction, rewrite in cures:
+        rewrites.setdefault(instruction, []).append(rewrite)
+    for instruction, steps in rewrites.items():
+        add_detour(instruction, steps)

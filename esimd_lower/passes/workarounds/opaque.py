@@ -1,0 +1,50 @@
+"""Code that changes no result, and that the back end cannot see through."""
+
+from esimd_lower._genx.intrinsics import GENX
+from esimd_lower._ir import Emitter, Value, types
+from esimd_lower._ir.values import constant, i32, undefined
+
+_FIRST = constant(types.I16, 0)
+
+
+def opaque_zero(emit: Emitter, variant: int = 0) -> Value:
+    """An `i32`. The back end folds no count of bits, and takes two variants for different numbers."""
+    count = GENX["cbit"].call(emit, types.I32, i32(variant))
+    return emit.lshr(count, 6) if variant else count
+
+
+def opaque_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
+    """Of a number, a pointer or a mask, or of a vector of them."""
+    zero = opaque_zero(emit, variant)
+    if types.address_space(value.element) is not None:
+        return emit.offset(value, zero)
+    if value.element == types.I1:
+        return emit.and_(value, _like(emit, emit.compare(zero, "==", 0), value))
+    is_in_dwords = types.is_vector(value.type) and value.bits != 32 and value.size % 4 == 0
+    bits = emit.view(value, types.I32) if is_in_dwords else emit.as_integer(value)
+    return emit.bitcast(emit.add(bits, _like(emit, emit.resize(zero, bits.bits), bits)), value.type)
+
+
+def _like(emit: Emitter, scalar: Value, shape: Value) -> Value:
+    return emit.splat(scalar, shape.lanes) if types.is_vector(shape.type) else scalar
+
+
+def separate_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
+    """An opaque one that stays where it is, and in a variable of its own. Both are used behind it."""
+    copy = opaque_copy(emit, value, variant)
+    GENX["dummy.mov"].call(emit, types.VOID, emit.xor(_word(emit, copy, _FIRST), _word(emit, value, _FIRST)))
+    return copy
+
+
+def keep_alive(emit: Emitter, value: Value, offset: Value = _FIRST) -> None:
+    """Use the lane at this offset in bytes, here, by a move to nowhere."""
+    GENX["dummy.mov"].call(emit, types.VOID, _word(emit, value, offset))
+
+
+def _word(emit: Emitter, value: Value, offset: Value) -> Value:
+    if value.element not in types.NUMBERS:
+        value = emit.resize(value, 64 if value.bits > 16 else 16)
+    if types.is_vector(value.type):
+        read = GENX["rdregionf" if types.is_float(value.type) else "rdregioni"]
+        value = read.call(emit, value.element, value, i32(0), i32(1), i32(1), offset, undefined(types.I32))
+    return emit.resize(value, 16)
