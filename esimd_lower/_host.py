@@ -28,7 +28,7 @@ from esimd_lower._tools.toolchain import dpcpp_root as dpcpp_root
 _ON_FIRST_USE = {
     "_cpu.in_process": ("Layer", "outer_run"),
     "_cpu.launch": ("CpuProgram", "cpu_device", "for_cpu_runtime"),
-    "_cpu.namesakes": ("first_clash",),
+    "_cpu.namesakes": ("clashes",),
     "_driver.command_key": ("command_key", "file_key"),
     "_driver.device_only": ("Compiled", "Image", "compile_source"),
     "_ir.names": ("readable",),
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from esimd_lower._cpu.launch import CpuProgram as CpuProgram
     from esimd_lower._cpu.launch import cpu_device as cpu_device
     from esimd_lower._cpu.launch import for_cpu_runtime as for_cpu_runtime
-    from esimd_lower._cpu.namesakes import first_clash as first_clash
+    from esimd_lower._cpu.namesakes import clashes as clashes
     from esimd_lower._driver.command_key import command_key as command_key
     from esimd_lower._driver.command_key import file_key as file_key
     from esimd_lower._driver.declarations import CppType as CppType

@@ -1,28 +1,41 @@
 """SYCL knows a kernel only by its name, in the whole process. So two libraries must agree on each name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from esimd_lower._cpu.reading import read_images
 from esimd_lower._gpu.spirv_words import entry_points
 from esimd_lower._ir import Listing, parts
 
 _ATTACHMENT = re.compile(r",? ![\w.]+ !\d+|^\s*#dbg_.*\n| #\d+\b|\s*; preds = .*", re.MULTILINE)
+_NAME = re.compile(r'[%@](?:"[^"]*"|[-\w.$]+)|^[-\w.$]+:', re.MULTILINE)  # or a label
 
 
-def first_clash(ours: Sequence[bytes], theirs: Sequence[bytes]) -> str | None:
-    """The symbol of a kernel that both lists of SPIR-V images have, with different code."""
+def clashes(ours: Sequence[bytes], theirs: Sequence[bytes]) -> Iterator[str]:
+    """The symbols of the kernels that both lists of SPIR-V images have, with different code."""
     for one in ours:
         for other in (image for image in theirs if image != one):
             if shared := sorted(set(entry_points(one)) & set(entry_points(other))):
-                listings = [read_images((image,)).listing for image in (one, other)]
-                for symbol in shared:
-                    if _code(listings[0], symbol) != _code(listings[1], symbol):
-                        return symbol
-    return None
+                first, second = (read_images((image,)).listing for image in (one, other))
+                yield from (symbol for symbol in shared if _code(first, symbol) != _code(second, symbol))
 
 
 def _code(listing: Listing, symbol: str) -> list[str]:
-    """Without what depends on the file around it: debug info, and the numbers of other metadata."""
+    """Without what depends on the file around it: metadata, and the numbers that keep names apart."""
     own = parts.extract(listing, symbol).listing
-    return [_ATTACHMENT.sub("", str(item)) for item in (*own.definitions(), *own.variables.values())]
+
+    def plain(text: str) -> str:
+        numbers: dict[str, int] = {}
+
+        def respell(name: re.Match[str]) -> str:
+            if name[0] in own.types:
+                return plain(own.types[name[0]])
+            if name[0].startswith("@"):
+                return re.sub(r"\.\d+", "", name[0])
+            return f"%{numbers.setdefault(name[0].strip('%:'), len(numbers))}"
+
+        return _NAME.sub(respell, text)
+
+    return sorted(
+        plain(_ATTACHMENT.sub("", str(item))) for item in (*own.definitions(), *own.variables.values())
+    )

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from esimd_lower._cpu.namesakes import clashes
+from esimd_lower._ir.names import readable
 from esimd_runtime.torch._building import _words
 from esimd_runtime.torch._steps import Steps
-from support.building import ROOT, command, run
+from support.building import ROOT, command, compile_object, link, run
 
 pytestmark = pytest.mark.slow
 
@@ -140,6 +142,17 @@ with pytest.raises(LoweringError, match="Store.*'small' and 'twin' have differen
     _loading.load_library("twin", old, False, False, None)
 """
     in_project(project, "-c", script)
+
+
+def test_only_kernels_whose_code_differs_clash():
+    first, second = (
+        [path.read_bytes() for path in link(built, "-g", "-O2", "-shared", driver="esimd-c++").images]
+        for built in (
+            compile_object(INPUTS / "namesakes.cpp", "-g", "-O2", "-fPIC", flag)
+            for flag in ("-DONE", "-DOTHER")
+        )
+    )
+    assert [readable(symbol).rpartition("::")[2] for symbol in clashes(first, second)] == ["Differs"]
 
 
 def test_a_step_is_repeated_only_if_its_result_may_differ(tmp_path):

@@ -86,7 +86,7 @@ def _registrations() -> set[str]:
 
 def _refuse_namesakes(name: str, images: list[bytes]) -> None:
     for other, theirs in _images.items():
-        if kernel := _host.first_clash(images, theirs):
+        for kernel in _host.clashes(images, theirs):
             raise LoweringError(
                 f"the extensions '{other}' and '{name}' have different kernels of this name, "
                 "and SYCL would run one of them for both",
