@@ -37,6 +37,10 @@ class InvalidIRError(LoweringError):
     """LLVM's parser or verifier has rejected a module."""
 
 
+class BackEndError(LoweringError):
+    """The GPU's compiler has failed on a program's code."""
+
+
 class LoweringWarning(UserWarning):
     """The input was lowered, but something about it deserves a look."""
 

@@ -16,6 +16,7 @@ from esimd_lower._commands.entry import run_command as run_command
 from esimd_lower._driver.properties import Properties as Properties
 from esimd_lower._genx.devices import device_named as device_named
 from esimd_lower._native.abi import Check as Check
+from esimd_lower._native.abi import Mode as Mode
 from esimd_lower._tools.cache import key as key
 from esimd_lower._tools.files import decode_text as decode_text
 from esimd_lower._tools.files import locked as locked

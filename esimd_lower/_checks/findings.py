@@ -85,7 +85,7 @@ def _describe(finding: Finding) -> Iterator[str]:
     for site, what in related_sites(finding):
         yield f"{_prefix(site['location'])}note: {what}"
         yield from _chain(site)
-    if not finding.location and finding.kind != "crash":
+    if not finding.location and finding.kind != "crash" and (finding.kind != "miscompile" or finding.details):
         yield "  note: add -g to see the source line"
 
 

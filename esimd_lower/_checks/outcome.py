@@ -27,6 +27,9 @@ class Outcome:
     """The launches of each kernel, by its name."""
     unchecked: collections.Counter[str] = field(default_factory=collections.Counter)
     """Those of ordinary kernels, by symbol."""
+    remarks: collections.Counter[tuple[str, str]] = field(default_factory=collections.Counter)
+    """Launches, by what there is to say of them and by kernel: `binary` if it was checked as machine code,
+    `compared`, `excused` if it differed only as it may, or `uncompared` and the reason."""
     traffic: Profile = field(default_factory=dict)
     was_refused: bool = False
     """Whether the layer refused something, which it has said at the time."""
@@ -39,12 +42,28 @@ class Outcome:
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == ERROR]
 
+    def with_remark(self, wanted: str) -> collections.Counter[str]:
+        return collections.Counter(
+            {kernel: count for (remark, kernel), count in self.remarks.items() if remark == wanted}
+        )
+
+    @property
+    def uncompared(self) -> dict[str, list[str]]:
+        """The kernels, by the reason."""
+        found: dict[str, list[str]] = {}
+        for remark, kernel in self.remarks:
+            kind, _, reason = remark.partition(" ")
+            if kind == "uncompared":
+                found.setdefault(reason, []).append(kernel)
+        return found
+
     def absorb(self, other: "Outcome") -> None:
         for own, new in ((self.folded, other.folded), (self.suppressed, other.suppressed)):
             for key, finding in new.items():
                 _fold(own, key, finding)
         self.checked += other.checked
         self.unchecked += other.unchecked
+        self.remarks += other.remarks
 
 
 def read_outcome(folder: str | os.PathLike[str], suppressions: Sequence[Suppression] = ()) -> Outcome:
@@ -63,6 +82,8 @@ def outcome_of(lines: Iterable[tuple[int, str]], suppressions: Sequence[Suppress
             outcome.traffic.setdefault(place, collections.Counter())[fields["measure"]] += count
         elif fields["kind"] in ("checked", "unchecked"):
             getattr(outcome, fields["kind"])[fields["kernel"]] += count
+        elif "severity" not in fields:
+            outcome.remarks[fields["kind"], fields["kernel"]] += count
         else:
             key, finding = _finding(fields, count)
             is_suppressed = any(item.matches(finding) for item in suppressions)

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,7 +12,7 @@ from esimd_lower._checks.findings import Finding, counted, related_sites
 from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._checks.outcome import Outcome
 from esimd_lower._checks.suppressions import KINDS
-from esimd_lower._native.abi import Check
+from esimd_lower._native.abi import NEED_IR, Check, Mode
 from esimd_lower._version import __version__
 
 JSON_VERSION = 1
@@ -25,13 +26,31 @@ def _unchecked(outcome: Outcome) -> dict[str, int]:
     return {readable(symbol): count for symbol, count in outcome.unchecked.items()}
 
 
-def summary(outcome: Outcome, checks: Check) -> Iterator[str]:
-    findings, errors = outcome.findings, len(outcome.errors)
-    if checks:
-        launches = counted(outcome.checked.total(), "launch", "es")
-        yield f"checked {counted(len(outcome.checked), 'kernel')} in {launches} ({', '.join(checks.names)})"
-    if names := [f"'{shortened(name)}'" for name in _unchecked(outcome)]:
-        yield f"not checked, as only ESIMD kernels are: {', '.join(names)}"
+def _launches(counts: Counter[str]) -> str:
+    return f"{counted(len(counts), 'kernel')} in {counted(counts.total(), 'launch', 'es')}"
+
+
+def _listed(kernels: Iterable[str]) -> str:
+    return ", ".join(f"'{shortened(name)}'" for name in kernels)
+
+
+def summary(outcome: Outcome, checks: Check, mode: Mode = Mode.IR) -> Iterator[str]:
+    findings, errors, binaries = outcome.findings, len(outcome.errors), outcome.with_remark("binary")
+    if checks and (outcome.checked - binaries or not binaries):
+        yield f"checked {_launches(outcome.checked - binaries)} ({', '.join(checks.names)})"
+    if binaries:
+        yield f"checked {_launches(binaries)} as machine code ({', '.join((checks & ~NEED_IR).names)})"
+    if binaries and checks & NEED_IR:
+        yield f"not checked in machine code: {', '.join((checks & NEED_IR).names)}"
+    if kernels := _unchecked(outcome):
+        what = "checked or compared" if mode is Mode.COMPARE else "checked"
+        yield f"not {what}, as only ESIMD kernels are: {_listed(kernels)}"
+    if mode is Mode.COMPARE:
+        yield f"compared {_launches(outcome.with_remark('compared'))}"
+    if excused := outcome.with_remark("excused"):
+        yield f"allowed for rounding, order or undefined values in: {_listed(excused)}"
+    for reason, names in outcome.uncompared.items():
+        yield f"not compared, as {reason}: {_listed(names)}"
     if outcome.suppressed:
         yield f"{counted(len(outcome.suppressed), 'finding')} suppressed"
     if findings:
@@ -51,6 +70,9 @@ def as_json(outcome: Outcome, checks: Check) -> bytes:
         "checks": checks.names,
         "checked": dict(outcome.checked),
         "unchecked": _unchecked(outcome),
+        "as_machine_code": dict(outcome.with_remark("binary")),
+        "compared": dict(outcome.with_remark("compared")),
+        "uncompared": outcome.uncompared,
         "findings": [_record(finding) for finding in findings],
     }
     return json.dumps(report, indent=2).encode() + b"\n"

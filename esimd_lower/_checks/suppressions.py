@@ -26,6 +26,7 @@ KINDS = {
     "barrier-divergence": "Only some work-items reach a barrier",
     "deadlock": "A work-item waits for something that never comes",
     "invalid-barrier": "A named barrier is misused",
+    "miscompile": "The machine code does something else than the IR that it was built from",
     "uninitialized": "A value is used that was never written",
     "nan": "An operation makes a NaN from numbers",
     "float-overflow": "An operation makes an infinity from finite numbers",

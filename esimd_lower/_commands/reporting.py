@@ -47,7 +47,7 @@ class Reporter:
         elif options.profile:
             write_atomically(options.profile, traffic.as_json(outcome.traffic))
         crashes = self._crashes()
-        for line in (*report.summary(outcome, options.check), *crashes):
+        for line in (*report.summary(outcome, options.check, options.mode), *crashes):
             print(f"esimd-run: {line}", file=sys.stderr)
         self._write_files(outcome)
         failing = outcome.findings if options.warnings_as_errors else outcome.errors

@@ -72,8 +72,8 @@ def _translation_options(options: argparse.Namespace) -> Options:
         options.time_passes,
         options.debug,
         options.profile is not None,
-        Mode.COMPARE if options.compare else Mode.BINARY if options.binary else Mode.IR,
-    )
+        options.mode,
+    ).completed()
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -195,7 +195,8 @@ def _main(arguments: Sequence[str] | None) -> int:
         return 0
     if not command:
         parser.error("name the program to run")
-    if options.debug and (options.binary or options.compare):
+    options.mode = Mode.named(options.binary, options.compare)
+    if options.debug and options.mode:
         parser.error("--debug needs the variables of the source, which machine code has lost")
     if {options.check_json, options.check_sarif, options.write_suppressions, options.profile} != {
         None

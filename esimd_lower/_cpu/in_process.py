@@ -18,7 +18,7 @@ from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.device import cpu_device
 from esimd_lower._cpu.options import Options
-from esimd_lower._native.abi import Check
+from esimd_lower._native.abi import Check, Mode
 from esimd_lower._native.library import write_layer
 from esimd_lower._tools import toolchain
 from esimd_lower._tools.files import decode_text
@@ -102,14 +102,17 @@ class Layer:
         self._library.esimd_has_started.restype = ctypes.c_bool
         self._library.esimd_restart_findings.restype = ctypes.c_bool
 
-    def require(self, check: Check, device: str | None, takes_findings: bool = False) -> None:
-        """Have at least these checks, and this device. The findings come to this process if it
+    def require(
+        self, check: Check, device: str | None, mode: Mode = Mode.IR, takes_findings: bool = False
+    ) -> None:
+        """Have at least these checks, this device and this mode. The findings come to this process if it
         `takes_findings`, or if the command around it has asked for less."""
         wanted = self.options._replace(check=self.options.check | check, device=device or self.options.device)
+        wanted = wanted._replace(mode=max(mode, wanted.mode)).completed()
         if wanted == self.options and not (takes_findings and self._reports_elsewhere):
             return
         if self._library.esimd_has_started():
-            raise ValueError("this process already runs with other checks or another device")
+            raise ValueError("this process already runs with other checks, another device or another mode")
         self.options, self._reports_elsewhere = wanted, False
 
     def in_environment(self) -> contextlib.AbstractContextManager[None]:

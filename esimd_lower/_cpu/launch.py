@@ -46,18 +46,25 @@ class CpuProgram:
         check: str | None = None,
         skipped: Sequence[str] = (),
         device: str | None = None,
+        mode: abi.Mode = abi.Mode.IR,
+        flags: str = "",
     ) -> None:
-        options = Options(abi.Check.named(check), device, tuple(skipped))
+        """`flags` are for the GPU's compiler."""
+        options = Options(abi.Check.named(check), device, tuple(skipped), mode=mode).completed()
         self._context = context  # the runtime disowns a context that only a program still holds
         self._layer = own_layer()
         texts = sys.executable, options.encode(), cache_prefix(options), tempfile.gettempdir()
         target, self._built = (
-            abi.TARGET.ctype(*map(os.fsencode, texts), options.check),
+            abi.TARGET.ctype(*map(os.fsencode, texts), options.check, mode),
             abi.EMBEDDED_PROGRAM.ctype(),
         )
         built = ctypes.byref(self._built)
         self._layer.esimd_build(
-            built, ctypes.c_void_p(context.int_ptr), target, abi.BYTES.ctype(image, len(image))
+            built,
+            ctypes.c_void_p(context.int_ptr),
+            target,
+            os.fsencode(flags),
+            abi.BYTES.ctype(image, len(image)),
         )
         weakref.finalize(self, self._layer.esimd_release, built)
         if error := self._built.error:

@@ -6,13 +6,14 @@ from esimd_lower._cpu import image
 from esimd_lower._cpu.options import Options
 from esimd_lower._cpu.reading import Build, read_images
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._errors import LoweringError, require
+from esimd_lower._errors import BackEndError, LoweringError, require
 from esimd_lower._genx.devices import DEFAULT_DEVICE, Device, device_named, find_device
 from esimd_lower._gpu import ocloc
+from esimd_lower._ir import Listing
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.reader import empty_module
-from esimd_lower._native.abi import Trait
+from esimd_lower._native.abi import ArgumentKind, Trait, Way
 from esimd_lower._tools import cache, spirv, toolchain
 from esimd_lower._xe import interface
 from esimd_lower._xe.data import define_variables
@@ -55,9 +56,13 @@ def _built(build: Build, device: Device, named: str | None) -> bytes:
         entry = cache.key(toolchain.back_end_identity(), device.ip, options, *sources)
         return cache.cached("binaries", entry, lambda: ocloc.build_with(sources[0], device.ip, options))
     except LoweringError as error:
-        error.message = f"the GPU's compiler cannot build it for {device.name}: {error.message}"
-        error.note = error.note if named else "name the GPU that the program is meant for, with --device"
-        raise
+        raise BackEndError(
+            f"the GPU's compiler cannot build it for {device.name}: {error.message}",
+            kernel=error.kernel,
+            location=error.location,
+            note=error.note
+            or (None if named else "name the GPU that the program is meant for, with --device"),
+        ) from None
 
 
 def outline(build: Build, options: Options) -> tuple[list[image.KernelOutline], bytes]:
@@ -80,14 +85,24 @@ def _outline(kernel: Kernel) -> image.KernelOutline:
     )
 
 
-def lifted(
-    build: Build, symbol: str, options: Options, parameters: interface.Parameters | None = None
-) -> Translation:
-    """`parameters` are those of the kernel's IR, where the host sets its arguments by these."""
+def lifted(build: Build, symbol: str, options: Options, source: Listing | None = None) -> Translation:
+    """With its `source`, the host sets its arguments and holds its variables as that has them."""
     binary, device = _binary(build, options.device)
     require(symbol in binary.kernels, "the GPU's compiler has left it out of the binary")
     kernel = binary.kernels[symbol]
-    parameters = interface.parameters_of(kernel) if parameters is None else parameters
+    parameters = (
+        image.outline(source.functions[symbol]).parameters if source else interface.parameters_of(kernel)
+    )
+    for position, (given, bound) in enumerate(zip(parameters, interface.parameters_of(kernel), strict=False)):
+        if given[0] is ArgumentKind.LOCAL and bound[0] is ArgumentKind.VALUE and bound[1]:
+            raise BackEndError(
+                f"its binary takes argument {position} for a value, so that this local accessor gets no SLM"
+            )
     module = lift(binary, kernel, device, parameters, options.profile)
+    if source:  # the scalar back end puts constants among the variables
+        for name in module.listing.variables.keys() - set(image.shared_variables(source)):
+            module.listing.variables[name].make_constant()
     traits = Trait.IS_BINARY | Trait.HAS_LANES * interface.is_simt(kernel)
-    return Translation(module, symbol, options._replace(device=device.ip, debug=False), Trait(traits))
+    return Translation(
+        module, symbol, options._replace(device=device.ip, debug=False), Trait(traits), way=Way.BINARY
+    )

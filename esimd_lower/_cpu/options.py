@@ -3,6 +3,7 @@
 import json
 from typing import NamedTuple
 
+from esimd_lower._genx.devices import DEFAULT_DEVICE
 from esimd_lower._native.abi import Check, Mode
 
 SPEED_UPS = ("keep-vectors-in-memory", "suspend-at-barriers", "interleave-work-items", "pad-odd-vectors")
@@ -25,6 +26,12 @@ class Options(NamedTuple):
     def is_watched(self) -> bool:
         """Then the cache is bypassed."""
         return bool(self.printed or self.is_timed)
+
+    def completed(self) -> "Options":
+        """A comparison needs the memory check, and a device whose features the IR is held to."""
+        if self.mode is not Mode.COMPARE:
+            return self
+        return self._replace(check=self.check | Check.MEMORY, device=self.device or DEFAULT_DEVICE)
 
     def encode(self) -> str:
         return json.dumps(self)

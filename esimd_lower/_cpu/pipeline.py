@@ -15,6 +15,7 @@ from esimd_lower._cpu.passes import (
     slm,
     sub_groups,
     variables,
+    varying,
     waiting,
 )
 from esimd_lower._cpu.passes.debugging import keep_variables
@@ -27,7 +28,7 @@ from esimd_lower._cpu.passes.suspend_at_barriers import split_at_barriers, suspe
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import host
 from esimd_lower._ir.passes import Runner, name_of
-from esimd_lower._native.abi import Trait
+from esimd_lower._native.abi import Mode, Way
 from esimd_lower._semantics.math_library import VECTOR_PREFIX
 from esimd_lower._tools import process, toolchain
 
@@ -96,6 +97,22 @@ FOR_BINARIES.remove(interleave_work_items)
 BY_NAME = {name_of(step): step for step in PIPELINE}
 
 
+def _passes_for(translation: Translation) -> list[Callable[[Translation], None]]:
+    steps = list(FOR_BINARIES if translation.way is Way.BINARY else PIPELINE)
+
+    def add_before(later: Callable[[Translation], None], step: Callable[[Translation], None]) -> None:
+        steps.insert(steps.index(later), step)
+
+    if translation.options.mode is Mode.COMPARE:
+        add_before(
+            slm.lay_out_slm, varying.find_obstacle if translation.way is Way.IR else varying.limit_loops
+        )
+    if translation.way is Way.VARIED:
+        add_before(preparation.drop_hints, varying.vary_choices)
+        steps.remove(suspend_at_barriers)  # its work-items are shuffled
+    return steps
+
+
 def translate(translation: Translation) -> bytes:
     """The answer for `layer/code.c`."""
     module, options = translation.module, translation.options
@@ -108,13 +125,13 @@ def translate(translation: Translation) -> bytes:
             )
         )
 
-    pipeline = FOR_BINARIES if translation.traits & Trait.IS_BINARY else PIPELINE
-    steps = [step for step in pipeline if name_of(step) not in options.skipped]
+    steps = [step for step in _passes_for(translation) if name_of(step) not in options.skipped]
     runner.run(module, [*steps, generate_code], translation)
     if options.is_timed:
         runner.print_times()
     facts = (
         translation.traits,
+        translation.obstacle,
         translation.slm_bytes,
         translation.sites,
         translation.roots,

@@ -8,7 +8,7 @@ from esimd_lower._checks.sites import Sites
 from esimd_lower._cpu.options import Options
 from esimd_lower._ir import Emitter, Function, Instruction, Listing, Module
 from esimd_lower._ir.emitter import is_helper
-from esimd_lower._native.abi import Trait
+from esimd_lower._native.abi import Trait, Way
 
 
 @dataclass
@@ -23,6 +23,9 @@ class Translation:
     roots: list[Root] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     """The shared ones that it uses, in the order of `launch.variables`."""
+    way: Way = Way.IR
+    obstacle: str = ""
+    """Why `--compare` leaves it alone."""
 
     @property
     def listing(self) -> Listing:

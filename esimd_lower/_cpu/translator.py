@@ -1,8 +1,8 @@
 """The process that `layer/translator.c` asks when the cache fails it. It answers requests on a socket.
 
 A request is the options, a kernel's symbol, the way to run it, the options for the GPU's compiler, and the
-images that are linked together. Without a symbol it asks for the outline of them all.
- An answer starts with an error, which is empty if the rest follows.
+images that are linked together. Without a symbol it asks for the outline of them all. An answer starts with
+an error, which is empty if the rest follows. After one come its bare message, and whether ocloc is to blame.
 """
 
 import contextlib
@@ -24,10 +24,10 @@ from esimd_lower._cpu.pipeline import translate
 from esimd_lower._cpu.reading import Build, read_images
 from esimd_lower._cpu.stubs import stub_bitcode
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._errors import LoweringError
+from esimd_lower._errors import BackEndError, LoweringError
 from esimd_lower._ir import parts
 from esimd_lower._ir.names import readable
-from esimd_lower._native.abi import Mode, Way
+from esimd_lower._native.abi import Check, Mode, Way
 from esimd_lower._tools import cache
 
 _PATIENCE_SECONDS = 2
@@ -75,14 +75,19 @@ def _outline(request: _Request) -> bytes:
 def _kernel(request: _Request) -> bytes:
     """IR is kept by the kernel's own content, so that an edit of one kernel costs one translation."""
     options, symbol, way, build = request
+    is_compared = options.mode is Mode.COMPARE and not request.is_binary
+    if is_compared and way is not Way.IR:  # only the first run counts
+        options = options._replace(check=Check.MEMORY, profile=False)
     if way is Way.BINARY:
         from esimd_lower._cpu import machine_code
 
-        return _patiently(symbol, lambda: translate(machine_code.lifted(build, symbol, options)))
-    translation = Translation(parts.extract(_read_images(build.sources).listing, symbol), symbol, options)
+        source = _read_images(build.sources).listing if is_compared else None
+        return _patiently(symbol, lambda: translate(machine_code.lifted(build, symbol, options, source)))
+    module = parts.extract(_read_images(build.sources).listing, symbol)
+    translation = Translation(module, symbol, options, way=way)
     if options.is_watched:
         return translate(translation)
-    entry = cache.key(translator_identity(), options.encode(), symbol, str(translation.module))
+    entry = cache.key(translator_identity(), options.encode(), symbol, way.name, str(translation.module))
     return _patiently(symbol, lambda: cache.cached(TRANSLATIONS, entry, lambda: translate(translation)))
 
 
@@ -103,7 +108,7 @@ def answer(data: bytes) -> bytes:
         result = _kernel(request) if request.symbol else _outline(request)
     except LoweringError as error:
         error.kernel = error.kernel or readable(request.symbol) or None
-        return wire.encode(str(error))
+        return wire.encode((str(error), error.message, isinstance(error, BackEndError)))
     cache.note_growth(len(data) + len(result))  # the layer stores it
     return wire.encode("") + result
 

@@ -1,12 +1,13 @@
 """Edits that take more than emitting instructions in one place."""
 
+import re
 from collections.abc import Callable, Container, Mapping
 
 from esimd_lower._ir.emitter import Emitter
 from esimd_lower._ir.function import Block, Function
 from esimd_lower._ir.instruction import Instruction, expression_of
 from esimd_lower._ir.syntax import split, substitute, symbols_in
-from esimd_lower._ir.values import Value, zero
+from esimd_lower._ir.values import BINARY, Value, zero
 from esimd_lower._ir.variable import Variable
 
 
@@ -88,6 +89,14 @@ def replace_operand(instruction: Instruction, index: int, value: Value) -> None:
         before, _, after = parts[index].rpartition(f" {old}")
         parts[index] = f"{before} {value.text}{after}"
     instruction.set_text(text[:start] + ", ".join(parts) + text[end:])
+
+
+def replace_constant(instruction: Instruction, index: int, value: Value) -> None:
+    """Replace an operand that is a constant. Where operands share their type, its equals go too."""
+    if instruction.opcode not in (*BINARY, "phi", "icmp", "fcmp"):
+        return replace_operand(instruction, index, value)
+    pattern = rf"(?<= ){re.escape(instruction.operands[index].text)}(?=,|$)"
+    instruction.set_text(re.sub(pattern, lambda _: value.text, instruction.text))
 
 
 def replace_value(user: Instruction, old: Value, new: Value, coming_from: str | None = None) -> None:

@@ -264,8 +264,9 @@ class Emitter(Builder):
     def copy_bytes(self, target: Value, source: Value, size: Value) -> None:
         self._overloaded("llvm.memcpy", VOID, [target, source, size], target, source, size, FALSE)
 
-    def clear_bytes(self, target: Value, size: Value, byte: int = 0) -> None:
-        self._overloaded("llvm.memset", VOID, [target, size], target, constant(I8, byte), size, FALSE)
+    def clear_bytes(self, target: Value, size: Value, byte: Value | int = 0) -> None:
+        byte = byte if isinstance(byte, Value) else constant(I8, byte)
+        self._overloaded("llvm.memset", VOID, [target, size], target, byte, size, FALSE)
 
     def gather(self, pointers: Value, mask: Value, old: Value, alignment: int = 1) -> Value:
         """Lanes that are off give `old`."""

@@ -59,6 +59,9 @@ class Variable:
     def is_constant(self) -> bool:
         return self.qualifiers[-1] == "constant"
 
+    def make_constant(self) -> None:
+        self.qualifiers[-1] = "constant"
+
     def attachment(self, key: str) -> str | None:
         """The `!N` that is attached as `!key`."""
         return next((option.split()[1] for option in self.options if option.startswith(f"!{key} ")), None)

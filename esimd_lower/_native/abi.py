@@ -55,6 +55,10 @@ class Check(enum.IntFlag):
         return [str(item.name).lower() for item in self]
 
 
+NEED_IR = Check.UNINIT | Check.NAN
+"""Machine code computes with lanes that mean nothing, so these checks would find faults everywhere in it."""
+
+
 class Way(enum.IntEnum):
     """To run a kernel."""
 
@@ -70,6 +74,11 @@ class Mode(enum.IntEnum):
     IR = 0
     BINARY = 1
     COMPARE = 2
+
+    @classmethod
+    def named(cls, binary: bool, compare: bool) -> "Mode":
+        """To compare is to run the binary too."""
+        return cls.COMPARE if compare else cls.BINARY if binary else cls.IR
 
 
 class Trap(enum.IntEnum):
@@ -224,6 +233,7 @@ LAUNCH = Struct(
     local_size=_IDS,
     group_count=_IDS,
     dimensions=U32,
+    seed=U64,  # of a varied run
     slm_size=U64,
     shadow=U64,  # that of an address is at `shadow + (address & shadow_mask)`
     shadow_mask=U64,
@@ -331,6 +341,7 @@ REFUSE_SEND = _host("refuse_send", _SITE, U32)
 RESERVE_SLM = _host("reserve_slm", _SITE, U32)
 ASSERTION_FAILED = _host("assertion_failed", _SITE, STRING, STRING, U32)  # condition, file, line
 TRAP = _host("trap", _SITE, U32, STRING)  # why, and the buffer of an assertion
+WATCH_CLOCK = _host("watch_clock")
 PRINT_BUFFER = _host("print_buffer", STRING, U32)
 # For each line, its site and the instructions and messages that it has executed; the number of lines.
 COUNT_EXECUTED = _host("count_executed", pointer("const uint64_t"), U32)

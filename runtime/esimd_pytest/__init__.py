@@ -12,6 +12,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     purpose = "check memory, and also: races, uninit, nan or all"
     add("--esimd-check", nargs="?", const="", metavar="LIST", help=purpose)
     add("--esimd-device", metavar="D", help="refuse what this GPU cannot run")
+    add("--esimd-binary", action="store_true", help="run the machine code that the GPU would get")
+    add("--esimd-compare", action="store_true", help="run IR and machine code, and fail on a difference")
     add(
         "--esimd-suppress",
         action="append",
@@ -51,7 +53,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[Any]) -> No
 
 
 def _is_asked(options: argparse.Namespace) -> bool:
-    return (options.esimd_check, options.esimd_device, options.esimd_suppress) != (None, None, [])
+    is_set = options.esimd_binary or options.esimd_compare or options.esimd_suppress
+    return bool(is_set) or (options.esimd_check, options.esimd_device) != (None, None)
 
 
 def _start(config: pytest.Config, options: argparse.Namespace) -> None:

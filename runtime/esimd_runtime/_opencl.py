@@ -12,7 +12,16 @@ import numpy as np
 import pyopencl as cl
 
 from esimd_lower import LoweringError
-from esimd_lower._host import CpuProgram, Image, Outcome, cpu_device, for_cpu_runtime, outer_run
+from esimd_lower._host import (
+    CpuProgram,
+    Image,
+    Mode,
+    Outcome,
+    cpu_device,
+    device_named,
+    for_cpu_runtime,
+    outer_run,
+)
 from esimd_runtime._guarding import guarded_bytes
 from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
 from esimd_runtime._session import SESSION, checks_named, is_found_by
@@ -51,14 +60,17 @@ class _DriverProgram:
 
 
 class Launcher:
-    def __init__(self, device: Literal["cpu", "gpu"] | cl.Device | None, check: object) -> None:
-        self._check = checks_named(check)
+    def __init__(
+        self, device: Literal["cpu", "gpu"] | cl.Device | None, check: object, mode: Mode, gpu: str | None
+    ) -> None:
+        self._check, self._mode = checks_named(check or mode is Mode.COMPARE), mode
+        self._gpu = gpu and device_named(gpu).name
         self._outer = None if SESSION.is_imposed else outer_run()
-        needs_cpu = check or SESSION.is_imposed or self._outer
+        needs_cpu = check or mode or gpu or SESSION.is_imposed or self._outer
         self.device = _choose_device("cpu" if device is None and needs_cpu else device)
         self._is_cpu = bool(self.device.type & cl.device_type.CPU)
-        if check and not self._is_cpu:
-            raise ValueError("kernels can be checked only on the CPU")
+        if (check or mode or gpu) and not self._is_cpu:
+            raise ValueError("kernels can be checked only on the CPU, and only that can stand in for a GPU")
         self._context = cl.Context([self.device])
         self._queue = cl.CommandQueue(self._context)
         self._programs: dict[object, CpuProgram | _DriverProgram] = {}
@@ -90,12 +102,24 @@ class Launcher:
 
     def _program(self, image: Image) -> CpuProgram | _DriverProgram:
         imposed = self._outer.options if self._outer else SESSION
-        checks = self._check | imposed.check
-        key = image.spirv, checks, imposed.device
+        checks, mode, gpu = (
+            self._check | imposed.check,
+            max(self._mode, imposed.mode),
+            self._gpu or imposed.device,
+        )
+        key = image.spirv, checks, gpu, mode
         if key not in self._programs:
+            names = ",".join(checks.names) or None
             self._programs[key] = (
-                CpuProgram(self._context, image.spirv, ",".join(checks.names) or None, device=imposed.device)
-                if self._is_cpu and image.has_esimd_code
+                CpuProgram(
+                    self._context,
+                    image.spirv,
+                    names,
+                    device=gpu,
+                    mode=mode,
+                    flags=" ".join(_gpu_options(image)),
+                )
+                if self._is_cpu and (image.has_esimd_code or mode is Mode.BINARY)
                 else _DriverProgram(self._context, image)
             )
         return self._programs[key]

@@ -29,18 +29,22 @@ def build(
     *,
     device: Literal["cpu", "gpu"] | pyopencl.Device | None = None,
     check: bool | str = False,
+    binary: bool = False,
+    compare: bool = False,
+    gpu: str | None = None,
 ) -> Program:
     """Compile the kernels of a C++ file, with `esimd-c++`'s `flags`. The result is cached by content.
 
     The default `device` is an Intel GPU if there is one, else the CPU. With `check`, ESIMD kernels run on the
-    CPU under the checks of `esimd-run --check[=LIST]`, and errors raise `KernelError`.
+    CPU under the checks of `esimd-run --check[=LIST]`, and errors raise `KernelError`. `binary`, `compare`
+    and `gpu` are its `--binary`, `--compare` and `--device`.
     """
-    from esimd_lower._host import compile_source
+    from esimd_lower._host import Mode, compile_source
     from esimd_runtime._opencl import Launcher
 
     if isinstance(flags, str):
         raise TypeError("flags must be a list of strings, not one string")
-    launcher = Launcher(device, check)
+    launcher = Launcher(device, check, Mode.named(binary, compare), gpu)
     try:
         return Program(compile_source(Path(source), list(map(str, flags))), launcher)
     except LoweringError as error:

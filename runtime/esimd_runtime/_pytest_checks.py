@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 
 from esimd_lower import LoweringError, LoweringWarning, _host
-from esimd_lower._host import Check, Outcome, Suppression
+from esimd_lower._host import Check, Mode, Outcome, Suppression
 from esimd_runtime._session import SESSION
 
 MARKER = "esimd_finding"
@@ -34,14 +34,19 @@ class Checks:
 
     def impose(self, options: argparse.Namespace) -> None:
         try:
-            SESSION.check = Check.named(options.esimd_check)
+            SESSION.mode = Mode.named(options.esimd_binary, options.esimd_compare)
+            SESSION.check = Check.named(
+                options.esimd_check or ("" if options.esimd_compare else options.esimd_check)
+            )
             SESSION.device = options.esimd_device and _host.device_named(options.esimd_device).name
             SESSION.suppressions = _read_suppressions(options.esimd_suppress, self._config.rootpath)
         except (ValueError, LoweringError) as error:
             raise pytest.UsageError(f"esimd: {error}") from None
         try:
             if SESSION.is_imposed:
-                SESSION.start_layer().require(SESSION.check, SESSION.device, takes_findings=True)
+                SESSION.start_layer().require(
+                    SESSION.check, SESSION.device, SESSION.mode, takes_findings=True
+                )
         except ValueError as error:
             raise pytest.UsageError(f"esimd: {error}: SYCL was started before pytest read them") from None
         except LoweringError as error:
@@ -50,6 +55,7 @@ class Checks:
     def _stop(self) -> None:
         self._exit.close()
         SESSION.check, SESSION.device, SESSION.suppressions = Check.NOTHING, None, []
+        SESSION.mode = Mode.IR
 
     def pytest_collection(self) -> None:
         """Under xdist, only the workers come here."""
@@ -122,6 +128,7 @@ class Checks:
         self._totals.checked += collections.Counter(counts[0])
         self._totals.unchecked += collections.Counter(counts[1])
         self._suppressed += counts[2]
+        self._totals.remarks += collections.Counter({(remark, kernel): n for remark, kernel, n in counts[3]})
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self) -> None:
@@ -153,7 +160,7 @@ class Checks:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for text in dict.fromkeys(text for _, text in self._stray):
             terminalreporter.write_line(text)
-        lines = _host.summary(self._totals, SESSION.check) if SESSION.check else ()
+        lines = _host.summary(self._totals, SESSION.check, SESSION.mode) if SESSION.check else ()
         for line in (*lines, *[f"findings suppressed: {self._suppressed}"] * bool(self._suppressed)):
             terminalreporter.write_line(f"esimd: {line}")
         if self._verdict:
@@ -171,7 +178,8 @@ def _from_layer() -> Outcome:
 
 def _counts(outcome: Outcome) -> list[Any]:
     """In a form that xdist can send."""
-    return [dict(outcome.checked), dict(outcome.unchecked), len(outcome.suppressed)]
+    remarks = [[*key, count] for key, count in outcome.remarks.items()]
+    return [dict(outcome.checked), dict(outcome.unchecked), len(outcome.suppressed), remarks]
 
 
 _KEY = pytest.StashKey[list[Any] | None]()

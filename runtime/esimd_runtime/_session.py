@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from esimd_lower import LoweringWarning, _host
-from esimd_lower._host import Check, Finding, KernelError, Outcome, Suppression
+from esimd_lower._host import Check, Finding, KernelError, Mode, Outcome, Suppression
 
 
 @dataclass
 class Session:
     check: Check = Check.NOTHING
     device: str | None = None
+    mode: Mode = Mode.IR
     suppressions: list[Suppression] = field(default_factory=list)
     collect: Callable[[Outcome], None] | None = None
     """Takes the findings that are not raised."""
@@ -22,7 +23,7 @@ class Session:
 
     @property
     def is_imposed(self) -> bool:
-        return bool(self.check or self.device)
+        return bool(self.check or self.device or self.mode)
 
     def start_layer(self) -> "_host.Layer":
         self.layer = self.layer or _host.Layer()
@@ -66,7 +67,7 @@ def is_found_by(check: Check, finding: Finding) -> bool:
         "nan": Check.NAN,
         "float-overflow": Check.NAN,
     }
-    return finding.kind in (*always, "crash") or needed.get(finding.kind, Check.MEMORY) in check
+    return finding.kind in (*always, "crash", "miscompile") or needed.get(finding.kind, Check.MEMORY) in check
 
 
 def checks_named(check: object) -> Check:

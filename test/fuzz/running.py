@@ -83,13 +83,21 @@ class Runner:
             command = [self.commands / "esimd-run", *options, program, first, _SECONDS_FOR_A_KERNEL]
             status, messages = self._call(command, folder, _SECONDS_FOR_A_KERNEL * len(cases))
             findings, verdicts = _findings(folder / "findings.json"), []
+            refusals = [
+                text[:1000] for text in re.findall(r"^esimd-run: (error: .*(?:\n  .*)*)", messages, re.M)
+            ]
             for n, case in enumerate(cases[first:], first):
                 if (folder / f"{n}.out").exists():
                     excused = ("nan", "float-overflow") if case.expected.has_non_finite else ()
                     false = next((item for item in findings[n] if item.kind not in excused), None)
                     verdicts.append(false or compare(case, (folder / f"{n}.out").read_bytes()))
                 elif (folder / f"{n}.error").exists():
-                    verdicts.append(Failure("refusal", (folder / f"{n}.error").read_text()[:1000]))
+                    verdicts.append(
+                        Failure(
+                            "refusal",
+                            refusals.pop(0) if refusals else (folder / f"{n}.error").read_text()[:1000],
+                        )
+                    )
                 else:
                     break
         kind = "hang" if status in (None, -signal.SIGALRM) else "crash"

@@ -26,5 +26,3 @@ INSTRUMENTS: dict[type[Instrument], Check] = {
     Numbers: Check.NAN,
 }
 """With the option that turns each on. A lane that one of them withholds is not shown to the later ones."""
-NEED_IR = Check.UNINIT | Check.NAN
-"""Machine code computes with lanes that mean nothing, so these checks would find faults everywhere."""

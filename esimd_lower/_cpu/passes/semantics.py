@@ -1,10 +1,10 @@
 from esimd_lower._checks.instrumentation import instrument
-from esimd_lower._checks.instruments import INSTRUMENTS, NEED_IR
+from esimd_lower._checks.instruments import INSTRUMENTS
 from esimd_lower._checks.instruments.stores import Stores
 from esimd_lower._checks.instruments.traffic import Traffic
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.devices import find_device
-from esimd_lower._native.abi import Check, Mode, Trait
+from esimd_lower._native.abi import NEED_IR, Check, Mode, Trait
 from esimd_lower._semantics import apply, homes
 
 

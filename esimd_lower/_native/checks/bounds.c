@@ -20,6 +20,8 @@ void place_access(struct access *access, const struct extent *variables) {
 
 /* The only way to switch a lane off. The caller then reports it. */
 static void withhold(struct access *access, struct message *message) {
+  if (access->kind != ACCESS_READ)
+    note_trouble(access->item, access->site, "out-of-bounds", "writes outside its memory");
   access->is_withheld = true;
   message->enabled[access->lane] = false;
 }
@@ -63,6 +65,7 @@ static bool salvage(const struct access *access) {
     return is_slm(access->extent) || access->extent->base || has_same_pages ||
            is_readable((char *)access->address, access->bytes);
   }
+  if (access->item->launch->command->is_rerun) return false; /* it could not be undone */
   char *memory = real_address(access, inside.address);
   for (uint64_t i = 0; access->message->data && i < inside.bytes; i++)
     memory[i] = stored_byte(access, inside.address - access->address + i);

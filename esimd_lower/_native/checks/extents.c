@@ -104,7 +104,9 @@ void checks_begin_launch(struct launch *launch) {
   if (command->check & CHECK_RACES) launch->checks->races = create_races();
   if (command->check & CHECK_UNINIT) begin_shadows(launch);
   launch->checks->narrow_fence = NO_SITE;
+  if (command->is_rerun) return;
   count_launch(command->findings, "checked", command->name);
+  if (command->code->traits & TRAIT_IS_BINARY) count_launch(command->findings, "binary", command->name);
 }
 
 void checks_begin_group(const struct item *item) {
@@ -112,6 +114,7 @@ void checks_begin_group(const struct item *item) {
   uint64_t size = command->code->traits & TRAIT_SIZES_SLM ? command->slm_limit : command->slm_size;
   if (command->check & CHECK_UNINIT && item->slm)
     mark_shadow(NULL, (uintptr_t)item->slm, size, NEVER_WRITTEN);
+  if (command->journal && item->slm) memset(item->slm, command->is_rerun ? command->seed * 0x9d : 0, size);
 }
 
 void checks_end_launch(struct launch *launch) {

@@ -26,13 +26,13 @@ static void *load_library(const char *folder, struct bytes library, uint64_t ser
   return handle;
 }
 
-static void *find_variable(const struct image *image, const char *name) {
+static void *find_variable(const struct image *image, const char *name, size_t *size) {
   cl_platform_id platform;
   next.clGetDeviceInfo(image->device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
   cl_int (*locate)(cl_device_id, cl_program, const char *, size_t *, void **) =
       next.clGetExtensionFunctionAddressForPlatform(platform, "clGetDeviceGlobalVariablePointerINTEL");
   void *address = NULL;
-  if (!locate || locate(image->device, image->remainder, name, NULL, &address))
+  if (!locate || locate(image->device, image->remainder, name, size, &address))
     die(format("the CPU runtime has no variable %s", name));
   return address;
 }
@@ -42,6 +42,7 @@ static void read_code(const struct image *image, struct translation *translation
   struct code *code = &translation->code;
   code->serial = ++serials;
   code->traits = read_number(&rest);
+  code->obstacle = read_string(&rest).data;
   code->slm_size = read_number(&rest);
   code->sites = allocate(code->site_count = read_number(&rest), sizeof *code->sites);
   for (uint32_t i = 0; i < code->site_count; i++) code->sites[i] = read_string(&rest).data;
@@ -50,14 +51,17 @@ static void read_code(const struct image *image, struct translation *translation
     root->argument = read_number(&rest), root->offset = read_number(&rest),
     root->is_written = read_number(&rest), root->stride = read_number(&rest),
     root->needs_groups_of_one = read_number(&rest);
-  uint32_t count = read_number(&rest);
+  uint32_t count = code->variable_count = read_number(&rest);
   code->variables = allocate(count, sizeof *code->variables);
-  for (uint32_t i = 0; i < count; i++) code->variables[i] = find_variable(image, read_string(&rest).data);
+  code->variable_sizes = allocate(count, sizeof *code->variable_sizes);
+  for (uint32_t i = 0; i < count; i++)
+    code->variables[i] = find_variable(image, read_string(&rest).data, &code->variable_sizes[i]);
   translation->library = load_library(image->target.folder, read_string(&rest), code->serial);
   code->run = dlsym(translation->library, ENTRY);
 }
 
-const struct code *code_of(struct image *image, struct outline *kernel, enum way way) {
+const struct code *code_of(struct image *image, struct outline *kernel, enum way way,
+                           struct refusal *refusal) {
   struct translation *own = &kernel->translations[way];
   take_lock(&kernel->lock);
   if (!own->answer.data) {
@@ -69,8 +73,10 @@ const struct code *code_of(struct image *image, struct outline *kernel, enum way
   struct bytes rest = own->answer, error = read_string(&rest);
   if (!error.size && !own->library) read_code(image, own, rest);
   drop_lock();
-  if (error.size) refuse(error.data);
-  return error.size ? NULL : &own->code;
+  if (!error.size) return &own->code;
+  *refusal = (struct refusal){error.data, read_string(&rest).data};
+  refusal->blames_back_end = read_number(&rest);
+  return NULL;
 }
 
 void forget_code(struct outline *kernel) {
@@ -79,6 +85,7 @@ void forget_code(struct outline *kernel) {
     free(each->code.sites);
     free(each->code.roots);
     free(each->code.variables);
+    free(each->code.variable_sizes);
     free(each->answer.data);
   }
 }

@@ -47,19 +47,37 @@ static cl_int set_ranges(struct command *command, const struct kernel *kernel, s
                                                    : CL_SUCCESS;
 }
 
+/* Under --compare, a kernel whose IR is refused can still run as machine code. */
+static bool choose_code(struct command *command) {
+  struct image *image = command->image;
+  struct refusal refusal, second;
+  bool compares = image->target.mode == MODE_COMPARE;
+  command->code = code_of(image, command->outline, image->is_binary ? WAY_BINARY : WAY_IR, &refusal);
+  if (!command->code && compares && !image->is_binary)
+    command->code = code_of(image, command->outline, WAY_BINARY, &second);
+  if (!command->code) return refuse(refusal.whole), false;
+  bool is_binary = command->code->traits & TRAIT_IS_BINARY;
+  if (compares && (is_binary || *command->code->obstacle))
+    count_uncompared(command, image->is_binary ? "its binary has no SPIR-V"
+                              : is_binary      ? refusal.message
+                                               : command->code->obstacle);
+  else command->is_compared = compares;
+  return true;
+}
+
 static cl_int complete(struct command *command, struct kernel *kernel, struct ranges ranges) {
   cl_int status = set_ranges(command, kernel, ranges);
   if (status != CL_SUCCESS) return status;
   for (uint32_t i = 0; i < command->argument_count; i++)
     if (!kernel->is_set[i]) return CL_INVALID_KERNEL_ARGS;
-  if (!(command->code =
-            code_of(kernel->image, kernel->outline, kernel->image->is_binary ? WAY_BINARY : WAY_IR)))
-    return KERNEL_REFUSED;
+  if (!choose_code(command)) return KERNEL_REFUSED;
+  if (command->is_compared) command->workers = 1;
   command->slm_size = lay_out_slm(command);
   command->slm_limit = settings.device ? settings.gpu.slm_bytes : SLM_WINDOW;
   if ((status = check_slm_size(command->name, command->slm_size)) != CL_SUCCESS) return status;
   catch_crashes();
-  return next.clSetKernelArg(kernel->record.handle, STUB_FUNCTION, sizeof(void *), &(void *){work})
+  return next.clSetKernelArg(kernel->record.handle, STUB_FUNCTION, sizeof(void *),
+                             &(void *){command->is_compared ? work_and_compare : work})
              ?: next.clSetKernelArg(kernel->record.handle, STUB_COMMAND, sizeof command, &command);
 }
 
@@ -82,6 +100,7 @@ struct command *create_command(struct kernel *kernel, struct ranges ranges, stru
       .arguments = duplicate(kernel->arguments, outline->argument_count * sizeof *kernel->arguments),
       .values = duplicate(kernel->values, outline->value_bytes),
       .image = retain_image(kernel->image),
+      .outline = kernel->outline,
       .lock = PTHREAD_MUTEX_INITIALIZER,
   };
   take_accessor_ranges(command->arguments, command->argument_count);

@@ -3,7 +3,7 @@
 #include "opencl.h"
 
 ESIMD_EXPORT void esimd_build(struct embedded_program *program, cl_context context, struct target target,
-                              struct bytes input) {
+                              const char *options, struct bytes input) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   take_lock(&lock);
   /* Each object of an installable OpenCL runtime starts with that runtime's functions. */
@@ -11,7 +11,7 @@ ESIMD_EXPORT void esimd_build(struct embedded_program *program, cl_context conte
   is_in_python = true;
   drop_lock();
   ON_FAULT_RETURN(&program->error, );
-  program->image = build_image(&target, context, "", &input, 1);
+  program->image = build_image(&target, context, options, &input, 1);
   program->error = program->image->error;
 }
 

@@ -17,11 +17,20 @@ static _Thread_local struct {
 void take_lock(pthread_mutex_t *mutex) { pthread_mutex_lock(thread.locks[thread.lock_count++] = mutex); }
 void drop_lock(void) { pthread_mutex_unlock(thread.locks[--thread.lock_count]); }
 
+static void leave_work(const char *problem) {
+  __atomic_compare_exchange_n(thread.guard->fault, &(const char *){NULL}, problem, false, __ATOMIC_RELEASE,
+                              __ATOMIC_RELAXED);
+  while (thread.lock_count) drop_lock();
+}
+
+void give_up(const char *problem) {
+  leave_work(problem);
+  longjmp(thread.guard->jump, 1);
+}
+
 void die(const char *problem) {
   if (is_in_python && thread.guard) {
-    __atomic_compare_exchange_n(thread.guard->fault, &(const char *){NULL}, problem, false, __ATOMIC_RELEASE,
-                                __ATOMIC_RELAXED);
-    while (thread.lock_count) drop_lock();
+    leave_work(problem);
     stop_other_runners();
     longjmp(thread.guard->jump, 1);
   }

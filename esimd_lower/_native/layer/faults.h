@@ -10,6 +10,9 @@
 
 _Noreturn void die(const char *problem);
 
+/* Ends what this thread does under its guard, also outside Python. */
+_Noreturn void give_up(const char *problem);
+
 /* For mutexes under which `die` may be called, which then unlocks them. The last taken is dropped first. */
 void take_lock(pthread_mutex_t *mutex);
 void drop_lock(void);

@@ -123,12 +123,20 @@ static uint64_t hash(const char *text) { /* FNV-1a */
   return sum;
 }
 
+void note_trouble(const struct item *item, uint32_t site, const char *kind, const char *message) {
+  struct command *command = (struct command *)item->launch->command;
+  if (command->journal && *kind != '?' && !command->trouble)
+    command->trouble = kept_name(message), command->trouble_site = site;
+}
+
 bool count_repeated_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind) {
+  if (item->launch->command->is_rerun) return true;
   struct findings *findings = item->launch->command->findings;
   struct tally tally = tally_of(item, site, other, kind);
   pthread_mutex_lock(&findings->lock);
   bool known = count_known(findings, &tally);
   pthread_mutex_unlock(&findings->lock);
+  if (known) note_trouble(item, site, kind, kind);
   return known;
 }
 
@@ -146,10 +154,13 @@ bool count_repeat(const struct item *item, uint32_t site, const char *kind) {
 }
 
 /* A function pointer may lead into another kernel's code, whose sites have numbers of their own. */
-const char *site_json(const struct launch *launch, uint32_t site) {
-  const struct code *code = launch->command->code;
+static const char *site_in(const struct code *code, uint32_t site) {
   return site < code->site_count ? code->sites[site]
                                  : "{\"location\": null, \"callers\": [], \"inlined\": []}";
+}
+
+const char *site_json(const struct launch *launch, uint32_t site) {
+  return site_in(launch->command->code, site);
 }
 
 char *json_string(const char *text) {
@@ -203,6 +214,8 @@ static char *finding_json(const char *kind, const char *kernel, const char *site
 void report_pair(const struct item *item, uint32_t site, uint32_t other, const char *kind, char *message,
                  char *details) {
   const struct command *command = item->launch->command;
+  note_trouble(item, site, kind, message);
+  if (command->is_rerun) return free(message), free(details);
   char *ids = ids_json(item->global_id, item->local_id, item->group_id);
   char *who = format("%s, \"dimensions\": %u", ids, command->dimensions);
   free(ids);
@@ -218,11 +231,24 @@ void report_outside_launch(const char *kind, const char *kernel, const char *sit
         finding_json(kind, kernel, site, site_number, format("\"dimensions\": 0"), message, details));
 }
 
+void report_on_launch(const struct command *command, const struct code *code, uint32_t site, const char *kind,
+                      char *message, char *details) {
+  store(command->findings, (struct tally){code->serial, site, kind, NULL},
+        finding_json(kind, command->name, site_in(code, site), site, format("\"dimensions\": 0"), message,
+                     details));
+}
+
 void count_launch(struct findings *findings, const char *kind, const char *kernel) {
-  char *name = json_string(kernel);
+  char *name = json_string(kernel), *remark = json_string(kind);
   store(findings, (struct tally){hash(kernel), 0, kind, NULL},
-        format("{\"kind\": \"%s\", \"kernel\": %s}", kind, name));
-  free(name);
+        format("{\"kind\": %s, \"kernel\": %s}", remark, name));
+  free(name), free(remark);
+}
+
+void count_uncompared(const struct command *command, const char *reason) {
+  char *remark = format("uncompared %s", reason);
+  count_launch(command->findings, kept_name(remark), command->name);
+  free(remark);
 }
 
 void count_traffic(const struct item *item, uint32_t site, const char *measure, uint64_t amount) {
@@ -245,7 +271,7 @@ void report(const struct item *item, uint32_t site, const char *kind, char *mess
 }
 
 void end_failed_process(const struct launch *launch) {
-  if (is_in_python) return;
+  if (is_in_python || launch->command->is_rerun) return;
   pthread_mutex_lock(&launch->command->findings->lock); /* so that no line is left half written */
   fflush(stdout);
   _exit(1);

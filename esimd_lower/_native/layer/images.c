@@ -46,7 +46,7 @@ struct image *build_image(const struct target *target, cl_context context, const
                                   copy_text(target->folder),
                                   target->check,
                                   target->mode};
-  append_string(&image->inputs, options, strlen(options));
+  append_string(&image->inputs, options, target->mode != MODE_IR ? strlen(options) : 0);
   for (unsigned i = 0; i < count; i++) append_string(&image->inputs, inputs[i].data, inputs[i].size);
   struct bytes key = copy_bytes(target->options, strlen(target->options) + 1);
   append(&key, image->inputs.data, image->inputs.size);

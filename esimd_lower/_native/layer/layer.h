@@ -17,11 +17,14 @@ struct code {
   uint64_t serial; /* unique in this process */
   uint32_t traits, slm_size, site_count, root_count;
   const char **sites;
+  const char *obstacle; /* why it cannot be compared, or empty */
   struct root {
     uint32_t argument, offset, is_written; /* each argument, and then the pointers inside them */
     uint32_t stride, needs_groups_of_one;
   } *roots;
+  uint32_t variable_count;
   void **variables;
+  size_t *variable_sizes;
 };
 
 /* One call of clEnqueueNDRangeKernel. In a graph it is launched many times, one after another. */
@@ -36,11 +39,18 @@ struct command {
   uint64_t task; /* see checks/timeline.c */
   uint64_t seed;
   bool is_shuffled, runs_alone; /* the second: on one thread, and on fibers */
-  bool is_rerun;                /* of a launch that is compared, which must leave no trace */
   void *context;
   struct argument *arguments; /* without the addresses of buffers */
   char *values;
   struct image *image;
+  struct outline *outline;
+
+  /* For checks/comparing.c. */
+  bool is_compared;
+  bool is_rerun;           /* which must leave no trace */
+  struct journal *journal; /* null unless its writes may have to be undone */
+  const char *trouble;     /* an error that it has had, if it has a journal */
+  uint32_t trouble_site;
 
   pthread_mutex_t lock;
   struct launch *launch; /* the one under way */
@@ -66,6 +76,9 @@ static inline bool may_be_buffer(uint32_t kind) {
 
 /* scheduler/workers.c: what the stub calls, `command->workers` times for each launch. */
 void work(struct command *command, void *const *buffers);
+
+/* checks/comparing.c: the same for a command that is compared, which has one worker. */
+void work_and_compare(struct command *command, void *const *buffers);
 
 /* crashes.c: says which kernel this thread runs, or null. */
 void note_running(const struct command *command);
@@ -111,8 +124,14 @@ bool has_reported(const struct item *item, uint32_t site, uint32_t other, const 
 void report_outside_launch(const char *kind, const char *kernel, const char *site, uint32_t site_number,
                            char *message, char *details);
 
-/* `kind` is "checked" or "unchecked". */
+/* For what a launch has done as a whole. `site` is one of `code`'s. */
+void report_on_launch(const struct command *command, const struct code *code, uint32_t site, const char *kind,
+                      char *message, char *details);
+
+/* `kind` is "checked", "unchecked" or one of `Outcome.remarks`, and is never freed. */
 void count_launch(struct findings *findings, const char *kind, const char *kernel);
+void note_trouble(const struct item *item, uint32_t site, const char *kind, const char *message);
+void count_uncompared(const struct command *command, const char *reason);
 
 const char *kept_name(const char *name); /* slices.c: a copy that is never freed */
 char *json_string(const char *text);

@@ -5,7 +5,7 @@
 
 size_t largest_group(const struct kernel *kernel, size_t on_cpu) {
   const struct gpu *gpu = &settings.gpu;
-  if (!settings.device) return on_cpu;
+  if (!settings.device && !(kernel && kernel->image->is_binary && gpu->work_items)) return on_cpu;
   if (!kernel) return gpu->work_items;
   size_t most = gpu->threads[kernel->image->has_large_registers] * kernel->outline->sub_group_size;
   return most < gpu->work_items ? most : gpu->work_items;
@@ -22,7 +22,8 @@ cl_int check_group_size(const struct kernel *kernel, const char *name, size_t si
   size_t most = largest_group(kernel, size);
   if (size <= most) return CL_SUCCESS;
   return reject(CL_INVALID_WORK_GROUP_SIZE, name,
-                format("a group has %zu work-items, but %s allows it %zu%s", size, settings.device, most,
+                format("a group has %zu work-items, but %s allows it %zu%s", size,
+                       settings.device ?: settings.gpu.name, most,
                        kernel && kernel->image->has_large_registers ? " with 256 registers" : ""));
 }
 

@@ -97,6 +97,8 @@ struct outline {
   struct argument *arguments; /* a value's address is its offset among the others */
   size_t required_size[3];
 
+  _Atomic bool has_differed; /* from its machine code */
+
   pthread_mutex_t lock; /* of the rest, which code.c fills in when it is first needed */
   struct translation {
     struct bytes answer;
@@ -126,8 +128,13 @@ struct image *build_image(const struct target *target, cl_context context, const
 struct image *retain_image(struct image *image);
 void release_image(struct image *image);
 
-/* code.c: translates the kernel if need be. Null if it is refused. */
-const struct code *code_of(struct image *image, struct outline *kernel, enum way way);
+/* code.c: translates the kernel if need be. Null if it is refused, and then this says why. */
+struct refusal {
+  const char *whole, *message; /* the second without kernel, line and note */
+  bool blames_back_end;
+};
+const struct code *code_of(struct image *image, struct outline *kernel, enum way way,
+                           struct refusal *refusal);
 void forget_code(struct outline *kernel);
 
 /* programs.c: null if the runtime builds it. */

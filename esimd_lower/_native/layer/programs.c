@@ -18,12 +18,13 @@ struct program {
 static cl_program create_from_spirv(cl_context context, const void *spirv, size_t size, cl_int *error) {
   if (!spirv) return fail_with(CL_INVALID_VALUE, error);
   struct bytes copy = copy_bytes(spirv, size);
-  if (settings.target.mode == MODE_IR) esimd_name_language(copy.data, size);
+  if (settings.target.mode == MODE_IR || (settings.target.mode == MODE_COMPARE && !needs_translation(copy)))
+    esimd_name_language(copy.data, size);
   cl_program handle = next.clCreateProgramWithIL(context, copy.data, size, error);
   if (!handle) return free(copy.data), NULL;
   struct program *program = allocate(1, sizeof *program);
   program->spirv = copy;
-  program->is_ours = settings.target.mode != MODE_IR || needs_translation(program->spirv);
+  program->is_ours = settings.target.mode == MODE_BINARY || needs_translation(program->spirv);
   add_record(&program->record, handle);
   return handle;
 }
@@ -46,7 +47,10 @@ static cl_program create_from_binary(cl_context context, cl_uint count, const cl
   if (!binary.data || !is_gpu_binary(binary))
     return next.clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, error);
   static const char large[] = "grf_count:       256"; /* in its .ze_info */
-  struct bytes spirv = settings.target.mode == MODE_IR ? spirv_in_gpu_binary(binary) : (struct bytes){0};
+  struct bytes spirv = spirv_in_gpu_binary(binary);
+  if (settings.target.mode == MODE_BINARY ||
+      (settings.target.mode == MODE_COMPARE && needs_translation(spirv)))
+    spirv.size = 0;
   cl_program handle =
       spirv.size
           ? create_from_spirv(context, spirv.data, spirv.size, error)
@@ -94,8 +98,7 @@ static cl_context context_of(cl_program handle) {
 
 static struct image *build_or_refuse(cl_context context, const char *options, const struct bytes *inputs,
                                      unsigned count) {
-  bool needs_options = options && settings.target.mode != MODE_IR;
-  struct image *image = build_image(&settings.target, context, needs_options ? options : "", inputs, count);
+  struct image *image = build_image(&settings.target, context, options ?: "", inputs, count);
   if (*image->error) refuse(image->error);
   return image;
 }

@@ -78,7 +78,9 @@ static struct bytes ask(const struct target *target, const char *symbol, enum wa
   drop_lock();
   free(request.data);
   static const char failure[] = "error: the translator of ESIMD kernels did not finish";
-  if (!answer.data) append_string(&answer, failure, strlen(failure));
+  if (answer.data) return answer;
+  for (int copy = 0; copy < 2; copy++) append_string(&answer, failure, strlen(failure));
+  append(&answer, &(uint32_t){false}, sizeof(uint32_t));
   return answer;
 }
 

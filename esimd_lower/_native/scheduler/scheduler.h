@@ -128,4 +128,9 @@ void races_meet(struct group *group, uint32_t phase); /* both, for all of them a
 void races_tell(struct item *item, struct knowledge *_Atomic *place, bool is_for_other_groups);
 void races_learn(struct item *item, struct knowledge *_Atomic *place);
 
+/* Whether `checks_begin_group` has anything to do. */
+static inline bool prepares_slm(const struct item *item) {
+  return item->slm && (item->launch->shadow || item->launch->command->journal);
+}
+
 static inline bool finds_races(const struct item *item) { return item->launch->command->check & CHECK_RACES; }

@@ -23,6 +23,7 @@ static void begin_launch(struct command *command, void *const *buffers) {
   launch->host_functions = host_functions;
   launch->variables = command->code->variables;
   launch->command = command;
+  launch->seed = command->seed;
   launch->dimensions = command->dimensions;
   launch->slm_size = command->slm_size;
   for (int d = 0; d < 3; d++) {
@@ -127,8 +128,8 @@ static void run_in_rows(struct schedule *schedule) {
   for (uint64_t first, left; (left = take_share(schedule, &first));)
     for (uint64_t id[3], count; left; first += count, left -= count) {
       split_number(first, launch->group_count, id);
-      if (launch->shadow && item->slm) checks_begin_group(item);
-      count = size[1] * size[2] > 1 || (launch->shadow && item->slm) ? 1 : launch->group_count[0] - id[0];
+      if (prepares_slm(item)) checks_begin_group(item);
+      count = size[1] * size[2] > 1 || prepares_slm(item) ? 1 : launch->group_count[0] - id[0];
       if (count > left) count = left;
       for (uint64_t z = 0; z < size[2]; z++)
         for (uint64_t y = 0; y < size[1]; y++) {
@@ -148,12 +149,17 @@ static void place_group(struct group *group, uint64_t number) {
       for (uint64_t x = 0; x < launch->local_size[0]; x++) place(&each++->item, id, x, y, z);
 }
 
+static void run_group_in_phases(struct group *group) {
+  if (prepares_slm(&group->items->item)) checks_begin_group(&group->items->item);
+  run_phases(group);
+}
+
 static void run_in_phases(struct schedule *schedule) {
   const struct launch *launch = &schedule->launch;
   const uint64_t width = launch->local_size[0];
   struct group *group = add_group(schedule, volume(launch->local_size));
   for (uint64_t number, left; (left = take_share(schedule, &number));)
-    for (place_group(group, number); run_phases(group), --left;)
+    for (place_group(group, number); run_group_in_phases(group), --left;)
       if (number++, group->items->item.group_id[0] + 1 == launch->group_count[0]) place_group(group, number);
       else
         for (struct work_item *each = group->items, *end = group->end; each < end; each++)
@@ -196,7 +202,7 @@ static void start_group(struct group *group, uint64_t number) {
     start_fiber(&each->fiber, run_work_item, each);
   }
   stop_polling(&group->items->item);
-  if (group->items->item.launch->shadow) checks_begin_group(&group->items->item);
+  if (prepares_slm(&group->items->item)) checks_begin_group(&group->items->item);
 }
 
 /* Runs until the group is over, which it returns, or until a work-item has polled for a while. */

@@ -90,6 +90,6 @@ void trap(struct item *item, uint32_t site, uint32_t why, const char *buffer) {
       [TRAP_ILLEGAL_INSTRUCTION] = "runs into bytes that are no instruction",
   };
   if (why == TRAP_EXCEPTION && buffer && report_assertion(item, site, buffer)) return;
-  report(item, site, "crash", format("its machine code %s", problems[why]), NULL);
+  report(item, site, "crash", format("%s", problems[why]), NULL);
   end_failed_process(item->launch);
 }

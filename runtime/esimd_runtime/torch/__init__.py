@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 from unittest import mock
 
-from esimd_lower import LoweringError
+from esimd_lower import LoweringError, _host
 from esimd_runtime.torch._building import Extension, build
 from esimd_runtime.torch._loading import load_library
 
@@ -37,10 +37,12 @@ def load(
     *,
     check: bool | str = False,
     device: str | None = None,
+    binary: bool = False,
+    compare: bool = False,
 ) -> Any:
     """As `torch.utils.cpp_extension.load`. Returns the module, or the library's path if it is none.
 
-    `check` and `device` are as `esimd-run`'s options, and hold for the whole process.
+    `check`, `device`, `binary` and `compare` are as `esimd-run`'s options, and hold for the whole process.
     """
     if with_cuda or is_standalone:
         raise ValueError("an ESIMD extension can be neither for CUDA nor standalone")
@@ -49,11 +51,18 @@ def load(
     extension = Extension(
         name, list(map(Path, listed)), list(map(Path, extra_include_paths or ())), host, sycl, link
     )
-    return load_library(name, build(extension, build_directory, verbose), is_python_module, check, device)
+    built = build(extension, build_directory, verbose)
+    return load_library(name, built, is_python_module, check, device, _host.Mode.named(binary, compare))
 
 
 def load_setup(
-    path: _Path, *names: str, verbose: bool = False, check: bool | str = False, device: str | None = None
+    path: _Path,
+    *names: str,
+    verbose: bool = False,
+    check: bool | str = False,
+    device: str | None = None,
+    binary: bool = False,
+    compare: bool = False,
 ) -> dict[str, ModuleType | str]:
     """Load the extensions of a `setup.py`, or those with these names, so that they can be imported.
 
@@ -67,7 +76,14 @@ def load_setup(
         )
     loaded = {}
     for name in names or described:
-        loaded[name] = load_library(name, build(described[name], None, verbose), None, check, device)
+        loaded[name] = load_library(
+            name,
+            build(described[name], None, verbose),
+            None,
+            check,
+            device,
+            _host.Mode.named(binary, compare),
+        )
         if isinstance(module := loaded[name], ModuleType):
             sys.modules[name] = module
     return loaded

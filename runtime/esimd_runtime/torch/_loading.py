@@ -30,14 +30,19 @@ def _watcher() -> Watcher:
     return Watcher(SESSION.start_layer())
 
 
-def load_library(name: str, built: Built, is_module: bool | None, check: object, device: str | None) -> Any:
+def load_library(
+    name: str, built: Built, is_module: bool | None, check: object, device: str | None, mode: _host.Mode
+) -> Any:
     """With `is_module` None, the library itself tells."""
-    checks, device = checks_named(check), device and _host.device_named(device).name
+    checks, device = (
+        checks_named(check or mode is _host.Mode.COMPARE),
+        device and _host.device_named(device).name,
+    )
     if device and SESSION.device not in (None, device):
         raise ValueError(f"pytest runs as {SESSION.device}, so an extension cannot be loaded for {device}")
     layer, watcher = SESSION.start_layer(), _watcher()
     try:
-        layer.require(checks | Check.MEMORY, device)  # or an overrun would spoil Python's heap
+        layer.require(checks | Check.MEMORY, device, mode)  # or an overrun would spoil Python's heap
     except ValueError as error:
         raise ValueError(f"{error}: give them to the first load, and load before other SYCL code") from None
     watcher.asked |= checks
