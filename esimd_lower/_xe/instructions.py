@@ -43,6 +43,8 @@ TYPES = {
         # Eight words in the nibbles of an immediate.
         Type("v", 16, True),
         Type("uv", 16),
+        # Four floats in its bytes.
+        Type("vf", 32, True, True),
     )
 }
 UD = TYPES["ud"]

@@ -108,6 +108,9 @@ class Thread:
             address = emit.resize(address_in(emit.listing, self._binary, operand.relocation), 64)
             half = emit.lshr(address, 32 * (operand.relocation.type == HIGH_HALF))
             return self.each_lane(emit.resize(half, operand.type.bits))
+        if operand.type.name == "vf":
+            floats = [_widened(operand.number >> 8 * (lane % 4) & 0xFF) for lane in range(lanes)]
+            return integers(type, floats) if lanes > 1 else constant(type, floats[0])
         if operand.type.name not in ("v", "uv"):
             return constant(lanes_of(lanes, type), operand.number)
         # The nibbles go to the words of the result, so a dword takes every other (ReduceExecSize.cpp in IGC).
@@ -125,6 +128,11 @@ class Thread:
         starts = self.registers.read(Cells.row(self.layout.starts["a"] + 2 * operand.element, rows, 2))
         starts = emit.and_(emit.add(starts, operand.offset), self.layout.general_bytes - 1)
         return emit.resize(starts, 32), region(operand, lanes // rows, 0)
+
+
+def _widened(byte: int) -> int:
+    """The bits of the float with this sign, three bits of exponent and four of mantissa."""
+    return (byte & 0x80) << 24 | (byte & 0x7F and (byte & 0x7F) + (124 << 4) << 19)
 
 
 def _span(row: Cells) -> tuple[str, list[int]]:
