@@ -89,6 +89,9 @@ class Draw:
         fitting = [v for v in self.variables if element in (None, v.element) and length in (None, v.length)]
         if fitting and self.chance(1 - 0.4 ** (len(fitting) + 1)):
             return self.pick(*fitting)
+        return self.new_variable(element, length)
+
+    def new_variable(self, element=None, length=None):
         initial = self.input(element or self.element(), length or self.length())
         self.variables.append(Variable(f"v{len(self.variables)}", initial))
         return self.variables[-1]
@@ -137,7 +140,8 @@ class Draw:
         """`scale` times a scalar below `limit`, which may be known only at run time."""
         if limit == 1 or self.depth > 1 or self.chance(0.55):
             return number(self.below(limit) * scale)
-        return scaled(remainder(self.scalar(), limit), scale)
+        rising, last = scaled(remainder(self.scalar(), limit), scale), (limit - 1) * scale
+        return subtracted(last, rising) if self.chance(0.25) else rising
 
     def _operand(self, kind, *shape):
         with self.inside(depth=self.depth + 1):
@@ -157,6 +161,10 @@ def remainder(value, limit):
 
 def scaled(value, scale):
     return value if scale == 1 else lanewise(U32, f"($0 * {scale}u)", [value], lambda lane: lane * scale)
+
+
+def subtracted(start, value):
+    return lanewise(U32, f"({start}u - $0)", [value], lambda lane: start - lane)
 
 
 def converted(value, element):

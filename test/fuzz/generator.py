@@ -13,7 +13,7 @@ from fuzz.tree import Expression, Kernel, Launch, Variable
 
 BATCH = 200
 """The seeds of one batch, which starts at a multiple of this, have the same palette."""
-_DEVICES = ("pvc", "dg2", "pvc", "bmg")
+_DEVICES = ("pvc", "dg2", "bmg", "lnl", "ptl")
 _INVOKING_PERIOD = 5
 """Only one batch in so many has `invoke_simd`, whose flags change how all its kernels are linked."""
 
@@ -38,7 +38,8 @@ def generate(seed):
 
 
 def _palette(batch):
-    choose, device = random.Random(f"batch {batch}").choice, _DEVICES[batch % len(_DEVICES)]
+    choose = random.Random(f"batch {batch}").choice
+    device = _DEVICES[(batch + batch // _INVOKING_PERIOD) % len(_DEVICES)]  # so `invoke_simd` meets each
     # Every size of integer, of which the two narrow ones have opposite signs.
     integers = [*choose([(U8, I16), (I8, U16)]), choose([U32, U32, I32]), choose([U64, I64])]
     floats = [choose([F16, BF16]), F32, *[F64] * (device != "dg2")]
@@ -103,7 +104,7 @@ def _body(draw):
     body = [fill_slm(draw)] if draw.kernel.slm else []
     # Statements on memory are the shortest, and need each other most.
     count = 1 if draw.kernel.anonymous else 2 if draw.is_crowd else 2 + round(3 * draw.access_share)
-    body += [draw.statement() for _ in range(count + draw.below(3))]
+    body += [draw.statement() for _ in range(count + draw.pick(0, 0, 1, 1, 2))]
     if draw.kernel.anonymous:  # nothing else that it does can be seen
         body += filter(None, (shared_atomic(draw) for _ in range(draw.pick(1, 2))))
     if given := draw.kernel.invoked:

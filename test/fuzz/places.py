@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from fuzz.drawing import cast, remainder, scaled
+from fuzz.drawing import cast, remainder, scaled, subtracted
 from fuzz.elements import U8, U16, U32
 from fuzz.reference import INPUT_BYTES, SLABS_START, require
 from fuzz.tree import constant, lanewise, steps
@@ -128,4 +128,5 @@ def lane_offsets(draw, place, lanes, size, *, distinct):
     if lanes * size > place.size:
         return None
     slots = min(place.size // size, max(_BUSY_BYTES // size, lanes * draw.pick(1, 2)))
-    return scaled(lane_indices(draw, lanes, slots, distinct=distinct), size)
+    offsets = scaled(lane_indices(draw, lanes, slots, distinct=distinct), size)
+    return subtracted((slots - 1) * size, offsets) if draw.chance(0.1) else offsets

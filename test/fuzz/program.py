@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from textwrap import indent
 
+from fuzz.families.control import NAMED_BARRIERS
 from fuzz.reference import PATTERNS, SLABS_START, memory_sizes
 from fuzz.tree import block_text, vector
 
@@ -87,6 +88,8 @@ def kernel_text(kernel):
     for name, value in declarations.items():
         if re.search(rf"\b{name}\b", text) and not (kernel.invoked and name in ("local", "first")):
             text = f"  u32 {name} = {value};\n{text}"
+    if "named_barrier_signal" in text:
+        text = f"  named_barrier_init<{NAMED_BARRIERS}>();\n{text}"
     return f"  slm_init<{_slm_bytes(kernel)}>();\n{text}" if kernel.slm == "slm_init" else text
 
 

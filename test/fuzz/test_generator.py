@@ -32,6 +32,8 @@ def test_every_family_type_and_launch_occurs(cases):
     assert {variable.element for variable in variables} == {*INTEGERS, *FLOATS}
     assert {variable.length for variable in variables} >= {1, 3, 17, 128, 131}
     assert {kernel.invoked.length for kernel in kernels if kernel.invoked} == {8, 16, 32}
+    devices = {"dg2", "pvc", "bmg", "lnl", "ptl"}
+    assert {kernel.device for kernel in kernels} == {k.device for k in kernels if k.invoked} == devices
     launches = {(kernel.launch.kind, len(kernel.launch.shape)) for kernel in kernels}
     assert launches == {("single_task", 1), *itertools.product(("range", "nd_range"), (1, 2, 3))}
     assert {kernel.anonymous for kernel in kernels if math.prod(kernel.launch.groups) > 1000} == {False, True}

@@ -16,7 +16,7 @@ from fuzz.shrinking import shrink
 from fuzz.tree import Kernel, Launch, Statement, Variable, lanewise, steps
 from support.building import build_program, command, run
 
-SEEDS = [batch * BATCH + n for batch in (0, 2, 4, 6) for n in range(12)]
+SEEDS = [batch * BATCH + n for batch in (0, 9, 13, 21) for n in range(12)]
 """From batches for one device, so that one source holds them."""
 PAIR = Launch("nd_range", (1,), (2,))
 COUNT = Variable("count", steps(U32, 8, 0, 1))

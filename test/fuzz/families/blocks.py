@@ -2,6 +2,7 @@
 
 from fuzz.drawing import cast, family
 from fuzz.elements import U32
+from fuzz.families.control import sequence
 from fuzz.families.values import assign
 from fuzz.places import block_offset, own_place
 from fuzz.reference import known
@@ -24,15 +25,17 @@ def _form(draw, place, element, length):
 def _copy_arguments(place, element):
     if place.is_pointer:
         return place.pointer(element, "$0")
-    if place.space == "buffer":
-        return f"buffer, $0 + {place.start_text}"
-    # By default the headers claim 16 bytes here, and the back end then moves whole dwords.
-    return f"shared, $0 + {place.start_text}{', element_aligned' if element.size < 4 else ''}"
+    return f"{'buffer' if place.space == 'buffer' else 'shared'}, $0 + {place.start_text}"
 
 
-def _load(draw, place, element, length, offset=None):
+def _offset(draw, place, size, alignment, offset_for):
+    return offset_for(alignment) if offset_for else block_offset(draw, place, size, alignment)
+
+
+def load(draw, place, element, length, offset_for=None):
+    """`offset_for` gives an offset with the alignment that it is asked for."""
     form, alignment = _form(draw, place, element, length)
-    offset = offset or block_offset(draw, place, element.size * length, alignment)
+    offset = _offset(draw, place, element.size * length, alignment, offset_for)
     if not form or not offset:
         return None
 
@@ -49,10 +52,10 @@ def _load(draw, place, element, length, offset=None):
     return Expression(element, length, template, operands, compute)
 
 
-def _store(draw, place, value, offset=None):
+def store(draw, place, value, offset_for=None):
     element, length = value.element, value.length
     form, alignment = _form(draw, place, element, length)
-    offset = offset or block_offset(draw, place, element.size * length, alignment)
+    offset = _offset(draw, place, element.size * length, alignment, offset_for)
     if not form or not offset:
         return None
 
@@ -76,7 +79,7 @@ def _usual_block(draw):
     fits = like.element.size * like.length + 32 <= place.size and not (
         draw.in_call and place.space == "buffer"
     )
-    return (place, like, offset) if fits else (own_place(draw), like, None)
+    return (place, like, lambda alignment: offset) if fits else (own_place(draw), like, None)
 
 
 def fill_slm(draw):
@@ -87,20 +90,20 @@ def fill_slm(draw):
 
 @family("leaf", 3)
 def block_load(draw, element, length):
-    return _load(draw, own_place(draw), element, length)
+    return load(draw, own_place(draw), element, length)
 
 
 @family("access", 3)
 def block_store(draw):
     if draw.kernel.anonymous:
         return None
-    return _store(draw, own_place(draw), draw.vector(draw.element(), draw.length()))
+    return store(draw, own_place(draw), draw.vector(draw.element(), draw.length()))
 
 
 @family("access", 8)
 def reload(draw):
-    place, like, offset = _usual_block(draw)
-    value = _load(draw, place, like.element, like.length, offset)
+    place, like, offset_for = _usual_block(draw)
+    value = load(draw, place, like.element, like.length, offset_for)
     return value and assign(draw.variable(like.element, like.length), value)
 
 
@@ -108,8 +111,29 @@ def reload(draw):
 def overwrite(draw):
     if draw.kernel.anonymous:
         return None
-    place, like, offset = _usual_block(draw)
-    return _store(draw, place, draw.leaf(like.element, like.length), offset)
+    place, like, offset_for = _usual_block(draw)
+    return store(draw, place, draw.leaf(like.element, like.length), offset_for)
+
+
+@family("access", 3)
+def inner_load(draw):
+    """A load of some of the bytes that the statement before it has read or written."""
+    place, outer, inner = own_place(draw), draw.variable(), draw.variable()
+    outer, inner = sorted((outer, inner), key=lambda item: -item.element.size * item.length)
+    start, room = 16 * draw.below(2), outer.element.size * outer.length - inner.element.size * inner.length
+    if not room or start + outer.element.size * outer.length > place.size:
+        return None
+    if draw.kernel.anonymous or draw.chance(0.6):
+        whole = load(draw, place, outer.element, outer.length, lambda alignment: number(start))
+        first = whole and assign(outer, whole)
+    else:
+        first = store(draw, place, outer.read(), lambda alignment: number(start))
+
+    def inside(alignment):
+        return number(start + draw.below(room // alignment + 1) * alignment)
+
+    part = load(draw, place, inner.element, inner.length, inside)
+    return first and part and sequence(first, assign(inner, part))
 
 
 @family("scalar", 4)

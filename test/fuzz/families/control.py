@@ -1,62 +1,31 @@
-"""Loops, branches, calls and barriers."""
+"""Branches, calls, scopes and barriers."""
 
 from fuzz.drawing import family, remainder
 from fuzz.elements import U32
-from fuzz.reference import known, require, run_block
-from fuzz.tree import SCALAR, Control, Expression, number
+from fuzz.reference import known, run_block
+from fuzz.tree import Control
 
-_DEEPEST = 2
+DEEPEST = 2
+NAMED_BARRIERS = 5
+_SCOPE_BYTES = 256
+"""For each work-item. Scopes reuse each other's memory with no barrier between them, so all have one size."""
 
 
-def _value(expression, item):
+def value_of(expression, item):
     return known(expression.evaluate(item))[0]
 
 
-@family("statement", 5)
-def loop(draw):
-    if draw.nesting == _DEEPEST:
-        return None
-    name = f"i{draw.nesting}"
-    is_fixed = draw.chance(0.5)
-    most = 3 if draw.is_crowd or draw.nesting else draw.pick(3, 5, 9)
-    count = number(2 + draw.below(most - 1)) if is_fixed else remainder(draw.scalar(), most + 1)
-    body = draw.block(2, counters=(*draw.counters, name), converged=draw.converged and is_fixed)
-
-    def perform(items, count, body):
-        counts = [_value(count, item) for item in items]
-        require(max(counts, default=0) <= most)
-        for turn in range(max(counts, default=0)):
-            running = [item for item, count in zip(items, counts, strict=True) if turn < count]
-            for item in running:
-                item.values[name] = [turn]
-            run_block(body, running)
-        for item in items:
-            item.values.pop(name, None)
-
-    template = f"for (u32 {name} = 0, end = $0; {name} < end; ++{name}) {{\n$1\n}}"
-    return Control(template, (count,), perform, bodies=(body,))
-
-
-@family("scalar", 8)
-def loop_counter(draw):
-    if not draw.counters:
-        return None
-    name = draw.pick(*draw.counters)
-
-    def compute(item):
-        require(name in item.values)
-        return item.values[name]
-
-    return Expression(U32, SCALAR, name, (), compute)
+def sequence(*statements):
+    return Control("{\n$0\n}", (), lambda items, body: run_block(body, items), bodies=(statements,))
 
 
 @family("statement", 4)
 def branch(draw):
-    if draw.nesting == _DEEPEST:
+    if draw.nesting == DEEPEST:
         return None
 
     def perform(items, condition, taken, otherwise):
-        choices = [_value(condition, item) for item in items]
+        choices = [value_of(condition, item) for item in items]
         run_block(taken, [item for item, choice in zip(items, choices, strict=True) if choice])
         run_block(otherwise, [item for item, choice in zip(items, choices, strict=True) if not choice])
 
@@ -67,7 +36,7 @@ def branch(draw):
 
 @family("statement", 2)
 def call(draw):
-    if draw.nesting == _DEEPEST:
+    if draw.nesting == DEEPEST:
         return None
     body = draw.block(2, in_call=True)
     return Control(
@@ -75,18 +44,68 @@ def call(draw):
     )
 
 
-@family("statement", 14)
-def barrier(draw):
-    """Past it, each work-item owns the slabs of another in its group, both in SLM and in global memory."""
+@family("statement", 2)
+def slm_scope(draw):
+    """A vector waits in SLM that is allocated for the time of some other statements."""
+    kernel = draw.kernel
+    if kernel.launch.kind != "nd_range" or kernel.anonymous or kernel.invoked or draw.nesting == DEEPEST:
+        return None
+    target, name = draw.variable(U32, draw.length(_SCOPE_BYTES // 4)), f"scope{draw.nesting}"
+
+    def perform(items, value, body):
+        kept = [value.evaluate(item) for item in items]
+        run_block(body, items)
+        for item, lanes in zip(items, kept, strict=True):
+            item.values[target] = lanes
+
+    shape, offset = f"u32, {target.length}", f"{name}.get_offset() + local * {_SCOPE_BYTES}"
+    template = (
+        f"{{\n  slm_allocator<{kernel.launch.group_size * _SCOPE_BYTES}> {name};\n"
+        f"  slm_block_store<{shape}>({offset}, $0);\n$1\n  {target} = slm_block_load<{shape}>({offset});\n}}"
+    )
+    return Control(template, (draw.leaf(U32, target.length),), perform, target, (draw.block(1),))
+
+
+def _passing_slabs(draw, wait, distance=None):
+    """Past `wait`, each work-item owns the slabs of another in its group, in SLM and in global memory."""
     size = draw.kernel.launch.group_size
     if size == 1 or draw.kernel.anonymous or not draw.converged:
         return None
-    distance = 1 + draw.below(size - 1)
+    distance = distance or 1 + draw.below(size - 1)
 
     def perform(items):
         for item in items:
             item.slab = (item.slab + distance) % size
 
-    halves = (f"xs::split_barrier<xs::split_barrier_action::{action}>();" for action in ("signal", "wait"))
-    wait = f"fence(); {' '.join(halves)}" if draw.chance(0.2) else "barrier();"
     return Control(f"{wait}\nslab = (slab + {distance}) % {size};", (), perform)
+
+
+@family("statement", 11)
+def barrier(draw):
+    halves = (f"xs::split_barrier<xs::split_barrier_action::{action}>();" for action in ("signal", "wait"))
+    return _passing_slabs(draw, f"fence(); {' '.join(halves)}" if draw.chance(0.2) else "barrier();")
+
+
+@family("statement", 5)
+def named_barrier(draw):
+    """All meet at one, or the halves of the group are producer and consumer at one and then at another."""
+    if not draw.is_xe_hpc or draw.kernel.invoked:
+        return None
+    size = draw.kernel.launch.group_size
+    if size % 2 or draw.chance(0.5):
+        id = draw.pick(*range(3, NAMED_BARRIERS))
+        return _passing_slabs(
+            draw, f"fence(); named_barrier_signal({id}, 0, {size}, {size}); named_barrier_wait({id});"
+        )
+    half = size // 2
+
+    def produce(id):
+        return f"named_barrier_signal({id}, 1, {half}, {half});"
+
+    def consume(id):
+        return f"named_barrier_signal({id}, 2, {half}, {half}); named_barrier_wait({id});"
+
+    wait = (
+        f"fence();\nif (local < {half}) {{ {produce(1)} {consume(2)} }}\nelse {{ {consume(1)} {produce(2)} }}"
+    )
+    return _passing_slabs(draw, wait, half)

@@ -139,7 +139,7 @@ def raw_atomic(draw):
 @family("access", 1)
 def raw_legacy_block(draw):
     """Owords by address, through data port 1. A store's data follows its header in one operand."""
-    if draw.kernel.device == "bmg" or draw.is_crowd:
+    if draw.kernel.device not in ("dg2", "pvc") or draw.is_crowd:
         return None
     place, owords, register = own_place(draw, "usm"), draw.pick(2, 4, 8), register_bytes(draw)
     length, registers = 4 * owords, -(-16 * owords // register)
