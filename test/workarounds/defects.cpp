@@ -51,6 +51,16 @@ CASE(load_inside_access__of_a_store) {
   for (int i = 0; i < 16; ++i) check::equal("read back", i, out[256 + i], 2 * (7 + i));
 }
 
+CASE(load_inside_access__private_array) {
+  int *in = counting<int>(out, 32), start = 5;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    int array[64] = {};
+    simd<int, 32>(in).copy_to(array + start);
+    (simd<int, 8>(array + start + 3) + simd<int, 8>(array)).copy_to(out + 64);
+  });
+  for (int i = 0; i < 8; ++i) check::equal("sum", i, out[64 + i], 4 + i + std::max(0, i - 4));
+}
+
 template <class T, int Lanes, int First, int Used> void tail_of_merge(sycl::queue &q, int *out) {
   T *in = counting<T>(out, Lanes), *result = in + 64, *copy = in + 128;
   int count = First + 1;

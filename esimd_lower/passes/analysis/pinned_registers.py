@@ -12,7 +12,7 @@ from esimd_lower._ir.source import error_at, frames
 OFFSET = "genx_byte_offset"
 _OFFSET_IN_SPIRV = "VCByteOffset"
 
-_SIZES, _ADDRESS = (12, 4), (8, 8)  # bytes, and alignment
+_SIZES, _ADDRESS, _OFFSET_IN_SLM = (12, 4), (8, 8), (4, 4)  # bytes, and alignment
 _HIDDEN_ARGUMENTS = (
     (_SIZES, ("BuiltInNumWorkgroups", "BuiltInGlobalSize")),
     (_SIZES, ("WorkgroupSize", "BuiltInGlobal")),
@@ -63,5 +63,5 @@ def _shape(kernel: Function, parameter: Parameter) -> tuple[int, int]:
         size = types.allocation_size(parameter.byval, kernel.listing.types)
         return size, max(size, 1)
     if not types.is_numeric(parameter.type):
-        return _ADDRESS
+        return _OFFSET_IN_SLM if types.address_space(parameter.type) == types.LOCAL else _ADDRESS
     return parameter.value.size, parameter.value.bits // 8

@@ -15,7 +15,6 @@ from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _INTEGER_BYTES = (1, 2, 4, 8)
-_SPACES = (types.GLOBAL, types.CONSTANT, types.LOCAL, types.GENERIC)
 
 
 @workaround()
@@ -30,6 +29,8 @@ def load_inside_access(body: Body, devices: Devices) -> Cures:
         for base in bases[item]:
             sizes_at.setdefault(base, set()).add(size)
     for load in body.having("load"):
+        if not types.is_vector(load.type) and {space for space, _ in bases[load]} == {types.PRIVATE}:
+            continue  # an element of an array, which LLVM extracts, and which should stay in registers
         others = (
             at for other, at in sizes_at.items() if any(_may_be_same(base, other) for base in bases[load])
         )
@@ -45,9 +46,9 @@ _Base = tuple[int, Hashable]
 
 
 def _base(body: Body, root: Value) -> _Base | None:
-    """None for an id, and for private memory, which the back end turns into registers first."""
+    """None for an id."""
     space, source = types.address_space(root.type), body.definitions.get(root.text)
-    if space is None or space not in _SPACES or (root.symbol or "").startswith("__spirv_BuiltIn"):
+    if space is None or (root.symbol or "").startswith("__spirv_BuiltIn"):
         return None
     if source and source.opcode == "inttoptr":  # that is how the optimiser copies a pointer out of a struct
         source = body.definitions.get(source.operands[0].text, source)
@@ -56,7 +57,8 @@ def _base(body: Body, root: Value) -> _Base | None:
         offset = flow.distance(steps, body.function.listing.types)
         is_member = any(item.byval and item.name == struct.text for item in body.function.parameters)
         return space, (struct, offset) if is_member and offset is not None else None
-    return space, root if root.symbol or (root.is_local and not source) else None
+    is_distinct = root.symbol or (root.is_local and (not source or source.opcode == "alloca"))
+    return space, root if is_distinct else None
 
 
 def _may_be_same(first: _Base, second: _Base) -> bool:

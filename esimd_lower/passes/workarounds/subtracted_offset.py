@@ -2,7 +2,9 @@
 - C` (`applyLscAddrFolding` in GenXLscAddrCalcFolding.cpp).
 
 Trigger: an offset into SLM or a surface that is computed from a negated variable. Whether the rest is
-constant cannot be told: unrolling makes constants, and so does the back end of a local accessor's address.
+constant cannot be told: unrolling makes constants, and so does the back end of a local accessor's address. On
+Xe3P, where a message also takes a base, so is an address in global memory that is computed from such a
+difference.
 
 Why the rewrite is right: it adds zero to the offset. The back end may then form `(zero - x) + C`, but no
 longer a difference with a constant on its left.
@@ -15,20 +17,50 @@ from esimd_lower._genx.devices import Feature
 from esimd_lower._genx.operations import MemoryOp, Space
 from esimd_lower._ir import Emitter, Instruction, Value, editing, types
 from esimd_lower._ir.detours import Proceed, Rewrite
-from esimd_lower._ir.values import BINARY, CASTS
+from esimd_lower._ir.values import CASTS
 from esimd_lower.passes.workarounds.opaque import opaque_copy
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
-_CARRIERS = {*BINARY, *CASTS, "getelementptr", "phi", "select", "freeze", "extractelement"}
+_MAX_DEPTH = 10
+_ARITHMETIC = ("add", "sub", "mul", "shl", "lshr", "ashr", "or", "getelementptr")
+_CARRIERS = {*CASTS, *_ARITHMETIC, "phi", "select", "freeze", "extractelement"}
 _COPIES = {"insertelement", "shufflevector", "rdregioni", "wrregioni"}  # if they keep the number of lanes
 
 
 @workaround(lambda device: Feature.LEGACY_PORTS not in device.features)
 def subtracted_offset(body: Body, devices: Devices) -> Cures:
-    negated = _computed_from(body, list(_negations(body)))
+    negations = list(_negations(body))
+    negated = _computed_from(body, negations.copy())
+    has_bases = any(Feature.MICROSCALING in device.features for device in devices)
+    in_global_memory = _computed_from(
+        body, [item for item in negations if has_bases and _may_be_of_constant(body, item)]
+    )
     for access, op in body.accesses.items() if negated else ():
-        if (op.place in negated or op.base in negated) and _is_by_offset(body, op):
+        suspects = negated if _is_by_offset(body, op) else in_global_memory
+        if (op.place in suspects or op.base in suspects) and not op.block and not _is_private(body, op):
             yield access, Rewrite(_at_unknown_sum)
+
+
+def _may_be_of_constant(body: Body, negation: Value) -> bool:
+    """Whether it can become `C - x` by itself, and not only together with a constant that is added later."""
+    step = body.definitions[negation.text]
+    return step.opcode == "sub" and not _varies(body, step.operands[0])
+
+
+def _varies(body: Body, value: Value, entered: tuple[Value, ...] = ()) -> bool:
+    """Whether it surely stays variable, as a parameter or a loaded value does. A loop's counter may not."""
+    step = body.definitions.get(value.text)
+    if step is None or step.opcode in ("load", "call") or value in entered:
+        return value.is_local
+    if len(entered) == _MAX_DEPTH:
+        return False
+    inner = (_varies(body, operand, (*entered, value)) for operand in step.operands)
+    return all(inner) if step.opcode in ("phi", "select") else any(inner)
+
+
+def _is_private(body: Body, op: MemoryOp) -> bool:
+    """The back end keeps a private array in registers only while it can read the indices."""
+    return any(types.address_space(root.element) == types.PRIVATE for root in body.roots(op.place))
 
 
 def _negations(body: Body) -> Iterator[Value]:
@@ -50,13 +82,16 @@ def _computed_from(body: Body, sources: list[Value]) -> set[Value]:
     found = set(sources)
     for value in sources:
         for user in body.users.get(value.text, ()):
-            carries = user.operation in _CARRIERS or (
-                user.operation in _COPIES and user.value.lanes == value.lanes
-            )
-            if carries and user.value not in found:
+            if _carries(user, value) and user.value not in found:
                 found.add(user.value)
                 sources.append(user.value)
     return found
+
+
+def _carries(user: Instruction, value: Value) -> bool:
+    if user.opcode == "and":  # a constant mask may prove needless
+        return not user.operands[1].is_local
+    return user.operation in _CARRIERS or (user.operation in _COPIES and user.value.lanes == value.lanes)
 
 
 def _is_by_offset(body: Body, op: MemoryOp) -> bool:
