@@ -20,7 +20,7 @@ from support.building import ROOT, run
 
 @pytest.fixture(scope="module")
 def cases():
-    return [generate(batch * BATCH + n) for batch in range(24) for n in range(12)]
+    return [generate(batch * BATCH + n) for batch in range(24) for n in range(20)]
 
 
 def test_every_family_type_and_launch_occurs(cases):
