@@ -36,6 +36,8 @@ class Rule(NamedTuple):
     check: "Callable[[Call], None] | None" = None
     when: Callable[[Signature], bool] | None = None
     """Tells this rule from another with the same name and number of arguments."""
+    around: "Callable[[Call, str], Value] | None" = None
+    """Calls the stem itself, to correct what the headers pass or expect."""
 
     def fits(self, signature: Signature) -> bool:
         same_count = len(self.args.split()) == len(signature.parameters)
@@ -54,7 +56,7 @@ class Rule(NamedTuple):
         target = self.lowers_to
         if isinstance(target, Choice):
             target = target.pick(call)
-        call.finish(call.genx(target) if isinstance(target, str) else target(call))
+        call.finish((self.around or Call.genx)(call, target) if isinstance(target, str) else target(call))
 
 
 class Choice(NamedTuple):
@@ -125,6 +127,12 @@ class Call:
             return value
         name = mangled(SURFACE_INDEX, f"PU3AS{space}c" if space else "Pc")
         return self.emit.call(name, types.I32, value, attributes=PURE)
+
+    def genx_as(self, result: str, stem: str) -> Value:
+        """With another result than the declaration's."""
+        declared, self.result_type = self.result_type, result
+        value, self.result_type = self.genx(stem), declared
+        return value
 
     def genx(self, stem: str) -> Value:
         intrinsic = GENX[stem]
