@@ -139,20 +139,20 @@ def encodings(device):
     ]
 
 
-def restated(device, unit, lanes, extended, descriptor, a, b, result):
-    register = DEVICES[device].register_bytes
+def restated(device, unit, lanes, extended, descriptor, a, b, result, sizes=()):
+    register = DEVICES[device].register_bytes if device else 32
 
     def registers(count):
         return f"<{max(count, 1) * register // 4} x i32>"
 
     operands = {"exec_size": lanes.bit_length() - 1, "mask": f"<{lanes} x i1>", "sfid": unit}
     operands |= {"extended_descriptor": extended, "descriptor": descriptor}
-    operands |= {"a": registers(a), "b": registers(b), "old": registers(result)}
+    operands |= {"a": registers(a), "b": registers(b), "old": registers(result)} | dict(sizes)
     operands |= {"a_registers": a, "b_registers": b, "result_registers": result}
     stem = f"raw.send{'s' * bool(b)}2{'.noresult' * (not result)}"
     _, call = calling(stem, registers(result), operands)
     emit = Emitter(before=call)
-    restate(emit, call, DEVICES[device], {})
+    restate(emit, call, DEVICES.get(device), {})
     return [op for item in emit.emitted if item.stem not in STEMS for op in decode(item)]
 
 
@@ -203,6 +203,15 @@ def test_rows_take_the_registers_that_the_back_end_gives_them(device, number):
 def test_where_the_second_row_of_qwords_starts(device, lanes, second):
     descriptor = Descriptor(0xF, 0, lanes, DEVICES[device].register_bytes)
     assert descriptor.rows(2, lanes, 8) == [*range(lanes), *range(second, second + lanes)]
+
+
+def test_without_a_device_the_size_of_a_register_is_not_guessed():
+    one_row, two_rows, longer = 0x04200580, 0x04201580, {"a": "<24 x i32>"}
+    assert restated(None, 0xF, 8, 0, two_rows, 2, 0, 2)
+    assert restated(None, 0xF, 8, 0, one_row, 2, 0, 2, longer)
+    assert restated("dg2", 0xF, 8, 0, two_rows, 2, 0, 2, longer)
+    with pytest.raises(LoweringError, match="pass --device"):
+        restated(None, 0xF, 8, 0, two_rows, 2, 0, 2, longer)
 
 
 @pytest.mark.parametrize(("device", "added"), [("dg2", 0), ("pvc", 0), ("bmg", -64), ("ptl", -64)])

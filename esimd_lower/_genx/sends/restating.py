@@ -95,6 +95,8 @@ def restate(
     descriptors = [Descriptor(unit, ones, lanes, size, has_offsets) for size in sizes]
     is_fixed = not (relevant | _RETURNED) & ~known
     plans = [_fitting(call, descriptors)] if is_fixed else _candidates(call, descriptors, relevant & ~known)
+    if is_fixed and not device:
+        _require_one_layout(call, descriptors, *_fitting(call, descriptors))
     result, conditions, is_known = (
         call.named.get("old"),
         dict[Instruction, Value](),
@@ -147,11 +149,30 @@ def _fitting(call: Call, descriptors: list[Descriptor]) -> tuple[Descriptor, Pla
 
 def _overflows(call: Call, register_bytes: int) -> bool:
     """Whether an operand is larger than the registers that are stated for it."""
+    return any(count * register_bytes < size for size, count in _stated_sizes(call))
+
+
+def _stated_sizes(call: Call) -> list[tuple[int, int]]:
+    """The bytes of each operand, and the registers that are stated for it."""
     counts = {"a": "a_registers", "b": "b_registers", "old": "result_registers"}
-    return any(
-        0 < call.number(count) * register_bytes < call[operand].size
-        for operand, count in counts.items()
-        if count in call.named
+    stated = ((call[name].size, call.number(count)) for name, count in counts.items() if count in call.named)
+    return [(size, count) for size, count in stated if count]
+
+
+def _require_one_layout(call: Call, descriptors: list[Descriptor], chosen: Descriptor, plan: Plan) -> None:
+    """If the operands do not show the size of a register, it must not matter."""
+    if all(chosen.registers(size) == count for size, count in _stated_sizes(call)):
+        return
+    try:
+        other = _fitting(call, [one for one in descriptors if one.register_bytes != chosen.register_bytes])[1]
+    except LoweringError:
+        return
+    narrow, wide = (plan, other) if chosen.register_bytes == 32 else (other, plan)
+    sent = [max(one.sent - (one.addresses or 1), 0) for one in (narrow, wide)]
+    is_unpadded = all(-(-small // 2) == large for small, large in (sent, (narrow.returned, wide.returned)))
+    require(
+        is_unpadded and ("b" in call.named or not sent[0]),
+        "its layout depends on the size of a register, which its operands do not show; pass --device",
     )
 
 
