@@ -12,7 +12,7 @@ from esimd_lower._checks.findings import ERROR, Finding
 from esimd_lower._checks.host_sites import resolved
 from esimd_lower._checks.suppressions import Suppression
 from esimd_lower._checks.traffic import Profile
-from esimd_lower._tools.files import decode_text
+from esimd_lower._tools.files import decode_output
 
 _BAD_ADDRESS = ("out-of-bounds", "use-after-free", "not-usm", "region-out-of-bounds")
 _IDS = ("global_id", "local_id", "group_id")
@@ -97,7 +97,7 @@ def files_in(folder: str | os.PathLike[str]) -> list[Path]:
 
 def lines_of(path: Path) -> Iterator[tuple[int, str]]:
     """Each whole line's count, and its JSON."""
-    for line in decode_text(path.read_bytes()).split("\n")[:-1]:
+    for line in decode_output(path.read_bytes()).split("\n")[:-1]:
         count, _, text = line.partition(" ")
         yield int(count), text
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from esimd_lower._checks.findings import Finding
 from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._errors import LoweringError, require
-from esimd_lower._tools.files import MAX_FILE_BYTES, decode_text, encode_text, read_bytes, write_atomically
+from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_text, write_atomically
 
 VERSION = 1
 KINDS = {
@@ -69,7 +69,7 @@ def read_suppressions(path: str) -> list[Suppression]:
     import tomllib  # which most runs need not wait for
 
     try:
-        content = tomllib.loads(decode_text(read_bytes(path, MAX_FILE_BYTES)))
+        content = tomllib.loads(read_text(path, MAX_FILE_BYTES))
         version, tables = content.pop("version", VERSION), content.pop("suppress", [])
         require(version == VERSION, f"it has version {version!r}, and this release reads version {VERSION}")
         require(not content, f"unknown key '{next(iter(content), '')}': each entry starts with [[suppress]]")
@@ -99,7 +99,7 @@ def add_to_file(path: str, findings: Iterable[Finding]) -> None:
     """What the file holds already stays as it is, comments included."""
     exists = os.path.isfile(path)
     known = {item._replace(reason="") for item in read_suppressions(path)} if exists else set()
-    lines = [decode_text(read_bytes(path, MAX_FILE_BYTES)).rstrip() if exists else f"version = {VERSION}"]
+    lines = [read_text(path, MAX_FILE_BYTES).rstrip() if exists else f"version = {VERSION}"]
     for item in dict.fromkeys(item for item in map(_covering, findings) if item not in known):
         given = {key: value for key, value in item._asdict().items() if value != item._field_defaults[key]}
         lines += [

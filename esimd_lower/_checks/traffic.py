@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._errors import LoweringError, require
-from esimd_lower._tools.files import MAX_FILE_BYTES, decode_text, read_bytes
+from esimd_lower._tools.files import MAX_FILE_BYTES, read_text
 from esimd_lower._tools.streams import as_table
 
 VERSION = 1
@@ -57,7 +57,7 @@ def as_json(profile: Profile) -> bytes:
 
 def read_profile(path: str) -> dict[tuple[str, str, int], dict[str, int]]:
     try:
-        content = json.loads(decode_text(read_bytes(path, MAX_FILE_BYTES)))
+        content = json.loads(read_text(path, MAX_FILE_BYTES))
         require(content["version"] == VERSION, f"'{path}' has a version that this release cannot read")
         return {
             (item["kernel"], os.path.normpath(item["file"] or ""), item["line"]): {

@@ -69,7 +69,7 @@ def _kernels(path: str, devices: Sequence[str], options: argparse.Namespace) -> 
 
     errors = []
     try:
-        modules = modules_in(path, options.flags)
+        modules = modules_in(path, options.flags, devices[0] if len(devices) == 1 else None)
         for device in devices:
             requests = [
                 Request(module, device, options.kernel, options.large_registers) for module in modules

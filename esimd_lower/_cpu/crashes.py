@@ -6,7 +6,7 @@ from pathlib import Path
 from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir.names import readable
-from esimd_lower._tools.files import decode_text
+from esimd_lower._tools.files import decode_output
 
 
 def read_crashes(folder: Path, was_checked: bool) -> list[LoweringError]:
@@ -14,7 +14,7 @@ def read_crashes(folder: Path, was_checked: bool) -> list[LoweringError]:
     note = None if was_checked else "build with -g and run with 'esimd-run --check' to find the line"
     crashes = []
     for path in sorted(folder.glob("crash-*")):
-        rows = [line.split(" ", 1) for line in decode_text(path.read_bytes()).split("\n")[:-1]]
+        rows = [line.split(" ", 1) for line in decode_output(path.read_bytes()).split("\n")[:-1]]
         if not rows:
             continue
         number = signal.Signals(int(rows[0][0]))

@@ -21,7 +21,7 @@ from esimd_lower._cpu.options import Options
 from esimd_lower._native.abi import Check, Mode
 from esimd_lower._native.library import write_layer
 from esimd_lower._tools import toolchain
-from esimd_lower._tools.files import decode_text
+from esimd_lower._tools.files import decode_output
 
 _LAYER = "libesimd-layer.so"
 _LOCK = threading.Lock()
@@ -139,7 +139,7 @@ class Layer:
     def take_refusal(self) -> str | None:
         """Why this thread's last kernel was refused."""
         text = self._library.esimd_take_refusal()
-        return text and decode_text(text).removeprefix("error: ")
+        return text and decode_output(text).removeprefix("error: ")
 
     def take_outcome(self, suppressions: Sequence[Suppression], is_due: bool = False) -> Outcome:
         """All since it was last taken. Unless it `is_due`, only if this process has a finding."""

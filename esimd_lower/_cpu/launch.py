@@ -22,7 +22,7 @@ from esimd_lower._cpu.options import Options
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir.names import readable
 from esimd_lower._native import abi
-from esimd_lower._tools.files import decode_text, encode_text, write_atomically
+from esimd_lower._tools.files import decode_output, encode_text, write_atomically
 
 __all__ = ["CpuProgram", "cpu_device", "for_cpu_runtime"]
 
@@ -68,7 +68,7 @@ class CpuProgram:
         )
         weakref.finalize(self, self._layer.esimd_release, built)
         if error := self._built.error:
-            raise LoweringError(decode_text(error).removeprefix("error: "))
+            raise LoweringError(decode_output(error).removeprefix("error: "))
 
     def launch(
         self,
@@ -111,7 +111,7 @@ class CpuProgram:
             )
             status = self._layer.esimd_launch(ctypes.byref(self._built), ctypes.byref(request))
             if request.fault:
-                raise LoweringError(decode_text(request.fault), kernel=readable(kernel))
+                raise LoweringError(decode_output(request.fault), kernel=readable(kernel))
             outcome = read_outcome(folder, suppressions)
             if outer_findings:
                 for path in files_in(folder):
@@ -134,7 +134,7 @@ def _as_bytes(argument: Argument) -> Any:
 
 def _launch_error(kernel: str, request: Any, status: int) -> LoweringError:
     if request.refusal:
-        return LoweringError(decode_text(request.refusal).removeprefix("error: "))
+        return LoweringError(decode_output(request.refusal).removeprefix("error: "))
     names = (name for name, code in vars(pyopencl.status_code).items() if code == status)
     reason = next(names, f"status {status}")
     is_argument = reason != "INVALID_KERNEL_NAME" and request.arguments_set < request.argument_count

@@ -15,7 +15,7 @@ from esimd_lower._driver.properties import EXPORTS, IMPORTS, Properties
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import Module
 from esimd_lower._tools import cache, process, spirv, toolchain
-from esimd_lower._tools.files import decode_text
+from esimd_lower._tools.files import decode_output
 
 
 class Image(NamedTuple):
@@ -65,7 +65,7 @@ def _compile(arguments: list[str]) -> bytes:
             if image.entry_points
         ]
         declarations = declared_kernels(Module.parse((folder / export.UNLOWERED).read_bytes()).listing)
-        return json.dumps([decode_text(header.read_bytes()), packed, declarations]).encode()
+        return json.dumps([decode_output(header.read_bytes()), packed, declarations]).encode()
 
 
 def _translate(image: export.ExportedImage, images: list[export.ExportedImage], folder: Path) -> bytes:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools.files import decode_text, read_bytes
+from esimd_lower._tools.files import decode_output, read_bytes
 
 _MAX_BYTES = 64 << 20
 
@@ -45,4 +45,4 @@ def read_symbols(path: Path | None) -> list[str]:
 
 
 def _read_text(path: Path) -> str:
-    return decode_text(read_bytes(path, _MAX_BYTES))
+    return decode_output(read_bytes(path, _MAX_BYTES))

@@ -5,7 +5,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools.files import decode_text, read_bytes
+from esimd_lower._tools.files import decode_output, read_bytes
 
 DEAD_ARGUMENTS = "SYCL/kernel param opt"
 EXPORTS = "SYCL/exported symbols"
@@ -37,7 +37,7 @@ class Properties:
 
     @classmethod
     def read(cls, path: Path | None) -> "Properties":
-        return cls(decode_text(read_bytes(path, _MAX_BYTES)) if path else "", str(path))
+        return cls(decode_output(read_bytes(path, _MAX_BYTES)) if path else "", str(path))
 
     def __str__(self) -> str:
         return "".join(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools.files import decode_text, encode_text, read_bytes
+from esimd_lower._tools.files import encode_text, read_text
 
 _MAX_BYTES = 64 << 20
 _MAX_FILES = 10_000
@@ -57,10 +57,9 @@ def expand(arguments: Iterable[str]) -> list[str]:
 
 
 def _read(path: str) -> list[str]:
-    text = decode_text(read_bytes(path, _MAX_BYTES))
+    text = read_text(path, _MAX_BYTES)
     if "\0" in text:
-        note = "save it as UTF-8, or as UTF-16 with a byte-order mark"
-        raise LoweringError("this response file is not text", file=path, note=note)
+        raise LoweringError("this response file is not text", file=path, note="save it as UTF-8")
     return [os.fsdecode(encode_text(argument)) for argument in split_arguments(text)]
 
 

@@ -7,10 +7,11 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from esimd_lower._errors import require
 from esimd_lower._gpu import ocloc
 from esimd_lower._inspect.figures import Place, Step
 from esimd_lower._ir.source import is_library
-from esimd_lower._tools.files import decode_text
+from esimd_lower._tools.files import decode_output
 
 _FILE, _LINE = re.compile(r"// File: (.*)"), re.compile(r"// Line (\d+)")
 _ORIGIN = re.compile(r"\$(\d+)\s*$")
@@ -31,7 +32,8 @@ class Dump(NamedTuple):
 
 
 def _build(spirv: bytes, device: str, options: str, folder: str) -> str:
-    variables = os.environ | {"IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": folder}
+    # The back end runs in the folder. It would mangle or cut a path to it that is long or not plain ASCII.
+    variables = os.environ | {"IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": "./"}
     return ocloc.build_in(folder, spirv, device, f"{ocloc.VECTOR_OPTIONS} {options}", variables)
 
 
@@ -43,7 +45,9 @@ def dumps(spirv: bytes, device: str, options: str) -> dict[str, Dump]:
         _build(spirv, device, f"{options} -Xfinalizer '-dumpVISAJsonStatsVerbose'", folder)
 
         def read(ending: str) -> str:
-            return decode_text(next(Path(folder).glob(f"*{ending}")).read_bytes())
+            paths = list(Path(folder).glob(f"*{ending}"))
+            require(paths, f"the GPU back end wrote no *{ending}")
+            return decode_output(paths[0].read_bytes())
 
         return {
             (name := entry["name"]): Dump(
@@ -60,7 +64,7 @@ def pressures(spirv: bytes, device: str, options: str) -> dict[str, dict[int, in
     """
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
         printed = _build(spirv, device, f"{options} -Xfinalizer '-nolocalra -dumpRPE'", folder)
-        texts = [printed, *(decode_text(path.read_bytes()) for path in Path(folder).glob("*.rpe"))]
+        texts = [printed, *(decode_output(path.read_bytes()) for path in Path(folder).glob("*.rpe"))]
     found: dict[str, dict[int, int]] = {}
     for table in "\n".join(texts).split("BB 0: "):
         if (name := re.search(r"(\w+)_BB_0:", table)) and name[1] not in found:  # the first precedes spilling

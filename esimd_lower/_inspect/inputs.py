@@ -11,10 +11,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from esimd_lower._driver.targets import device_of
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._gpu.spirv_input import SPIRV_MAGIC
 from esimd_lower._inspect.descriptors import register_options
-from esimd_lower._tools import process
+from esimd_lower._tools import process, toolchain
 from esimd_lower._tools.files import read_bytes
 
 _SOURCES = (".cpp", ".cc", ".cxx", ".c++", ".sycl")
@@ -22,6 +23,9 @@ _MOST_BYTES = 1 << 32
 _RELOCATABLE, _INTEL_GPU = b"\1\0", b"\xcd\0"  # an ELF file's type and machine
 _HEADER_WORDS, _OP_FUNCTION, _OP_FUNCTION_END = 5, 54, 56
 _DEVICE_CODE = b"__CLANG_OFFLOAD_BUNDLE__sycl"
+_TARGET = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__(sycl-spir64[\w.-]*)\0")
+_PORTABLE = "sycl-spir64-unknown-unknown"
+_NEW_DRIVERS_SECTION = b".llvm.offloading\0"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -31,26 +35,61 @@ class Image(NamedTuple):
     """What the program around it tells the back end about registers."""
 
 
-@functools.cache  # a comparison of two devices asks twice
-def modules_in(path: str, flags: tuple[str, ...]) -> list[Image]:
-    """`flags` are for the compiler."""
+def modules_in(path: str, flags: tuple[str, ...], device: str | None) -> list[Image]:
+    """`flags` are for the compiler. `device` chooses among the targets of an object."""
     data = read_bytes(path, _MOST_BYTES)
     with tempfile.TemporaryDirectory(prefix="esimd-inspect-") as folder:
         whole = os.path.abspath(path)
         if Path(path).suffix.lower() in _SOURCES:
-            return _linked(["-g", "-O2", *flags, "-x", "c++", whole], folder)
+            return _compiled(whole, flags)
         if data.startswith(b"!<arch>"):
-            members = [str(item) for item in _members(whole, folder) if _DEVICE_CODE in item.read_bytes()]
-            return _linked(["-g", *flags, *members], folder) if members else []
+            return _of_objects(list(_members(whole, folder)), flags, device, folder)
         if not data.startswith(b"\x7fELF"):
             return [Image(data)]
         _require_whole(data)
         images = _vector_images(data)
-        if not images and data[16:18] == _RELOCATABLE and data[18:20] != _INTEL_GPU and _DEVICE_CODE in data:
-            return _linked(["-g", *flags, whole], folder)  # kernels are lowered when they are linked
+        if not images and data[16:18] == _RELOCATABLE and data[18:20] != _INTEL_GPU:
+            return _of_objects([Path(whole)], flags, device, folder)
     if not images and _DEVICE_CODE in data and _ZSTD_MAGIC in data and SPIRV_MAGIC not in data:
         raise LoweringError("its device code is compressed", note="link it without --offload-compress")
     return images
+
+
+@functools.cache  # a comparison of two devices asks twice
+def _compiled(source: str, flags: tuple[str, ...]) -> list[Image]:
+    with tempfile.TemporaryDirectory(prefix="esimd-inspect-") as folder:
+        return _linked(["-g", "-O2", *flags, "-x", "c++", source], folder)
+
+
+def _of_objects(objects: list[Path], flags: Sequence[str], device: str | None, folder: str) -> list[Image]:
+    """Their kernels are lowered when they are linked. Those for an ahead-of-time target are read as IR."""
+    portable, ahead_of_time, images = [], [], []
+    for path in objects:
+        data = path.read_bytes()
+        targets = sorted({name.decode() for name in _TARGET.findall(data)})
+        own = [name for name in targets if device and device_of(name.rpartition("-")[2]) == device]
+        if lowered := _vector_images(data):
+            images += lowered
+        elif _PORTABLE in targets and not own:
+            portable.append(str(path))
+        elif targets:
+            ahead_of_time.append(_unbundled(path, (own or targets)[0], folder))
+        elif _NEW_DRIVERS_SECTION in data:
+            note = "compile it without that option, or inspect the linked program"
+            raise LoweringError("it was compiled with --offload-new-driver", note=note)
+    if ahead_of_time:
+        images.append(Image(process.run([toolchain.dpcpp_tool("llvm-link"), *ahead_of_time, "-o", "-"])))
+    return images + (_linked(["-g", *flags, *portable], folder) if portable else [])
+
+
+def _unbundled(path: Path, target: str, folder: str) -> Path:
+    output = Path(tempfile.mkdtemp(dir=folder), "device.bc")
+    options = ["-unbundle", "-type=o", f"-targets={target}", "-input=/dev/stdin", f"-output={output.name}"]
+    with path.open("rb") as stream:  # A path with a comma would be taken for two.
+        process.run(
+            [toolchain.dpcpp_tool("clang-offload-bundler"), *options], stdin=stream, cwd=output.parent
+        )
+    return output
 
 
 def _members(archive: str, folder: str) -> Iterator[Path]:

@@ -12,13 +12,13 @@ from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._errors import LoweringError
 from esimd_lower._inspect.figures import MEASURES, Kernel
 from esimd_lower._inspect.text import differences
-from esimd_lower._tools.files import MAX_FILE_BYTES, decode_text, read_bytes
+from esimd_lower._tools.files import MAX_FILE_BYTES, read_text
 
 
 def _highlighted(path: str) -> list[str]:
     """As HTML, a string for each line. Nothing if the source has moved."""
     try:
-        text = decode_text(read_bytes(path, MAX_FILE_BYTES))
+        text = read_text(path, MAX_FILE_BYTES)
     except LoweringError:
         return []
     return pygments.highlight(

@@ -1,8 +1,9 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
-import codecs
 import contextlib
 import fcntl
+import io
+import json
 import os
 import stat
 from collections.abc import Callable, Iterator
@@ -11,22 +12,22 @@ from esimd_lower._errors import LoweringError
 
 MAX_FILE_BYTES = 1 << 30
 
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
-
 
 def decode_text(data: bytes) -> str:
-    """Decode by the byte-order mark, else as UTF-8 with other bytes preserved. Line ends become LF."""
-    encoding = next((name for marks, name in _BYTE_ORDER_MARKS if data.startswith(marks)), None)
-    text = data.decode(encoding, "replace") if encoding else data.decode("utf-8-sig", "surrogateescape")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """A user's text, in any form of Unicode. Bytes that are not UTF-8 are preserved. Line ends become LF."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "surrogateescape").read()
+    except UnicodeError as error:
+        raise LoweringError(f"it is not text: {error}") from None
+
+
+def decode_output(data: bytes) -> str:
+    """What a tool wrote. Bytes that are not UTF-8, as in a path, are preserved."""
+    return data.decode("utf-8", "surrogateescape")
 
 
 def encode_text(text: str) -> bytes:
-    """Encode as UTF-8, restoring the bytes that `decode_text` preserved."""
+    """Encode as UTF-8, restoring the bytes that decoding preserved."""
     return text.encode("utf-8", "surrogateescape")
 
 
@@ -41,6 +42,14 @@ def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
     if too_large or len(data) > limit:
         raise LoweringError(f"it is larger than the limit of {limit >> 20} MiB", file=os.fspath(path))
     return data
+
+
+def read_text(path: str | os.PathLike[str], limit: int) -> str:
+    try:
+        return decode_text(read_bytes(path, limit))
+    except LoweringError as error:
+        error.file = os.fspath(path)
+        raise
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int = 0o666) -> None:

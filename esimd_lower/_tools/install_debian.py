@@ -13,7 +13,7 @@ from pathlib import Path
 
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import process
-from esimd_lower._tools.files import decode_text, encode_text, write_atomically
+from esimd_lower._tools.files import decode_output, encode_text, write_atomically
 from esimd_lower._tools.toolchain import LIBRARIES, loader
 
 _OCLOC = ("intel-ocloc", "libigc2", "libigc2-tools")
@@ -98,7 +98,7 @@ def _mirror() -> str:
     if chosen := os.environ.get("ESIMD_DEBIAN_MIRROR"):
         return chosen
     listing = process.run(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"])
-    for address in decode_text(listing).split():
+    for address in decode_output(listing).split():
         if address.rstrip("/").endswith(("/debian", "/debian.list")):
             return address
     raise LoweringError(

@@ -23,7 +23,7 @@ def cores() -> int:
 def map_in_processes(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
     workers = min(cores(), len(items))
     if workers < 2:
-        return list(map(work, items))
+        return [work(item) for item in items]  # `map` would take a stray StopIteration for the end
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _end_with_parent)
     try:
         return list(pool.map(work, items))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import process, toolchain
-from esimd_lower._tools.files import decode_text
+from esimd_lower._tools.files import decode_output
 
 _OCLOC_VERSION = "26.27"
 
@@ -70,7 +70,7 @@ def _host_compiler() -> Path:
 
 
 def _reported_version(program: Path) -> str:
-    return _first_version(decode_text(process.run([program, "--version"])))
+    return _first_version(decode_output(process.run([program, "--version"])))
 
 
 def _library_version(library: Path) -> str:

@@ -128,7 +128,7 @@ def test_arguments_survive_a_response_file(arguments):
     assert response_files.split_arguments(response_files.join_arguments(arguments)) == arguments
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "  \r\n", "\r"])
 def test_a_response_file_reads_the_same_after_an_editor(tmp_path, monkeypatch, encoding, line_end):
     monkeypatch.chdir(tmp_path)
@@ -141,7 +141,8 @@ def test_a_response_file_reads_the_same_after_an_editor(tmp_path, monkeypatch, e
     ("files", "message"),
     [
         ({"0": b"@1", "1": b"@./0"}, "includes itself"),
-        ({"0": "-c".encode("utf-16-le")}, "is not text"),
+        ({"0": b"-c\0-g"}, "is not text"),
+        ({"0": "-c".encode("utf-16")[:-1]}, "0: .*is not text"),
         ({str(n): f"@{n + 1} @{n + 1}".encode() for n in range(40)}, "exceed the limit"),
     ],
 )

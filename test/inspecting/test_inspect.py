@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -82,6 +83,24 @@ def test_every_kind_of_input(kind, tmp_path):
     (found,) = kernels(path, "--kernel=Squares<l*", "--device=B580").values()
     assert (found["name"], found["device"]) == ("Squares<long>", "bmg")
     assert line_of("emulated-arithmetic") in [line["line"] for line in found["lines"]]
+
+
+@pytest.mark.parametrize("target", ["spir64_gen", "intel_gpu_pvc,intel_gpu_bmg_g21"])
+def test_objects_for_an_ahead_of_time_target(target, tmp_path):
+    object_file = compile_object(SOURCE, *FLAGS, f"-fsycl-targets={target}")
+    run("ar", "rc", archive := tmp_path / "lib,1.a", object_file)
+    options = "--kernel=Squares<l*", "--device=B580"
+    (portable,) = kernels(compile_object(SOURCE, *FLAGS), *options).values()
+    for path in (object_file, archive):
+        assert kernels(path, *options)["Squares<long>"]["messages"] == portable["messages"]
+
+
+def test_any_temporary_folder(tmp_path):
+    (folder := tmp_path / "señor, " / ("long" * 60)).mkdir(parents=True)
+    given = built().executable, "--kernel=Sums", "--json"
+    done = run(command("esimd-inspect"), *given, env=os.environ | {"TMPDIR": str(folder)})
+    assert done.stdout == inspect(*given).stdout
+    assert list(tmp_path.rglob("*")) == [folder.parent, folder]
 
 
 def test_limits_and_differences():

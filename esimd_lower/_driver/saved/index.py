@@ -5,7 +5,7 @@ from pathlib import Path
 
 from esimd_lower._driver.saved.kernel_file import FORMAT_VERSION, check_version, file_name
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools.files import decode_text, read_bytes, write_if_changed
+from esimd_lower._tools.files import read_text, write_if_changed
 
 _FILE = "index.json"
 _FORMAT = "esimd-lower saved kernels"
@@ -18,7 +18,7 @@ def read_index(folder: Path) -> dict[str, str]:
     if not path.exists():
         return {}
     try:
-        index = json.loads(decode_text(read_bytes(path, _MAX_BYTES)))
+        index = json.loads(read_text(path, _MAX_BYTES))
         if index["format"] == _FORMAT:
             check_version(index["version"], path)
             names = {entry["symbol"]: entry["name"] for entry in index["kernels"]}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools.files import decode_text, encode_text, read_bytes
+from esimd_lower._tools.files import encode_text, read_text
 
 FORMAT_VERSION = 1
 
@@ -61,7 +61,7 @@ def inspect(path: Path) -> Contents | None:
     """None if there is no such file."""
     if not path.exists():
         return None
-    text = decode_text(read_bytes(path, _MAX_BYTES))
+    text = read_text(path, _MAX_BYTES)
     first_line, _, rest = text.partition("\n")
     stamp = _STAMP.fullmatch(first_line)
     if not stamp:
