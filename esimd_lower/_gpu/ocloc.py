@@ -11,7 +11,7 @@ from typing import Any
 
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import toolchain
-from esimd_lower._tools.files import decode_text
+from esimd_lower._tools.files import decode_output
 from esimd_lower._tools.process import CrashError, run
 
 VECTOR_OPTIONS = "-vc-codegen -disable-finalizer-msg"
@@ -87,9 +87,9 @@ def _compile(folder: str, spirv: bytes, device: str, options: str, variables: Ma
     command = [str(toolchain.ocloc()), "compile", "-q", "-spirv_input", "-file", "in.spv", "-device", device]
     command += ["-output", "out", "-output_no_suffix", *(["-options", options] * bool(options))]
     try:
-        return decode_text(run(command, cwd=folder, env=variables, with_errors=True))
+        return decode_output(run(command, cwd=folder, env=variables, with_errors=True))
     except CrashError:  # ocloc 26.27 crashes as it exits, in one run of 256, whatever the input
-        return decode_text(run(command, cwd=folder, env=variables, with_errors=True))
+        return decode_output(run(command, cwd=folder, env=variables, with_errors=True))
 
 
 def build_with(spirv: bytes, device: str, options: str) -> bytes:
