@@ -46,7 +46,9 @@ def environment(
     runtime = os.fspath(toolchain.cpu_runtime())
     gpu = device_named(options.device or DEFAULT_DEVICE)
     sizes = (gpu.sub_group_sizes[0], *gpu.esimd_group_sizes, gpu.ordinary_group_size)
-    facts = (gpu.name, gpu.ip_version, gpu.pci_id, gpu.slm_bytes, int(Feature.DOUBLE in gpu.features), *sizes)
+    has = (int(feature in gpu.features) for feature in (Feature.DOUBLE, Feature.DPAS))
+    units = (gpu.eus, gpu.eus_per_sub_slice, gpu.threads_per_eu)
+    facts = (gpu.name, gpu.ip_version, gpu.pci_id, gpu.slm_bytes, *has, *units, *sizes)
 
     def listing_layer(variable: str, is_wanted: bool = True) -> str:
         """An esimd-run inside another replaces the outer one's layer."""

@@ -39,6 +39,8 @@ class Device(NamedTuple):
     ip: str
     """The version from which SYCL derives the architecture."""
     pci_id: int
+    eus: int
+    """Of the largest part, or of one stack of pvc. Those of parts that are not on sale are estimates."""
     slm_bytes: int
     """The most that one work-group can have. For dg2, ocloc accepts more than the driver offers."""
     register_bytes: int
@@ -57,6 +59,17 @@ class Device(NamedTuple):
     def ip_version(self) -> int:
         architecture, release, revision = map(int, self.ip.split("."))
         return architecture << 22 | release << 14 | revision
+
+    @property
+    def eus_per_sub_slice(self) -> int:
+        return 16 if self.register_bytes == 32 else 8
+
+    @property
+    def threads_per_eu(self) -> int:
+        """The most, with the fewest registers."""
+        if Feature.LSC not in self.features:
+            return 7
+        return 10 if Feature.FP8 in self.features and self.name != "cri" else 8
 
     @property
     def named_barriers(self) -> int:
@@ -81,9 +94,9 @@ def _features(names: str) -> frozenset[Feature]:
     return frozenset(Feature[name] for name in names.split())
 
 
-def _part(name: str, aliases: str, steppings: str, ip: str, pci_id: int, *facts: Any) -> Device:
+def _part(name: str, aliases: str, steppings: str, ip: str, pci_id: int, eus: int, *facts: Any) -> Device:
     slm_kib, *others = facts
-    return Device(name, aliases, steppings, ip, pci_id, slm_kib << 10, *others)
+    return Device(name, aliases, steppings, ip, pci_id, eus, slm_kib << 10, *others)
 
 
 _LPG = _features("LSC RAW_SENDS LEGACY_PORTS LEGACY_FLOAT_ADD DOUBLE")
@@ -106,35 +119,36 @@ _PTL = (128, 64, (64, 32), 1024, _XE2 | {Feature.FP8})
 
 # fmt: off
 DEVICES = {device.name: device for device in (
-    _part("tgllp", "tgllp tgl", "", "12.0.0", 0x9A49, *_TGLLP),
-    _part("rkl", "rkl", "", "12.1.0", 0x4C8A, *_TGLLP),
-    _part("adl-s", "adl-s rpl-s", "", "12.2.0", 0x4680, *_TGLLP),
-    _part("adl-p", "adl-p rpl-p", "", "12.3.0", 0x46A6, *_TGLLP),
-    _part("adl-n", "adl-n", "", "12.4.0", 0x46D0, *_TGLLP),
-    _part("dg1", "dg1", "", "12.10.0", 0x4905, *_TGLLP),
+    _part("tgllp", "tgllp tgl", "", "12.0.0", 0x9A49, 96, *_TGLLP),
+    _part("rkl", "rkl", "", "12.1.0", 0x4C8A, 32, *_TGLLP),
+    _part("adl-s", "adl-s rpl-s", "", "12.2.0", 0x4680, 32, *_TGLLP),
+    _part("adl-p", "adl-p rpl-p", "", "12.3.0", 0x46A6, 96, *_TGLLP),
+    _part("adl-n", "adl-n", "", "12.4.0", 0x46D0, 32, *_TGLLP),
+    _part("dg1", "dg1", "", "12.10.0", 0x4905, 96, *_TGLLP),
     _part("dg2", "acm-g10 dg2-g10 dg2-g10-c0 ats-m150 a770 a750 a580 a770m a730m a550m flex170",
-          "dg2-g10-a0 dg2-g10-a1 dg2-g10-b0 12.55.0 12.55.1 12.55.4", "12.55.8", 0x56A0, *_DG2),
+          "dg2-g10-a0 dg2-g10-a1 dg2-g10-b0 12.55.0 12.55.1 12.55.4", "12.55.8", 0x56A0, 512, *_DG2),
     _part("acm-g11", "acm-g11 dg2-g11 dg2-g11-b1 ats-m75 a380 a310 a370m a350m a40 a50 flex140",
-          "dg2-g11-a0 dg2-g11-b0 12.56.0 12.56.4", "12.56.5", 0x56A5, *_DG2),
-    _part("acm-g12", "acm-g12 dg2-g12 dg2-g12-a0 a570m a530m a60", "", "12.57.0", 0x5696, *_DG2),
+          "dg2-g11-a0 dg2-g11-b0 12.56.0 12.56.4", "12.56.5", 0x56A5, 128, *_DG2),
+    _part("acm-g12", "acm-g12 dg2-g12 dg2-g12-a0 a570m a530m a60", "", "12.57.0", 0x5696, 256, *_DG2),
     _part("pvc", "pvc pvc-xt-c0 max1100 max1550",
           "pvc-xl-a0 pvc-sdv pvc-xl-a0p pvc-xt-a0 pvc-xt-b0 pvc-xt-b1 "
-          "12.60.0 12.60.1 12.60.3 12.60.5 12.60.6", "12.60.7", 0x0BD5, *_PVC),
-    _part("pvc-vg", "pvc-vg pvc-xt-c0-vg", "", "12.61.7", 0x0BD4, *_PVC_VG),
-    _part("mtl", "mtl-u mtl-m mtl-s mtl-u-b0 arl-u arl-s", "mtl-u-a0 12.70.0", "12.70.4", 0x7D45, *_MTL),
-    _part("mtl-h", "mtl-h mtl-p mtl-h-b0", "mtl-h-a0 12.71.0", "12.71.4", 0x7D55, *_MTL),
-    _part("arl-h", "arl-h arl-h-b0 arl 130t 140t", "arl-h-a0 12.74.0", "12.74.4", 0x7D51, *_ARL),
+          "12.60.0 12.60.1 12.60.3 12.60.5 12.60.6", "12.60.7", 0x0BD5, 512, *_PVC),
+    _part("pvc-vg", "pvc-vg pvc-xt-c0-vg", "", "12.61.7", 0x0BD4, 512, *_PVC_VG),
+    _part("mtl", "mtl-u mtl-m mtl-s mtl-u-b0 arl-u arl-s", "mtl-u-a0 12.70.0", "12.70.4", 0x7D45, 64, *_MTL),
+    _part("mtl-h", "mtl-h mtl-p mtl-h-b0", "mtl-h-a0 12.71.0", "12.71.4", 0x7D55, 128, *_MTL),
+    _part("arl-h", "arl-h arl-h-b0 arl 130t 140t", "arl-h-a0 12.74.0", "12.74.4", 0x7D51, 128, *_ARL),
     _part("bmg", "bmg-g21 bmg-g21-a0 bmg-g21-a1 bmg-g21-b0 b580 b570 b50 b60 20.1.0 20.1.1", "",
-          "20.1.4", 0xE20B, *_BMG),
-    _part("bmg-g31", "bmg-g31 bmg-g31-a0 b65 b70", "", "20.2.0", 0xE223, *_BMG),
-    _part("lnl", "lnl-m lnl-b0 130v 140v", "lnl-a0 lnl-a1 20.4.0 20.4.1", "20.4.4", 0x64A0, *_BMG),
-    _part("ptl", "ptl-h ptl-h-b0 b370 b390", "ptl-h-a0 30.0.0", "30.0.4", 0xB080, *_PTL),
-    _part("ptl-u", "ptl-u ptl-u-a0 30.1.0", "", "30.1.1", 0xB090, *_PTL),
-    _part("wcl", "wcl wcl-a1 30.3.1", "wcl-a0", "30.3.0", 0xFD80, *_PTL),
-    _part("nvl-s", "nvl-s nvl-hx nvl-ul nvl-s-b0", "nvl-s-a0 30.4.0", "30.4.4", 0xD740, *_PTL),
-    _part("nvl-u", "nvl-u nvl-h nvl-u-b0", "nvl-u-a0 nvl-u-a1 30.5.0 30.5.1", "30.5.4", 0xD741, *_PTL),
-    _part("nvl-p", "nvl-p nvl-p-b0", "nvl-p-a0 35.10.0", "35.10.4", 0xD750, 192, 64, (64, 32), 1024, _XE3P),
-    _part("cri", "cri cri-a0", "", "35.11.0", 0x674C, 384, 64, (64, 64), 1024, _XE3P),
+          "20.1.4", 0xE20B, 160, *_BMG),
+    _part("bmg-g31", "bmg-g31 bmg-g31-a0 b65 b70", "", "20.2.0", 0xE223, 256, *_BMG),
+    _part("lnl", "lnl-m lnl-b0 130v 140v", "lnl-a0 lnl-a1 20.4.0 20.4.1", "20.4.4", 0x64A0, 64, *_BMG),
+    _part("ptl", "ptl-h ptl-h-b0 b370 b390", "ptl-h-a0 30.0.0", "30.0.4", 0xB080, 96, *_PTL),
+    _part("ptl-u", "ptl-u ptl-u-a0 30.1.0", "", "30.1.1", 0xB090, 32, *_PTL),
+    _part("wcl", "wcl wcl-a1 30.3.1", "wcl-a0", "30.3.0", 0xFD80, 16, *_PTL),
+    _part("nvl-s", "nvl-s nvl-hx nvl-ul nvl-s-b0", "nvl-s-a0 30.4.0", "30.4.4", 0xD740, 16, *_PTL),
+    _part("nvl-u", "nvl-u nvl-h nvl-u-b0", "nvl-u-a0 nvl-u-a1 30.5.0 30.5.1", "30.5.4", 0xD741, 32, *_PTL),
+    _part("nvl-p", "nvl-p nvl-p-b0", "nvl-p-a0 35.10.0", "35.10.4", 0xD750, 96,
+          192, 64, (64, 32), 1024, _XE3P),
+    _part("cri", "cri cri-a0", "", "35.11.0", 0x674C, 256, 384, 64, (64, 64), 1024, _XE3P),
 )}
 # fmt: on
 DEFAULT_DEVICE = "dg2"

@@ -85,6 +85,21 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
     return answer(&gpu->ip_version, sizeof gpu->ip_version, room, out, size_out);
   case CL_DEVICE_ID_INTEL:
     return answer(&gpu->pci_id, sizeof gpu->pci_id, room, out, size_out);
+  /* Libraries that generate their own machine code shape it by these. */
+  case CL_DEVICE_MAX_COMPUTE_UNITS:
+    return answer(&gpu->eus, sizeof gpu->eus, room, out, size_out);
+  case CL_DEVICE_NUM_SLICES_INTEL:
+    return answer(&(cl_uint){1}, sizeof(cl_uint), room, out, size_out);
+  case CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL:
+    return answer(&(cl_uint){gpu->eus / gpu->eus_per_sub_slice}, sizeof(cl_uint), room, out, size_out);
+  case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
+    return answer(&gpu->eus_per_sub_slice, sizeof(cl_uint), room, out, size_out);
+  case CL_DEVICE_NUM_THREADS_PER_EU_INTEL:
+    return answer(&gpu->threads_per_eu, sizeof(cl_uint), room, out, size_out);
+  case CL_DEVICE_FEATURE_CAPABILITIES_INTEL: {
+    cl_bitfield has = CL_DEVICE_FEATURE_FLAG_DP4A_INTEL | gpu->has_dpas * CL_DEVICE_FEATURE_FLAG_DPAS_INTEL;
+    return answer(&has, sizeof has, room, out, size_out);
+  }
   case CL_DEVICE_HOST_UNIFIED_MEMORY:
     /* Or SYCL would run buffers in the host's own arrays, which lack the alignment that a GPU gives them. */
     if (settings.target.check) return answer(&(cl_bool){CL_FALSE}, sizeof(cl_bool), room, out, size_out);

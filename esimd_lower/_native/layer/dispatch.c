@@ -53,9 +53,10 @@ static void read_settings(void) {
                                     setting("ESIMD_RUN_CACHE"),          setting("ESIMD_RUN_FINDINGS"),
                                     check ? atoi(check) : CHECK_NOTHING, mode ? atoi(mode) : MODE_IR};
   if (!settings.target.python || !settings.target.folder || !facts ||
-      sscanf(facts, "%31s %u %u %lu %u %zu %zu %zu %zu", gpu->name, &gpu->ip_version, &gpu->pci_id,
-             &gpu->slm_bytes, &gpu->has_double, &gpu->smallest_sub_group, &gpu->threads[0], &gpu->threads[1],
-             &gpu->work_items) != 9)
+      sscanf(facts, "%31s %u %u %lu %u %u %u %u %u %zu %zu %zu %zu", gpu->name, &gpu->ip_version,
+             &gpu->pci_id, &gpu->slm_bytes, &gpu->has_double, &gpu->has_dpas, &gpu->eus,
+             &gpu->eus_per_sub_slice, &gpu->threads_per_eu, &gpu->smallest_sub_group, &gpu->threads[0],
+             &gpu->threads[1], &gpu->work_items) != 13)
     die("this OpenCL layer must be started by esimd-run");
   settings.findings = open_findings(settings.target.folder);
 }

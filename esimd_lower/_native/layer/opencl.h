@@ -18,7 +18,7 @@ extern struct settings {
     char name[32];
     cl_uint ip_version, pci_id;
     cl_ulong slm_bytes;
-    cl_uint has_double;
+    cl_uint has_double, has_dpas, eus, eus_per_sub_slice, threads_per_eu;
     size_t smallest_sub_group, threads[2], work_items; /* of a group; the second with 256 registers */
   } gpu;
   struct target target; /* its folder is also that of the findings */
