@@ -35,7 +35,19 @@ def _operands(thread: Thread, bits: int | None = None) -> list[Value]:
 
 
 def _sum(thread: Thread) -> None:
+    if thread.instruction.condition == "ov":
+        return _sum_with_overflow(thread)
     deliver(thread, Number(functools.reduce(thread.emit.add, _operands(thread))))
+
+
+def _sum_with_overflow(thread: Thread) -> None:
+    """The flag says that the exact sum does not fit the result."""
+    emit, type, enabled = thread.emit, _result(thread.instruction).type, thread.enabled()
+    require(not type.is_float and not thread.instruction.saturates, "condition ov is unknown here")
+    exact = functools.reduce(emit.add, _operands(thread, 2 * max(type.bits, 32)))
+    kept = emit.resize(exact, type.bits)
+    thread.write(kept, enabled)
+    thread.set_flags(emit.compare(emit.resize(kept, exact.bits, signed=type.is_signed), "!=", exact), enabled)
 
 
 def _average(thread: Thread) -> None:

@@ -70,6 +70,7 @@ class Layout:
         self.starts |= {name: self.reserve(size) for name, size in _SMALL_FILES.items()}
         self.starts["ce"] = self.reserve(4)
         self.control, self.execution_mask = Cells.row(self.starts["cr"]), Cells.row(self.starts["ce"])
+        self.dispatch_mask = Cells.row(self.starts["sr"] + 8)
 
     def reserve(self, size: int) -> int:
         self.size += size

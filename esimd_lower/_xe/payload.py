@@ -97,7 +97,7 @@ class Payload:
             28: groups[2],
         }
         dwords |= dict.fromkeys(
-            (layout.execution_mask.start, layout.starts["sr"] + 8, layout.starts["sr"] + 12), mask
+            (layout.execution_mask.start, layout.dispatch_mask.start, layout.dispatch_mask.start + 4), mask
         )
         for start, value in dwords.items():
             _put(registers, start, value)

@@ -56,8 +56,19 @@ class Thread:
             require(lanes == 1, "a flag register is written by several lanes")
             bits = emit.resize(emit.bitcast(value, types.vector(value.bits, types.I1)), 8)
             self.registers.write(self.layout.cells(operand, lanes), bits, enabled)
+        elif operand.file == "sr" and self.layout.start_of(operand) == self.layout.dispatch_mask.start:
+            self._dispatch(self.layout.cells(operand, lanes), value, enabled)
         elif operand.file != "null":
             self.registers.write(self.layout.cells(operand, lanes), value, enabled)
+
+    def _dispatch(self, cells: Cells, value: Value, enabled: Value | None) -> None:
+        """Lanes that are added to the dispatch mask start to execute, and those that are taken out stop."""
+        emit, registers, layout = self.emit, self.registers, self.layout
+        not_parked = emit.or_(
+            registers.read(layout.execution_mask), emit.not_(registers.read(layout.dispatch_mask))
+        )
+        registers.write(cells, value, enabled)
+        registers.write(layout.execution_mask, emit.and_(not_parked, registers.read(layout.dispatch_mask)))
 
     def set_flags(self, holds: Value, enabled: Value | None) -> None:
         self.registers.write(self.layout.flags(self.instruction), self.emit.resize(holds, 8), enabled)
@@ -125,8 +136,15 @@ class Thread:
         """The start of each row that has an address, and the cells of one."""
         emit, lanes = self.emit, self.instruction.lanes
         rows = max(lanes // operand.width, 1) if operand.vstride is None else 1
+        if gathers := self.instruction.opcode == "movi":
+            rows = lanes
         starts = self.registers.read(Cells.row(self.layout.starts["a"] + 2 * operand.element, rows, 2))
         starts = emit.and_(emit.add(starts, operand.offset), self.layout.general_bytes - 1)
+        if gathers:  # from one register, which the first address names
+            within = self.layout.register_bytes - 1
+            starts = emit.or_(
+                emit.and_(starts, within), self.each_lane(emit.and_(emit.lane(starts, 0), ~within))
+            )
         return emit.resize(starts, 32), region(operand, lanes // rows, 0)
 
 

@@ -114,6 +114,11 @@ def _bytes(descriptor: Descriptor, stem: str) -> Plan:
     )
 
 
+def _dwords(descriptor: Descriptor, stem: str) -> Plan:
+    require(descriptor.bits(9), "its size is unknown")
+    return _lanes(descriptor, stem, 8 << descriptor.bits(8), 1, log2_size=2)
+
+
 def _by_addresses(descriptor: Descriptor, stem: str) -> Plan:
     """Of bytes that share a dword, or of up to eight dwords or qwords for each lane."""
     kind, log2_count = descriptor.bits(9, 8), descriptor.bits(11, 10)
@@ -202,9 +207,11 @@ def _fence(descriptor: Descriptor, _: str) -> Plan:
 _TYPES: dict[tuple[int, int], tuple[Callable[[Descriptor, str], Plan], str]] = {
     (DATA_PORT_0, 0x0): (_block, "oword.ld"),
     (DATA_PORT_0, 0x1): (_block, "oword.ld.unaligned"),
+    (DATA_PORT_0, 0x3): (_dwords, "gather.scaled"),
     (DATA_PORT_0, 0x4): (_bytes, "gather.scaled"),
     (DATA_PORT_0, 0x7): (_fence, ""),
     (DATA_PORT_0, 0x8): (_block, "oword.st"),
+    (DATA_PORT_0, 0xB): (_dwords, "scatter.scaled"),
     (DATA_PORT_0, 0xC): (_bytes, "scatter.scaled"),
     (DATA_PORT_1, 0x1): (_channels, "gather4.scaled"),
     (DATA_PORT_1, 0x2): (_atomic, "bti"),
