@@ -27,35 +27,16 @@ class CompiledKernel:
     ze_info: dict[str, Any]
     """Its entry in the binary's `.ze_info` section."""
     assembly: str
+    spill_bytes: int
 
     @property
     def instructions(self) -> int:
         return len(INSTRUCTION.findall(self.assembly))
 
-    @property
-    def spill_bytes(self) -> int:
-        return spill_bytes(self.ze_info)
-
-
-def memory_bytes(ze_info: dict[str, Any], kind: str) -> int:
-    """What each thread of a kernel has of `scratch` or `global` memory."""
-    buffers = ze_info.get("per_thread_memory_buffers") or []
-    return sum(int(buffer["size"]) for buffer in buffers if buffer["type"] == kind)
-
-
-def spill_bytes(ze_info: dict[str, Any]) -> int:
-    """The vector back end states no `spill_size`. Its scratch memory holds the spills."""
-    return int(ze_info["execution_env"].get("spill_size", memory_bytes(ze_info, "scratch")))
-
 
 def build(spirv: bytes, device: str, vector_kernels: bool = True) -> bytes:
     """One run builds either a module's ESIMD kernels or its ordinary ones."""
-    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
-        if vector_kernels:
-            build_in(folder, spirv, device, VECTOR_OPTIONS, os.environ)
-        else:
-            build_in(folder, spirv, device, "", os.environ | _MIXED_ENVIRONMENT)
-        return next(Path(folder).glob("out*")).read_bytes()
+    return build_with(spirv, device, VECTOR_OPTIONS if vector_kernels else "")
 
 
 def build_in(folder: str, spirv: bytes, device: str, options: str, variables: Mapping[str, str]) -> str:
@@ -101,13 +82,14 @@ def build_with(spirv: bytes, device: str, options: str) -> bytes:
 
 
 def disassemble(binary: bytes, device: str) -> dict[str, CompiledKernel]:
-    import yaml
+    from esimd_lower._xe.zebin import Zebin  # whose libraries take long to load
 
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
         Path(folder, "in.bin").write_bytes(binary)
         run([toolchain.ocloc(), "disasm", "-file", "in.bin", "-device", device, "-dump", "."], cwd=folder)
-        entries = yaml.safe_load(Path(folder, ".ze_info").read_text(errors="replace")).get("kernels") or []
         return {
-            entry["name"]: CompiledKernel(entry, Path(folder, f".text.{entry['name']}.asm").read_text())
-            for entry in entries
+            name: CompiledKernel(
+                kernel.description, Path(folder, f".text.{name}.asm").read_text(), kernel.spill_bytes
+            )
+            for name, kernel in Zebin(binary).kernels.items()
         }

@@ -88,7 +88,7 @@ def advise(kernel: Kernel, source: Source, with_large_registers: Dump | None) ->
         left -= size
         text = f"a variable of {size} bytes lives in private memory, so each use of it is a message"
         yield _advice("private-memory", place, f"{text}; make it smaller, or index it by constants")
-    if kernel.spill_bytes and (roomy := with_large_registers) and not roomy.memory("scratch"):
+    if kernel.spill_bytes and (roomy := with_large_registers) and not roomy.kernel.memory_bytes("scratch"):
         worst = max(kernel.lines, key=lambda line: line.spills, default=None)
         text = f"{kernel.spill_bytes} bytes are spilled, and none are with grf_size<256>"
         threads = f"{roomy.stats['numThreads']} threads per EU in place of {kernel.threads_per_eu}"

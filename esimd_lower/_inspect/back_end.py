@@ -12,6 +12,7 @@ from esimd_lower._gpu import ocloc
 from esimd_lower._inspect.figures import Place, Step
 from esimd_lower._ir.source import is_library
 from esimd_lower._tools.files import decode_output
+from esimd_lower._xe import zebin
 
 _FILE, _LINE = re.compile(r"// File: (.*)"), re.compile(r"// Line (\d+)")
 _ORIGIN = re.compile(r"\$(\d+)\s*$")
@@ -24,11 +25,8 @@ _PRESSURE = re.compile(r"^\[(\d+)\].*\$(\d+):", re.MULTILINE)
 
 class Dump(NamedTuple):
     stats: dict[str, Any]
-    ze_info: dict[str, Any]
+    kernel: zebin.Kernel
     steps: list[Step]
-
-    def memory(self, kind: str) -> int:
-        return ocloc.memory_bytes(self.ze_info, kind)
 
 
 def _build(spirv: bytes, device: str, options: str, folder: str) -> str:
@@ -39,8 +37,6 @@ def _build(spirv: bytes, device: str, options: str, folder: str) -> str:
 
 def dumps(spirv: bytes, device: str, options: str) -> dict[str, Dump]:
     """By kernel. Their names must suit a file."""
-    import yaml
-
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
         _build(spirv, device, f"{options} -Xfinalizer '-dumpVISAJsonStatsVerbose'", folder)
 
@@ -50,10 +46,8 @@ def dumps(spirv: bytes, device: str, options: str) -> dict[str, Dump]:
             return decode_output(paths[0].read_bytes())
 
         return {
-            (name := entry["name"]): Dump(
-                json.loads(read(f"_{name}.stats.json"))[0], entry, read_steps(read(f"_{name}.asm"))
-            )
-            for entry in yaml.safe_load(read(".zeinfo"))["kernels"]
+            name: Dump(json.loads(read(f"_{name}.stats.json"))[0], kernel, read_steps(read(f"_{name}.asm")))
+            for name, kernel in zebin.kernels_in(zebin.read_ze_info(read(".zeinfo"))).items()
         }
 
 

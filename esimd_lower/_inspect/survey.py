@@ -6,7 +6,6 @@ import re
 from typing import NamedTuple
 
 from esimd_lower._checks.kernel_names import shortened
-from esimd_lower._gpu import ocloc
 from esimd_lower._gpu.invoke_simd import resolved
 from esimd_lower._gpu.ocloc import LARGE_REGISTERS
 from esimd_lower._gpu.output import to_spirv
@@ -65,7 +64,7 @@ def survey(request: Request) -> list[Kernel]:
 def _kernel(
     symbol: str, device: str, dump: back_end.Dump, pressures: dict[int, int], opening: Place | None
 ) -> Kernel:
-    steps, stats, environment = dump.steps, dump.stats, dump.ze_info["execution_env"]
+    steps, stats = dump.steps, dump.stats
     for step in steps:
         step.place, step.pressure = step.place or opening, pressures.get(step.origin or -1)
     return Kernel(
@@ -76,9 +75,9 @@ def _kernel(
         registers=stats["numGRFUsed"],
         register_file=stats["numGRFTotal"],
         peak_pressure=max(pressures.values(), default=None),
-        spill_bytes=ocloc.spill_bytes(dump.ze_info),
-        private_bytes=dump.memory("global"),
-        slm_bytes=environment.get("slm_size", 0),
+        spill_bytes=dump.kernel.spill_bytes,
+        private_bytes=dump.kernel.memory_bytes("global"),
+        slm_bytes=dump.kernel.setting("slm_size"),
         threads_per_eu=stats["numThreads"],
         dpas=sum(bool(re.search(r"\bb?dpasw?\.", step.text)) for step in steps),
         estimated_cycles=stats["numCycles"],

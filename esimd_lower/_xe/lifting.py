@@ -74,7 +74,7 @@ class _Lifter:
     ) -> None:
         self._binary, self._kernel, self._device, self._counts = binary, kernel, device, counts
         self._layout = Layout(device.register_bytes, kernel.setting("grf_count"))
-        self._payload = payload = Payload(kernel, parameters, self._layout)
+        self._payload = payload = Payload(binary, kernel, parameters, self._layout)
         offsets = payload.implicit_bytes, payload.shared_bytes - payload.implicit_bytes
         self._program = Program(binary, kernel, device, offsets)
         self._flow = Flow(self._program, self._layout, payload.known, is_simt(kernel))
@@ -90,7 +90,7 @@ class _Lifter:
             item.address
             for block in self._flow.blocks.values()
             for item in block.instructions
-            if counts or item.is_send or item.function == "bar"
+            if counts or item.is_send or item.function == "bar" or _raises_exception(item)
         ]
         self._frames = dict(
             zip(located, map(tuple, frames_at(binary, self._program.starts, located)), strict=True)
@@ -203,7 +203,12 @@ class _Lifter:
             id = emit.and_(emit.resize(thread.read(source), 8), 31)
             GENX["nbarrier"].call(emit, types.VOID, constant(types.I8, 0), id, constant(types.I8, 0))
 
+    def _print(self, emit: Emitter) -> None:
+        if buffer := self._payload.buffer("printf_buffer"):
+            emit.call(hooks.PRINT, types.VOID, buffer, i32(PRINT_BYTES))
+
     def _trap(self, emit: Emitter, instruction: Instruction, trap: Trap) -> None:
+        self._print(emit)  # which is how ESIMD's assert says what has failed
         buffer = self._payload.buffer("assert_buffer") or NULL
         self._at(emit, instruction, lambda: emit.call(hooks.TRAP, types.VOID, i32(trap), buffer))
 
@@ -253,8 +258,7 @@ class _Lifter:
     def _leave(self, lifted: _Lifted, labels: dict[int, str]) -> None:
         emit, way = lifted.thread.emit, lifted.way
         if way is None:
-            if buffer := self._payload.buffer("printf_buffer"):
-                emit.call(hooks.PRINT, types.VOID, buffer, i32(PRINT_BYTES))
+            self._print(emit)
             return emit.ret()
         if isinstance(way.target, int):
             if way.condition:

@@ -23,10 +23,11 @@ from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import TRUE, constant, i32, undefined, zero
 from esimd_lower._native.abi import SURFACES, ArgumentKind
 from esimd_lower._xe.constants import THREAD_COUNT
+from esimd_lower._xe.data import base_address, in_variables, untraced
 from esimd_lower._xe.instructions import Operand
 from esimd_lower._xe.interface import is_simt
 from esimd_lower._xe.layout import Cells
-from esimd_lower._xe.payload import HANDLE_SHIFT, LONGEST_MESSAGE, Payload, untraced
+from esimd_lower._xe.payload import BASES, HANDLE_SHIFT, LONGEST_MESSAGE, Payload
 from esimd_lower._xe.registers import lanes_of
 from esimd_lower._xe.thread import Thread
 
@@ -109,9 +110,13 @@ class Message:
 
     def _to_global_memory(self) -> None:
         emit, kind, extended = self.emit, self.descriptor.bits(_KIND + 1, _KIND), self._extended_value
+        offset, opcode = i32(self._address.offset), self.descriptor.bits(5, 0)
         if kind == lsc.FLAT:
-            return self._send_raw()
-        offset = i32(self._address.offset)
+            is_plain = self.descriptor.bits(_ADDRESS_SIZE + 1, _ADDRESS_SIZE) == 3 and not self._unknown
+            if not (self._reaches_variables() and is_plain and opcode not in (*lsc.STRIDED, *lsc.BLOCKS_2D)):
+                return self._send_raw()
+            addresses = emit.as_vector(self._read(self._address, self.instruction.lanes * 8, 8))
+            return self._send_to(emit.add(addresses, self._address.offset))
         if kind == lsc.BINDING_TABLE and extended.unsigned is not None:
             if extended.unsigned >> 24 == _PAYLOAD_INDEX:
                 return self._load_payload(self._first_address(0, offset))
@@ -133,6 +138,9 @@ class Message:
         )
         self._send_raw()
 
+    def _reaches_variables(self) -> bool:
+        return any(item["arg_type"] == "global_base" for item in self._payload.bases)
+
     def _has_long_handle(self) -> bool:
         return self.descriptor.has_offsets or "ExBSO" in self.instruction.options
 
@@ -140,6 +148,9 @@ class Message:
         """Among the kernel's arguments, of the surface that has this index in the binding table."""
         entries = self._payload.kernel.entries("binding_table_indices")
         table = {item["bti_value"]: item["arg_index"] for item in entries} | {SLM_SURFACE: SLM_SURFACE}
+        table |= {
+            item["bti_value"]: BASES[item["arg_type"]] for item in self._payload.bases if "bti_value" in item
+        }
         if index.integer is not None:
             return i32(table.get(index.integer, _NO_SURFACE))
         position = i32(_NO_SURFACE)
@@ -154,6 +165,9 @@ class Message:
                 address = emit.select(
                     emit.compare(position, "==", number), self._payload.address_of(emit, number), address
                 )
+        for name in {item["arg_type"]: item for item in self._payload.bases}:
+            is_meant = emit.compare(position, "==", BASES[name])
+            address = emit.select(is_meant, base_address(emit, self._payload.binary, name), address)
         return address
 
     def _restate(self, first_bit: int, field: int, width: int = 2) -> None:
@@ -171,10 +185,12 @@ class Message:
 
     def _send_by_address(self, base: Value, added: Value) -> None:
         offsets = self.emit.resize(self._offsets(added), 64)
-        self._addresses, self._extended_value = (
-            self.emit.add(self.emit.splat(base, offsets.lanes), offsets),
-            i32(0),
-        )
+        self._send_to(self.emit.add(self.emit.splat(base, offsets.lanes), offsets))
+
+    def _send_to(self, addresses: Value) -> None:
+        if self._reaches_variables():
+            addresses = in_variables(self.emit, self._payload.binary, addresses)
+        self._addresses, self._extended_value = addresses, i32(0)
         self._restate(_KIND, lsc.FLAT)
         self._restate(_ADDRESS_SIZE, 3)
         self._send_raw()
@@ -269,6 +285,7 @@ class Message:
     # Registers
 
     def _read(self, operand: Operand, size: int, lane_bytes: int = 4) -> Value:
+        require(size, "its descriptor gives an operand no length")
         if operand.file == "null":
             return zero(lanes_of(size // lane_bytes, types.integer(8 * lane_bytes)))
         require(not operand.is_indirect, "it gathers its operand from scattered registers")

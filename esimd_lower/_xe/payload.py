@@ -14,13 +14,16 @@ from esimd_lower._ir.values import constant, i32, i64, integers, zero
 from esimd_lower._native.abi import ArgumentKind
 from esimd_lower._semantics import state, work_items
 from esimd_lower._xe.constants import THREAD_COUNT
+from esimd_lower._xe.data import base_address, untraced
 from esimd_lower._xe.interface import Parameters, is_simt
 from esimd_lower._xe.layout import Cells, Layout
 from esimd_lower._xe.registers import Registers, lanes_of
-from esimd_lower._xe.zebin import Kernel
+from esimd_lower._xe.zebin import Kernel, Zebin
 
 HANDLE_SHIFT = 6
 """A bindless surface is named by the offset of its state, of 64 bytes. Ours has its argument's position."""
+BASES = {"const_base": 0xF0, "global_base": 0xF1}
+"""The program's data can be reached as two more arguments, which get these positions."""
 LONGEST_MESSAGE = 2 << 10
 PRINT_BYTES, _ASSERTION_BYTES = 1 << 18, 1 << 14
 """For each thread."""
@@ -37,9 +40,10 @@ _THREAD_NUMBER, _THREAD_COUNT = 8, 11  # bytes of r0
 
 
 class Payload:
-    def __init__(self, kernel: Kernel, parameters: Parameters, layout: Layout) -> None:
-        self.kernel, self.parameters, self._layout = kernel, parameters, layout
+    def __init__(self, binary: Zebin, kernel: Kernel, parameters: Parameters, layout: Layout) -> None:
+        self.binary, self.kernel, self.parameters, self._layout = binary, kernel, parameters, layout
         self._entries = kernel.entries("payload_arguments")
+        self.bases = [item for item in self._entries if item["arg_type"] in BASES]
         self._inline = kernel.setting("inline_data_payload_size")
         """So much of the cross-thread data arrives in r1, and is not in the block."""
         end = max((item["offset"] + item["size"] for item in self._entries), default=0)
@@ -127,6 +131,9 @@ class Payload:
             return i32(position << HANDLE_SHIFT)
         if kind in ("arg_bypointer", "buffer_address"):
             return None if mode == "stateful" else self.address_of(emit, position)
+        if kind in BASES:
+            is_handle = mode == "bindless"
+            return i32(BASES[kind] << HANDLE_SHIFT) if is_handle else base_address(emit, self.binary, kind)
         if kind in _SIZES:
             return _joined(emit, [emit.resize(size, 32) for size in _sizes(emit, _SIZES[kind])])
         if kind == "work_dimensions":
@@ -229,15 +236,6 @@ def _local_ids(emit: Emitter, lanes: int, first: Value, width: Value, height: Va
         for a, b, size in ((numbers, rows, width), (rows, z, height))
     )
     return emit.resize(emit.join([x, y, z]), 16)
-
-
-def untraced(emit: Emitter, pointer: Value) -> Value:
-    """Its address. Machine code takes addresses apart, so the checks must not try to follow it."""
-    return emit.call_helper(_address, pointer)
-
-
-def _address(emit: Emitter, pointer: Value) -> Value:
-    return emit.resize(pointer, 64)
 
 
 def _sizes(emit: Emitter, name: str) -> list[Value]:

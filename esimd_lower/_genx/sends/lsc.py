@@ -16,7 +16,7 @@ RELEVANT_BITS = 0x6000_FFBF
 
 LOAD, _STRIDED_LOAD, _QUAD_LOAD, _LOAD_2D, STORE, _STRIDED_STORE, _QUAD_STORE, _STORE_2D = range(8)
 _UNCOMPRESSED_STORE, FENCE = 0x1C, 0x1F
-STRIDED = (_STRIDED_LOAD, _STRIDED_STORE)
+STRIDED, BLOCKS_2D = (_STRIDED_LOAD, _STRIDED_STORE), (_LOAD_2D, _STORE_2D)
 FLAT, BINDLESS, BINDING_TABLE = 0, 1, 3
 _OPERANDS = {"inc": 0, "dec": 0, "load": 0, "cmpxchg": 2, "fcmpxchg": 2}
 _ATOMIC_SIZES = (3, 4, 6)  # 32 and 64 bits, and 16 in a dword
@@ -26,7 +26,7 @@ _BOTH_ORDERS = 1
 
 def features_of(descriptor: Descriptor) -> Iterator[Feature]:
     opcode, is_64_bits = descriptor.bits(5, 0), descriptor.bits(11, 9) == 3
-    if opcode in (_LOAD_2D, _STORE_2D):
+    if opcode in BLOCKS_2D:
         yield Feature.BLOCK_2D
     if descriptor.lanes > 16:
         yield Feature.LSC_32_LANES
@@ -45,7 +45,7 @@ def recognise(descriptor: Descriptor) -> Plan:
         opcode <= _STORE_2D or opcode in (*ATOMICS, _UNCOMPRESSED_STORE), f"operation {opcode:#x} is unknown"
     )
     require(descriptor.bits(11, 9) + 1 in SIZES, "its data size is unknown")
-    if opcode in (_LOAD_2D, _STORE_2D):
+    if opcode in BLOCKS_2D:
         is_flat = descriptor.unit != SLM_UNIT and descriptor.bits(30, 29) == FLAT
         require(is_flat and descriptor.bits(11, 9) <= 3, "a 2D block has whole elements, and goes by address")
         require(not (descriptor.bits(7) and descriptor.bits(15)), "a 2D block is either transposed or packed")
