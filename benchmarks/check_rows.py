@@ -36,10 +36,15 @@ def _times(launch: Callable[..., float]) -> dict[str, float]:
     return dict(zip(("", *CHECKS), map(min, zip(*rounds, strict=True)), strict=True))
 
 
-def measure() -> dict[str, dict[str, float]]:
-    """Each workload's seconds under each check. The empty name stands for none."""
+def workloads() -> dict[str, Callable[..., float]]:
+    """Each takes options for esimd-run, and gives its kernel's seconds."""
     launches: dict[str, Callable[..., float]] = {
         name: partial(run_esimd, workload, RUNS) for workload, name in (WORKLOADS | AWKWARD).items()
     }
     launches |= {name: partial(run_from_library, *problem) for name, problem in _FROM_LIBRARY.items()}
-    return {name: _times(launch) for name, launch in (launches | {"GEMM": _run_gemm}).items()}
+    return launches | {"GEMM": _run_gemm}
+
+
+def measure() -> dict[str, dict[str, float]]:
+    """Each workload's seconds under each check. The empty name stands for none."""
+    return {name: _times(launch) for name, launch in workloads().items()}

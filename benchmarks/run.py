@@ -42,6 +42,15 @@ def checks() -> Iterator[Row]:
         yield Row(f"geometric mean: {check}", *means, "s", limit)
 
 
+def machine_code() -> Iterator[Row]:
+    rows = []
+    for name, launch in importlib.import_module("check_rows").workloads().items():
+        rounds = [(launch("--device=bmg", "--binary"), launch("--device=bmg")) for _ in range(2)]
+        rows.append(Row(name, *map(min, zip(*rounds, strict=True)), "s"))
+        yield rows[-1]
+    yield Row("geometric mean", geometric_mean(row.ratio for row in rows), 1, "", 5)
+
+
 def speed_ups() -> Iterator[Row]:
     """One that gains under 10% is not worth its code."""
     run_esimd = importlib.import_module("cpu_rows").run_esimd
@@ -63,6 +72,7 @@ GROUPS = {
     "cpu": (cpu, "plain SYCL"),
     "speed-ups": (speed_ups, "the same run without the pass"),
     "checks": (checks, "esimd-run unchecked"),
+    "binary": (machine_code, "esimd-run on the IR"),
 }
 
 

@@ -119,10 +119,12 @@ class Extents:
         return origin in self._roots and origin not in self._variables
 
     def _traced(self, address: Value) -> Value:
-        origins = self._origins.of(address)
-        if len(origins) == 1:
-            return self._pointer_for(next(iter(origins)))
+        origin, *others = self._origins.of(address)
         source = self._origins.source(address)
+        step = source and self._origins.definitions.get(source.text)
+        is_everywhere = not origin or origin in self._variables or self._is_root(origin)
+        if not others and (is_everywhere or not step or step.opcode != "phi"):
+            return self._pointer_for(origin)
         if source not in self._pointers:
             self._follow_choice(source)
         return self._pointers[source]

@@ -69,8 +69,9 @@ class Origins:
         while value not in self._sources:
             self._sources[value] = None  # ends the walk around a loop that has no way in
             path.append(value)
-            inputs = self.inputs(value)
-            if len(inputs) != 1:
+            inputs, step = self.inputs(value), self.definition(value)
+            # The one address among a phi's nulls and undefined values need not be there on every path.
+            if len(inputs) != 1 or (step and step.opcode == "phi" and len(step.operands) > 1):
                 self._sources[value] = value if inputs or self._is_origin(value) else None
                 break
             value = inputs[0]

@@ -17,7 +17,11 @@ _MOST_NAMED = 5
 
 
 def is_crash(error: LoweringError) -> bool:
-    return isinstance(error, CrashError) or any(words in error.message for words in _INTERNAL_ERRORS)
+    """The driver turns some into a failed build that gives no reason."""
+    is_mute = "Build failed with error code" in error.message and "error:" not in error.message.lower()
+    return (
+        isinstance(error, CrashError) or is_mute or any(words in error.message for words in _INTERNAL_ERRORS)
+    )
 
 
 def explain(error: LoweringError, image: bytes, build: Callable[[bytes], object]) -> None:

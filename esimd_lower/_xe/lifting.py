@@ -92,9 +92,7 @@ class _Lifter:
             for item in block.instructions
             if counts or item.is_send or item.function == "bar" or _raises_exception(item)
         ]
-        self._frames = dict(
-            zip(located, map(tuple, frames_at(binary, self._program.starts, located)), strict=True)
-        )
+        self._frames = dict(zip(located, map(tuple, frames_at(binary, located)), strict=True))
         self._locations: dict[tuple[Frame, ...], str] = {}
 
     def run(self) -> None:
@@ -208,7 +206,7 @@ class _Lifter:
             emit.call(hooks.PRINT, types.VOID, buffer, i32(PRINT_BYTES))
 
     def _trap(self, emit: Emitter, instruction: Instruction, trap: Trap) -> None:
-        self._print(emit)  # which is how ESIMD's assert says what has failed
+        self._print(emit)
         buffer = self._payload.buffer("assert_buffer") or NULL
         self._at(emit, instruction, lambda: emit.call(hooks.TRAP, types.VOID, i32(trap), buffer))
 
@@ -236,7 +234,7 @@ class _Lifter:
                 emit.emitted[-1].place_at(self._location((frame,)) or "")
 
     def _refusal(self, instruction: Instruction, error: Exception) -> LoweringError:
-        frame = user_frame(frames_at(self._binary, self._program.starts, [instruction.address])[0])
+        frame = user_frame(frames_at(self._binary, [instruction.address])[0])
         place = f"byte {instruction.address - self._program.entry} of its machine code"
         return LoweringError(
             f"the CPU cannot run '{instruction}' at {place}: {error.args[0]}", location=frame and str(frame)

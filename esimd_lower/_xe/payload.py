@@ -167,7 +167,8 @@ class Payload:
         is_for_printf = kind == "printf_buffer"
         memory = self.memory(emit, kind, PRINT_BYTES if is_for_printf else _ASSERTION_BYTES)
         emit.write(
-            memory, integers(types.I32, [4, PRINT_BYTES] if is_for_printf else [_ASSERTION_BYTES, 0, 12])
+            memory,
+            integers(types.I32, [4, PRINT_BYTES] if is_for_printf else [_ASSERTION_BYTES, 0, 12, 0, 0]),
         )
         return untraced(emit, memory)
 

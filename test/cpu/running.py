@@ -19,10 +19,11 @@ class Cases:
 
     name: str
     flags: tuple[str, ...]
+    folder: Path = PROGRAMS
 
     @property
     def source(self):
-        return PROGRAMS / f"{self.name}.cpp"
+        return self.folder / f"{self.name}.cpp"
 
     def names(self):
         lines = self.source.read_text().splitlines()

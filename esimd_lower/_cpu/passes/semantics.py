@@ -2,6 +2,7 @@ from esimd_lower._checks.instrumentation import instrument
 from esimd_lower._checks.instruments import INSTRUMENTS
 from esimd_lower._checks.instruments.stores import Stores
 from esimd_lower._checks.instruments.traffic import Traffic
+from esimd_lower._checks.instruments.wrapping import Wrapping
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.devices import find_device
 from esimd_lower._native.abi import NEED_IR, Check, Mode, Trait
@@ -13,11 +14,14 @@ def lower_memory(translation: Translation) -> None:
     functions = translation.functions()
     admitted: apply.Admitted = {}
     checks, is_binary = translation.options.check, bool(translation.traits & Trait.IS_BINARY)
-    if kinds := [
-        kind for kind, check in INSTRUMENTS.items() if check & checks and not (is_binary and check & NEED_IR)
-    ]:
+    if is_binary:
+        checks &= ~NEED_IR
+    if kinds := [kind for kind, check in INSTRUMENTS.items() if check & checks]:
+        if is_binary:  # whose offsets wrap on purpose
+            kinds.remove(Wrapping)
         kinds += [Stores] * bool(
-            translation.options.mode is Mode.COMPARE or (is_binary and checks & Check.UNINIT)
+            translation.options.mode is Mode.COMPARE
+            or (is_binary and translation.options.check & Check.UNINIT)
         )
         kinds += [Traffic] * translation.options.profile
         admitted, translation.roots, traits = instrument(

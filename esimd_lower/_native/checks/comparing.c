@@ -191,7 +191,7 @@ static const char *compare(struct command *command, void *const *buffers) {
     report_on_launch(command, command->code, NO_SITE, "miscompile", format("%s", refusal.message), NULL);
     return "it cannot be built";
   }
-  struct comparison comparison = {command, buffers};
+  struct comparison comparison = {.command = command, .buffers = buffers};
   command->journal = &comparison.journal, command->trouble = NULL;
   note_variables(command->journal, command->code);
   double start = cpu_seconds();

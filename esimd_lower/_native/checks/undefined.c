@@ -134,13 +134,14 @@ void judge_shadow(struct item *item, uint32_t site, uint32_t kind, const uint64_
     if (!extent && item->slm && address - (uintptr_t)item->slm < SLM_WINDOW && kind != ACCESS_WRITE) {
       struct extent slm = item->launch->extents[SLM_EXTENT];
       slm.base = (uintptr_t)item->slm;
-      judge_lane(
-          &(struct access){item, site, kind, false, &slm, address - slm.base, bytes, lane, bytes, NULL},
-          false);
+      judge_lane(&(struct access){item, site, kind, false, &slm, address - slm.base, bytes, lane, bytes, NULL,
+                                  false},
+                 false);
     } else if (extent || kind != ACCESS_WRITE) {
       extent = extent ?: &nowhere;
       struct access access = {
-          item, site, kind, false, extent, address - extent->base, bytes, lane, lanes > 1 ? bytes : 4, NULL};
+          item, site, kind, false, extent, address - extent->base, bytes, lane, lanes > 1 ? bytes : 4,
+          NULL, false};
       judge_lane(&access, extent->kind == EXTENT_USM && !strcmp(extent->usm_kind, "device"));
     }
   }

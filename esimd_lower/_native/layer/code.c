@@ -74,7 +74,7 @@ const struct code *code_of(struct image *image, struct outline *kernel, enum way
   if (!error.size && !own->library) read_code(image, own, rest);
   drop_lock();
   if (!error.size) return &own->code;
-  *refusal = (struct refusal){error.data, read_string(&rest).data};
+  *refusal = (struct refusal){.whole = error.data, .message = read_string(&rest).data};
   refusal->blames_back_end = read_number(&rest);
   return NULL;
 }

@@ -66,19 +66,23 @@ void print_buffer(struct item *item, const char *buffer, uint32_t size) {
     fprintf(stderr, "esimd-run: a thread has printed more than its %u bytes, and the rest is lost\n", size);
 }
 
-/* Its arguments start with the file and the line, and end with the condition. */
+/* The scalar back end's record starts with the file and ends with the condition. The vector back end's has
+   the condition and then the file, and its place counts from the header's third dword. */
 static bool report_assertion(struct item *item, uint32_t site, const char *buffer) {
   uint32_t header[3]; /* its size, flags, and where the next record goes */
   memcpy(header, buffer, sizeof header);
-  struct reader reader = {buffer + sizeof header, buffer + (header[2] < header[0] ? header[2] : header[0])};
-  const char *pattern = (char *)take(&reader, 8), *file = NULL, *condition = NULL;
-  uint32_t line = 0;
+  struct reader reader = {buffer + sizeof header, buffer + header[0]};
+  const char *pattern = (char *)take(&reader, 8), *strings[3] = {0};
+  bool is_vector = !pattern;
+  if (is_vector && header[1]) pattern = (char *)take(&reader, 8);
+  uint32_t line = 0, count = 0;
   for (; pattern && (pattern = strchr(pattern, '%')); pattern++) {
     enum type type = take(&reader, 4);
     uint64_t bits = take(&reader, size_of(type));
-    if (pattern[1] == 's') condition = (char *)bits, file = file ?: condition;
-    else line = line ?: bits;
+    if (pattern[1] != 's') line = line ?: bits;
+    else if (count < LENGTH(strings)) strings[count++] = (char *)bits;
   }
+  const char *condition = count < 2 ? NULL : strings[is_vector ? 0 : count - 1], *file = strings[is_vector];
   if (condition) assertion_failed(item, site, condition, file, line);
   return condition;
 }

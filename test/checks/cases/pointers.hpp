@@ -218,3 +218,18 @@ CASE(Variables) {
     block_store(out, kept + 1);
   });
 }
+
+// On its first trip, the loop has no pointer yet.
+CASE(PointerFromEarlierTrip) {
+  int **rows = bench.usm<int *>(3);
+  rows[0] = bench.usm<int>(16), rows[1] = bench.usm<int>(Bad ? 15 : 16), rows[2] = nullptr;
+  int count = 3;
+  bench.launch<PointerFromEarlierTrip>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    int *previous = nullptr;
+#pragma nounroll
+    for (int i = 0; i < count; i++) {
+      if (previous) block_store(previous, simd<int, 16>(i)); // finds: out-of-bounds
+      previous = rows[i];
+    }
+  });
+}
