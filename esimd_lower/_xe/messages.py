@@ -110,13 +110,15 @@ class Message:
 
     def _to_global_memory(self) -> None:
         emit, kind, extended = self.emit, self.descriptor.bits(_KIND + 1, _KIND), self._extended_value
-        offset, opcode = i32(self._address.offset), self.descriptor.bits(5, 0)
+        opcode = self.descriptor.bits(5, 0)
         if kind == lsc.FLAT:
             is_plain = self.descriptor.bits(_ADDRESS_SIZE + 1, _ADDRESS_SIZE) == 3 and not self._unknown
             if not (self._reaches_variables() and is_plain and opcode not in (*lsc.STRIDED, *lsc.BLOCKS_2D)):
                 return self._send_raw()
             addresses = emit.as_vector(self._read(self._address, self.instruction.lanes * 8, 8))
             return self._send_to(emit.add(addresses, self._address.offset))
+        require(opcode not in lsc.BLOCKS_2D, "a 2D block goes by address")
+        offset = i32(self._address.offset)
         if kind == lsc.BINDING_TABLE and extended.unsigned is not None:
             if extended.unsigned >> 24 == _PAYLOAD_INDEX:
                 return self._load_payload(self._first_address(0, offset))

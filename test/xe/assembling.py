@@ -3,13 +3,13 @@
 The kernel has one thread of 16 lanes. It prints the 16 dwords that the code leaves in r10.
 """
 
+import ctypes
 import struct
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-import pyopencl as cl
 
 from esimd_lower._tools import process, toolchain
 
@@ -46,6 +46,9 @@ def assembled(text, platform):
 
 
 def main():
+    ctypes.CDLL("libOpenCL.so.1", ctypes.RTLD_GLOBAL)  # pyopencl's own loader passes over layers
+    import pyopencl as cl
+
     device = cl.get_platforms()[0].get_devices()[0]
     context = cl.Context([device])
     queue = cl.CommandQueue(context)

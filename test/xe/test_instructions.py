@@ -33,6 +33,15 @@ CASES = {
         (W&f0.0) mov (16|M0) r10.0<1>:d -1:w""",
         [*range(3), *[-1] * 13],
     ),
+    "a 2D block has offsets in its extended descriptor": (
+        """(W) send.ugm (1|M0) null r1 r10:1 0x0 0x0200D584
+        (W) mov (16|M0) r11.0<1>:d 0:w
+        (W) mov (1|M0) r11.0<1>:uq r1.0<0;1,0>:uq
+        (W) mov (2|M0) r11.2<2>:d 63:w
+        (W) mov (1|M0) r11.7<1>:d 15:w
+        (W) send.ugm (1|M0) r10 r11 null:0 0x2000 0x02100403""",
+        [*range(2, 16), 0, 0],
+    ),
     "lanes beyond the dispatch mask are off": ("mov (32|M0) r10.0<1>:w 0:w", [*[0] * 8, *range(8, 16)]),
     "a kernel may widen the dispatch mask": (
         """(W) mov (1|M0) sr0.2<1>:ud 0x00FFFFFF:ud
@@ -57,7 +66,7 @@ def test_result(case):
     ("text", "words"),
     [
         ("(W) send.smpl (16|M0) r12 r10 null:0 0x0 0x02100000", "'send.smpl' at byte 48.*unit is unknown"),
-        ("(W) mov (1|M0) r10.0<1>:ud dbg0.0<0;1,0>:ud", "'mov' at byte 48.*register dbg0 is unknown"),
+        ("halt (16|M0) END END\nEND:", "'halt' at byte 48.*it is unknown"),
     ],
 )
 def test_what_is_unknown_is_refused_by_name(text, words):
