@@ -51,7 +51,10 @@ def survey(request: Request) -> list[Kernel]:
     flags = LARGE_REGISTERS if request.has_large_registers else request.image.options
     dumps = back_end.dumps(spirv, request.device, flags)
     pressures = back_end.pressures(spirv, request.device, flags)
-    spills = any(dumps[name].memory("scratch") and dumps[name].stats["numGRFTotal"] < 256 for name in names)
+    spills = any(
+        dumps[name].kernel.memory_bytes("scratch") and dumps[name].stats["numGRFTotal"] < 256
+        for name in names
+    )
     roomy = back_end.dumps(spirv, request.device, LARGE_REGISTERS) if spills else {}
     kernels = []
     for name, symbol in names.items():
