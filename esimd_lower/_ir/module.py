@@ -92,6 +92,12 @@ class Module:
         found = (group for item in self._handle.global_variables for group in item.attributes)
         return any(f'"{attribute}"'.encode() in group for group in found)
 
+    def has_private_variable(self) -> bool:
+        """Costs neither a print nor a parse."""
+        if self._listing is not None:
+            return any(not item.address_space for item in self._listing.variables.values())
+        return any(str(item.type) == "ptr" for item in self._handle.global_variables)
+
     def has_function(self, name: str) -> bool:
         return llvm.find_function(self._current(), name) is not None
 

@@ -13,7 +13,7 @@ from esimd_lower._genx.sends import restating
 from esimd_lower._ir import Function, Instruction, Listing, Module, debug_info, types
 from esimd_lower._ir.source import error_at
 from esimd_lower.metadata import Kernel, read_kernels
-from esimd_lower.passes.analysis import pinned_registers
+from esimd_lower.passes.analysis import pinned_registers, private_variables
 from esimd_lower.passes.options import Options
 
 _REMEDIES = {
@@ -43,17 +43,18 @@ def check_device(module: Module, options: Options) -> None:
     """Refuse what the stated device cannot do, before the back end aborts on it."""
     if options.device:
         check_features(module, options.device)
-    elif module.has_variable_with(pinned_registers.OFFSET):
-        _warn_of_pinned_registers(module.listing)
+    elif module.has_private_variable():
+        _warn_of_variables(module.listing)
 
 
-def _warn_of_pinned_registers(listing: Listing) -> None:
-    """They may suit the GPU that the program is meant for."""
+def _warn_of_variables(listing: Listing) -> None:
+    """They may suit the GPU that the program is meant for, or it may be meant for the CPU alone."""
     for kernel in listing.kernels():
         errors = [error for name in _LANDMARKS for error in pinned_registers.overlaps(kernel, DEVICES[name])]
         if errors:
             errors[0].note = f"for any GPU, {errors[-1].note}"  # the last has the most in its registers
-            warnings.warn(str(errors[0]).removeprefix("error: "), LoweringWarning, stacklevel=2)
+        for error in (*errors[:1], *private_variables.unshared(kernel)):
+            warnings.warn(str(error).removeprefix("error: "), LoweringWarning, stacklevel=2)
 
 
 def check_features(module: Module, device_name: str) -> None:
@@ -66,7 +67,7 @@ def check_features(module: Module, device_name: str) -> None:
     described = read_kernels(listing)
     for kernel in listing.kernels():
         _check_limits(listing, kernel, described.get(kernel.name), device)
-        for error in pinned_registers.overlaps(kernel, device):
+        for error in (*pinned_registers.overlaps(kernel, device), *private_variables.unshared(kernel)):
             raise error
 
 

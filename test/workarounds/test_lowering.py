@@ -67,7 +67,8 @@ def test_a_crash_of_the_back_end_names_its_kernel():
         ocloc.build(crashing_spirv(), "dg2")
 
 
-def test_so_does_a_crash_in_an_ahead_of_time_build(tmp_path):
+def test_so_does_a_crash_in_an_ahead_of_time_build(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # the back end leaves a file with its errors
     (tmp_path / "in.spv").write_bytes(crashing_spirv())
     files = "-file", str(tmp_path / "in.spv"), "-output", str(tmp_path / "out")
     with pytest.raises(LoweringError, match=r"in kernel 'K3': ocloc .*\nnote: this is a defect"):
