@@ -3,9 +3,13 @@
 They tell which message a send is whose descriptor lies in a register, and how floats are rounded.
 """
 
+import functools
+import operator
+
 from esimd_lower._ir.bits import Bits, combined
 from esimd_lower._xe.instructions import Instruction, Operand
 from esimd_lower._xe.layout import Cells, Layout
+from esimd_lower._xe.truth_tables import truth_table
 
 THREAD_COUNT: Bits = (0, 0x100)
 """In place of a byte's bits: it is a copy of the number of threads in the group."""
@@ -92,7 +96,7 @@ class Constants:
                 (cells.start + to + n, source.start + at + n) for to, at in pairs for n in range(cells.size)
             )
             return {to: self.known[at] for to, at in moves if at in self.known}
-        if instruction.lanes > 1 or instruction.opcode not in _OPCODES:
+        if instruction.lanes > 1 or instruction.opcode not in (*_OPCODES, "bfn"):
             return {}
         if instruction.result.type.is_float:
             if not instruction.is_copy or first.file != "immediate":
@@ -102,10 +106,22 @@ class Constants:
             return {}
         else:
             bits = self.of(first)
-        for other in others:
-            bits = combined(_OPCODES[instruction.opcode], bits, self.of(other), 32)
+        if instruction.opcode == "bfn":
+            bits = _by_table(truth_table(instruction.function), [bits, *map(self.of, others)])
+        else:
+            for other in others:
+                bits = combined(_OPCODES[instruction.opcode], bits, self.of(other), 32)
         each = ((bits[0] >> 8 * n & 0xFF, bits[1] >> 8 * n & 0xFF) for n in range(min(cells.size, 4)))
         return {cells.start + n: byte for n, byte in enumerate(each) if byte[0]}
+
+
+def _by_table(table: int, operands: list[Bits]) -> Bits:
+    """A bit is known if all rows of the truth table that its operands allow agree."""
+    may_be = [0, 0]
+    for row in range(8):
+        allowed = (~known | (ones if row >> n & 1 else ~ones) for n, (known, ones) in enumerate(operands))
+        may_be[table >> row & 1] |= functools.reduce(operator.and_, allowed, 0xFFFF_FFFF)
+    return may_be[0] ^ may_be[1], may_be[1] & ~may_be[0]
 
 
 def common(left: dict[int, Bits], right: dict[int, Bits]) -> dict[int, Bits]:

@@ -1,21 +1,17 @@
 """Integer arithmetic and logic. Operands are extended by their own types, and the exact result is cut."""
 
-import ast
 import functools
-import operator
 from collections.abc import Callable
 from dataclasses import replace
 
-from esimd_lower._errors import LoweringError, require
+from esimd_lower._errors import require
 from esimd_lower._ir import Value, types
 from esimd_lower._ir.values import constant
 from esimd_lower._xe.instructions import Instruction, Operand
 from esimd_lower._xe.layout import Cells
 from esimd_lower._xe.numbers import Number, deliver, deliver_bits, exact_integers, genx, integer
 from esimd_lower._xe.thread import Thread
-
-_TRUTH_TABLES = {"s0": 0xAA, "s1": 0xCC, "s2": 0xF0, "zeros": 0, "ones": 0xFF}
-_BITWISE = {ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor}
+from esimd_lower._xe.truth_tables import truth_table
 
 
 def _result(instruction: Instruction) -> Operand:
@@ -130,22 +126,8 @@ def _logic(thread: Thread) -> None:
     )
 
 
-def _truth_table(node: ast.expr) -> int:
-    match node:
-        case ast.Name(name) if name in _TRUTH_TABLES:
-            return _TRUTH_TABLES[name]
-        case ast.Constant(int(number)):
-            return number
-        case ast.UnaryOp(ast.Invert(), operand):
-            return 0xFF & ~_truth_table(operand)
-        case ast.BinOp(left, op, right) if type(op) in _BITWISE:
-            return int(_BITWISE[type(op)](_truth_table(left), _truth_table(right)))
-    raise LoweringError("its function cannot be read")
-
-
 def _boolean_function(thread: Thread) -> None:
-    """The disassembler gives the function as an expression."""
-    table = _truth_table(ast.parse(thread.instruction.function, mode="eval").body)
+    table = truth_table(thread.instruction.function)
     operands = _logic_operands(thread)
     deliver_bits(thread, genx(thread.emit, "bfn", operands[0].element, *operands, constant(types.I8, table)))
 

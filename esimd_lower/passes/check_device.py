@@ -71,6 +71,18 @@ def check_features(module: Module, device_name: str) -> None:
             raise error
 
 
+def check_sub_groups(listing: Listing, device_name: str) -> None:
+    """Of the ordinary kernels. One whose dwords need more than two registers runs as two halves."""
+    most = device_named(device_name).register_bytes // 2
+    for kernel in listing.kernels():
+        stated = listing.metadata.integers(kernel.attachment("intel_reqd_sub_group_size"))
+        for call in _reached(kernel) if any(size and size > most for size in stated) else ():
+            if "__builtin_invoke_simd" in (call.callee or ""):
+                message = f"on {device_name}, the back end calls this function twice, with wrong arguments"
+                note = f"use invoke_simd in sub-groups of at most {most}"
+                raise error_at(listing, kernel, call, message, note)
+
+
 def _problems(instruction: Instruction, device: Device) -> Iterator[tuple[str, str]]:
     for feature in _features(instruction):
         if feature not in device.features:

@@ -9,8 +9,30 @@ if TYPE_CHECKING:
 Accessors = Literal["auto", "surface", "pointer"]
 
 WORKAROUNDS = (
-    *("abs-of-constant", "float-atomic-loop", "generic-local-pointer", "ieee-root", "load-inside-access"),
-    *("local-copy-alignment", "mask-offset", "phi-copy-order", "result-in-place", "subtracted-offset"),
+    "abs-in-logic",
+    "abs-of-constant",
+    "dpas-alignment",
+    "empty-rgba-mask",
+    "float-atomic-loop",
+    "fused-saturation",
+    "gathered-operand",
+    "generic-local-pointer",
+    "ieee-root",
+    "invoked-division",
+    "load-inside-access",
+    "local-copy-alignment",
+    "long-shift",
+    "mask-offset",
+    "masked-comparison",
+    "masked-raw-send",
+    "narrow-counter",
+    "padded-comparison",
+    "phi-copy-order",
+    "region-across-rows",
+    "result-in-place",
+    "signed-operand",
+    "subtracted-offset",
+    "two-lane-split",
     "unreserved-local-accessor",
 )
 """The names of those in `workarounds/`, for command lines that are read before LLVM is loaded."""

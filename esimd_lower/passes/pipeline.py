@@ -9,6 +9,7 @@ from esimd_lower._ir.passes import Runner, name_of, verifying
 from esimd_lower.metadata import read_kernels
 from esimd_lower.passes.analysis.front_end import NEWEST, front_end_of, untested_front_end
 from esimd_lower.passes.analysis.sides import Sides, esimd_kernels, esimd_side
+from esimd_lower.passes.check_device import check_sub_groups
 from esimd_lower.passes.options import Options
 from esimd_lower.passes.order import ALREADY_LOWERED, LOWERING, Pass
 from esimd_lower.passes.record_format import has_format_mark
@@ -29,6 +30,8 @@ def run_pipeline(
     elif ident := untested_front_end(module.listing):
         message = f"made by '{ident}', which is newer than the tested DPC++ {NEWEST}; trying it all the same"
         warnings.warn(message, LoweringWarning, stacklevel=3)
+    if options.device and sides.ordinary:
+        check_sub_groups(module.listing, options.device)
     options = options_for(module.listing, options)
     steps, original = LOWERING if steps is None else steps, module.listing.snapshot()
     try:

@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fuzz.configurations import Configuration, complementary_pair, full_product
+from fuzz.configurations import Configuration, drawn, full_product
 from fuzz.generator import BATCH, generate
 from fuzz.report import report
 from fuzz.running import Runner
@@ -35,7 +35,7 @@ def _parse(arguments):
     add("--shrink", type=int, default=3, metavar="N", help="shrink only the first N failures")
     add("--failures", type=Path, metavar="DIR", help="write the programs there, and do not print them")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--all-configurations", action="store_true", help="all 32 for each kernel, not two")
+    add("--all-configurations", action="store_true", help="all 32 on the CPU for each kernel")
     add(
         "--configuration",
         type=Configuration.parse,
@@ -76,7 +76,7 @@ class _Campaign:
             self._run(seeds)
 
     def _run(self, seeds):
-        choose = full_product if self.options.all_configurations else complementary_pair
+        choose = full_product if self.options.all_configurations else drawn
         configurations = self.options.configuration or choose(seeds.start // BATCH)
         cases = list(map(generate, seeds))
         failed = {}

@@ -66,6 +66,12 @@ def complementary_pair(batch):
     return [one._replace(debug=one.checked and batch % 7 == 3) for one in both]
 
 
+def drawn(batch):
+    """The pair, and its optimised object as machine code. Only our lowering is always right there."""
+    pair = complementary_pair(batch)
+    return [*pair, pair[0]._replace(ours=True, checked=False, binary=True)]
+
+
 def full_product(batch):
     every = itertools.starmap(Configuration, itertools.product((False, True), repeat=_AXES))
     # Those with the same flags share an object, so -g goes with the checks in one quarter of them.

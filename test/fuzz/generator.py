@@ -64,7 +64,7 @@ def _outline(choices, seed, device):
 
 def _invoked(choices, seed, palette):
     element = choices.choice([element for element in palette.elements if element not in (F16, BF16)])
-    lanes = choices.choice([16, 32, *[8] * (palette.device == "dg2")])
+    lanes = choices.choice([8, 16] if palette.device == "dg2" else [16, 32])
 
     def compute(item):
         start = item.local_number * 16

@@ -35,6 +35,25 @@ def test_fixed_seeds(runner, configuration):
     assert [report(case, failure, configuration).splitlines()[:2] for case, failure in failed] == []
 
 
+ON_BINARIES = {
+    "pvc": (149, 194, 12743, 12794),
+    "dg2": (11011, 11025, 11108, 12961, 13686),
+    "bmg": (10430, 10552, 12110),
+    "lnl": (10601, 10614, 10622, 10721),
+    "ptl": (10917, 10939, 12505, 12585),
+}
+"""Each once met a defect of the back end, or a fault in running its code."""
+
+
+@pytest.mark.parametrize("device", ON_BINARIES)
+def test_fixed_seeds_as_machine_code(runner, device):
+    cases = [generate(seed) for first in ON_BINARIES[device] for seed in (first, first + 1)]
+    assert {case.kernel.device for case in cases} == {device}
+    configuration = Configuration.parse("O2,stateless,ours,binary")
+    verdicts = runner.run(cases, [configuration])[configuration]
+    assert {case.kernel.seed: item for case, item in zip(cases, verdicts, strict=True) if item} == {}
+
+
 def case_of(kernel):
     return Case(kernel, expect(kernel))
 

@@ -272,3 +272,176 @@ template <class T, int Lanes> void shifted_copies(sycl::queue &q, int *out) {
 CASE(local_copy_alignment__ints) { shifted_copies<int, 16>(q, out); }
 CASE(local_copy_alignment__many_ints) { shifted_copies<int, 128>(q, out); }
 CASE(local_copy_alignment__bytes) { shifted_copies<uint8_t, 32>(q, out); }
+
+CASE(fused_saturation__sum) {
+  int *in = counting<int>(out, 16, INT_MAX - 15);
+  short *result = reinterpret_cast<short *>(out + 64);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<uint32_t, 16> sum = simd<uint32_t, 16>((uint32_t *)in) + 8;
+    es::saturate<short>(simd<int, 16>(sum)).copy_to(result);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("wrapped", i, result[i], i < 8 ? SHRT_MAX : SHRT_MIN);
+}
+
+CASE(fused_saturation__casts) {
+  int8_t *in = counting<int8_t>(out, 7, -3), *extended = in + 64, *cut = in + 128;
+  int *wide = counting<int>(out + 64, 7, 0x10000);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    es::saturate<int8_t>(simd<uint64_t, 7>(simd<int8_t, 7>(in))).copy_to(extended);
+    es::saturate<int8_t>(simd<short, 7>(simd<int, 7>(wide))).copy_to(cut);
+  });
+  for (int i = 0; i < 7; ++i)
+    check::equal("extended", i, extended[i], i < 3 ? 127 : i - 3), check::equal("cut", i, cut[i], i);
+}
+
+CASE(signed_operand__minimum) {
+  short *in = counting<short>(out, 16, -8);
+  uint32_t *limits = counting<uint32_t>(out + 16, 16, 100), *least = limits + 16, *negated = limits + 32;
+  float *floats = reinterpret_cast<float *>(out + 128);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<uint32_t, 16> numbers = simd<short, 16>(in), limit(limits);
+    es::min(numbers, limit).copy_to(least), simd<float, 16>(numbers).copy_to(floats);
+    es::min(simd<uint32_t, 16>(0u - limit), limit).copy_to(negated);
+  });
+  for (int i = 0; i < 16; ++i) {
+    check::equal("least", i, least[i], i < 8 ? 100 + i : i - 8), check::equal("negated", i, negated[i], 100 + i);
+    check::equal("float", i, floats[i], float(uint32_t(i - 8)));
+  }
+}
+
+template <class T, int Lanes> void store_small(sycl::queue &q, int *out) {
+  T *in = counting<T>(out, Lanes), *result = in + 64;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<T, Lanes> values(in), limits(in + 128);
+    es::properties hints{es::cache_hint_L1<es::cache_hint::write_back>, es::cache_hint_L2<es::cache_hint::write_back>};
+    es::scatter<T, Lanes>(result, simd<uint32_t, Lanes>(0, sizeof(T)), values, values - 3 <= limits, hints);
+  });
+  for (int i = 0; i < Lanes; ++i) check::equal("stored", i, result[i], T(i - 2) <= 0 ? i + 1 : 0);
+}
+
+CASE(padded_comparison__floats) { store_small<float, 24>(q, out); }
+CASE(padded_comparison__unsigned) { store_small<uint32_t, 7>(q, out); }
+
+CASE(narrow_counter__two_bits) {
+  int *in = counting<int>(out, 16);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 16> values(in);
+    for (uint32_t round = 0; round < in[7]; ++round)
+      for (uint32_t step = 0; step < (round & 3); ++step) {
+        values += 1;
+        if (values[0] == 100) break;
+      }
+    values.copy_to(out + 64);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("sum", i, out[64 + i], 13 + i);
+}
+
+CASE(region_across_rows__of_a_splat) {
+  short *halves = counting<short>(out, 2), *result = halves + 64;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 16> pairs = out[0] + 0x10001;
+    simd<short, 16>(pairs.bit_cast_view<short>().select<16, 1>(15)).copy_to(result);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("half", i, result[i], i % 2 ? 2 : 3);
+}
+
+CASE(region_across_rows__of_a_tile) {
+  int *in = counting<int>(out, 64, 0);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 64> matrix(in);
+    simd<int, 32> tile = matrix.bit_cast_view<int, 8, 8>().select<8, 1, 4, 1>(0, 0);
+    simd<int, 16>(tile.select<16, 1>(2)).copy_to(out + 64), matrix.copy_to(out + 128);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("lane", i, out[64 + i], (i + 2) / 4 * 8 + (i + 2) % 4);
+}
+
+CASE(long_shift__plain_and_saturated) {
+  int64_t *in = counting<int64_t>(out, 8, -4), *plain = in + 8, *clamped = in + 16;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int64_t, 8> values(in), counts = values + 40;
+    es::shl<int64_t>(values, counts).copy_to(plain);
+    es::shl<int64_t>(values, simd<int64_t, 8>(62), es::saturation_on).copy_to(clamped);
+  });
+  for (int i = 0; i < 8; ++i) {
+    check::equal("plain", i, plain[i], (i - 4) * (int64_t(1) << (36 + i)));
+    check::equal("clamped", i, clamped[i], i < 3 ? INT64_MIN : i > 5 ? INT64_MAX : (i - 4) * (int64_t(1) << 62));
+  }
+}
+
+CASE(abs_in_logic__bytes) {
+  int8_t *in = counting<int8_t>(out, 16, -8);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL { simd<int, 16>(es::abs(simd<int8_t, 16>(in)) & 3).copy_to(out + 64); });
+  for (int i = 0; i < 16; ++i) check::equal("bits", i, out[64 + i], std::abs(i - 8) & 3);
+}
+
+CASE(dpas_alignment__sixteen_columns) {
+  int8_t *a = counting<int8_t>(out, 64), *b = a + 512;
+  std::fill_n(b, 512, 1);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    constexpr auto s8 = es::xmx::dpas_argument_type::s8;
+    simd<uint32_t, 16> row((uint32_t *)a);
+    simd<uint32_t, 128> columns((uint32_t *)b);
+    es::xmx::dpas<8, 1, int, uint32_t, uint32_t, s8, s8>(columns, row.select<8, 1>(2).read()).copy_to(out + 512);
+    row.copy_to((uint32_t *)a + 32);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("sum", i, out[512 + i], (9 + 40) * 16);
+}
+
+CASE(two_lane_split__scatter) {
+  int *in = counting<int>(out, 4);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    es::properties hints{es::cache_hint_L1<es::cache_hint::write_back>, es::cache_hint_L2<es::cache_hint::write_back>};
+    es::scatter<int, 4, 2>(out + 64, simd<uint32_t, 2>(0, 16), block_load<int, 4>(in), hints);
+  });
+  for (int i = 0; i < 4; ++i) check::equal("element", i, out[64 + i % 2 * 4 + i / 2], 1 + i);
+}
+
+CASE(two_lane_split__region) {
+  int64_t *in = counting<int64_t>(out, 16);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int64_t, 8> values(in);
+    values.select<2, 4>(0) = simd<int64_t, 2>(in + 12);
+    values.copy_to(in + 32);
+  });
+  for (int i = 0; i < 8; ++i) check::equal("lane", i, in[32 + i], i % 4 ? 1 + i : 13 + i / 4);
+}
+
+CASE(two_lane_split__variable_offset) {
+  int64_t *in = counting<int64_t>(out, 16);
+  auto *halves = counting<sycl::half>(out + 128, 2, 70);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int64_t, 8> values(in);
+    values.select<2, 1>(in[2]) = es::saturate<int64_t>(simd<sycl::half, 2>(halves));
+    values.copy_to(in + 32);
+  });
+  for (int i = 0; i < 8; ++i) check::equal("lane", i, in[32 + i], i == 3 || i == 4 ? 67 + i : 1 + i);
+}
+
+CASE(gathered_operand__dp4a) {
+  uint32_t *in = counting<uint32_t>(out, 16, 0x80);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<uint32_t, 16> values(in);
+    simd<uint32_t, 16> reversed = values.iselect(simd<uint16_t, 16>(~values & 15));
+    es::dp4a<uint32_t>(values, reversed, values).copy_to(in + 64);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("sum", i, in[64 + i], (0x80 + i) * (1 + 0x8F - i));
+}
+
+CASE(empty_rgba_mask__scatter) {
+  uint32_t *in = counting<uint32_t>(out, 16);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    es::scatter_rgba<es::rgba_channel_mask::GR>(in, simd<uint32_t, 8>(0, 16), simd<uint32_t, 16>(in + 32), simd_mask<8>(0));
+    in[64] = 1;
+  });
+  for (int i = 0; i < 16; ++i) check::equal("kept", i, in[i], 1 + i);
+}
+
+CASE(gathered_operand__bytes) {
+  int8_t *in = counting<int8_t>(out, 64, -20);
+  float *result = reinterpret_cast<float *>(out + 64);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int8_t, 64> values(in);
+    simd<float, 8>(values.iselect(simd<uint16_t, 8>(simd<uint16_t, 8>(0, 3) + in[22]))).copy_to(result);
+  });
+  for (int i = 0; i < 8; ++i) check::equal("lane", i, result[i], 3 * i - 18);
+}

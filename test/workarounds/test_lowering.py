@@ -47,7 +47,7 @@ def test_reading_spirv_gives_the_instruction_back():
 
 
 def test_an_unknown_name_is_refused_with_the_known_ones():
-    expected = "unknown workaround 'root': choose from abs-of-constant, "
+    expected = "unknown workaround 'root': choose from abs-in-logic, "
     assert expected in esimd_lower("-", "--no-workaround=root", input=ROOT, status=2).stderr
     assert expected in run(command("esimd-c++"), "--esimd-no-workaround=all,root", status=2).stderr
     with pytest.raises(ValueError, match=expected):

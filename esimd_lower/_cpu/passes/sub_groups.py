@@ -15,11 +15,14 @@ from esimd_lower._ir import Emitter, Function, Instruction, Parameter, Value, ed
 from esimd_lower._ir.values import i32, zero
 from esimd_lower._native.abi import Trait
 from esimd_lower._semantics import apply, groups, state
+from esimd_lower.passes.check_device import check_sub_groups
 
 
 def call_simd_functions(translation: Translation) -> None:
     """The first work-item of a sub-group calls the function of an `invoke_simd`, with the values of all."""
     builtins = {name for name in translation.listing.functions if INVOKE_SIMD in name}
+    if builtins and translation.options.device:
+        check_sub_groups(translation.listing, translation.options.device)
     for function in translation.functions() if builtins else ():
         conditions: dict[Instruction, Value] = {}
         for call in function.calls(builtins):

@@ -9,7 +9,7 @@ import functools
 from esimd_lower._cpu.image import argument_kind
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.decode import decode_all
-from esimd_lower._genx.intrinsics import GENX, signed_variants
+from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import Effect, Fence, MemoryOp, Space
 from esimd_lower._genx.polling import polling_loops
 from esimd_lower._ir import Emitter, Function, Instruction, Value, editing, flow, types
@@ -24,7 +24,6 @@ _INFINITY = {16: 0x7C00, 32: 0xFF << 23, 64: 0x7FF << 52}
 _ODD = 0x9E37_79B9_7F4A_7C15  # 2^64 over the golden ratio, which scatters the bits of a product
 _ROUNDING = ("fadd", "fsub", "fmul", "fdiv", "frem", "fptrunc", "llvm.sqrt", "llvm.exp2")
 _ASSUME_NUMBERS = {"fast", "nnan", "ninf"}
-_SATURATING = signed_variants("trunc.sat").split()
 _OF_THE_MACHINE = ("__spirv_ReadClockKHR", f"{state.BUILTIN}GlobalHWThreadIDINTEL")
 
 
@@ -65,13 +64,8 @@ def limit_loops(translation: Translation) -> None:
 def vary_choices(translation: Translation) -> None:
     """Move floats a little, and make noise of all that is undefined. Print nothing."""
     for function in translation.functions():
-        instructions, definitions = function.instructions(), function.definitions()
+        instructions = function.instructions()
         noises: dict[str, Value] = {}
-        saturated = {
-            definitions[source]: call.stem[1] == "s"
-            for call in function.having(*_SATURATING)
-            if (source := call.operands[0].text) in definitions
-        }
         reads = decode_all(MemoryOp, function)
         for number, item in enumerate(instructions):
             if item.opcode[0] == "#":
@@ -85,7 +79,7 @@ def vary_choices(translation: Translation) -> None:
             if item.stem == "__spirv_ocl_printf":
                 item.replace_with(constant(item.type, 0))
             elif item.result and _is_number(item.type):
-                _vary(item, number, saturated.get(item), reads.get(item, []))
+                _vary(item, number, reads.get(item, []))
 
 
 def _is_number(type: str) -> bool:
@@ -111,10 +105,10 @@ def _fill_undefined_operands(function: Function, item: Instruction, noises: dict
             editing.replace_constant(item, index, noises[operand.text + operand.type])
 
 
-def _vary(item: Instruction, number: int, is_saturated_as_signed: bool | None, ops: list[MemoryOp]) -> None:
+def _vary(item: Instruction, number: int, ops: list[MemoryOp]) -> None:
     """Operands move too, because a reordered sum has the error of its largest term."""
     emit, operands = Emitter(before=item), item.operands
-    is_open = _where_open(emit, item, is_saturated_as_signed, ops)
+    is_open = _where_open(emit, item, ops)
     computes = item.operation in _ROUNDING or item.stem in RULES or item.stem in GROUP_RULES
     rounds = computes and types.is_float(item.type)
     if not (is_open or rounds):
@@ -132,9 +126,7 @@ def _vary(item: Instruction, number: int, is_saturated_as_signed: bool | None, o
     item.replace_with(result)
 
 
-def _where_open(
-    emit: Emitter, item: Instruction, is_saturated_as_signed: bool | None, ops: list[MemoryOp]
-) -> Value | None:
+def _where_open(emit: Emitter, item: Instruction, ops: list[MemoryOp]) -> Value | None:
     """The lanes of the result for which C++, SPIR-V or the GPU promises nothing."""
     opcode, operands, lanes = item.opcode, item.operands, types.lanes(item.type)
     if item.stem in _OF_THE_MACHINE:
@@ -146,11 +138,8 @@ def _where_open(
         return emit.compare(operands[1], ">=", operands[1].bits)
     if opcode in ("udiv", "sdiv", "urem", "srem"):
         return emit.compare(operands[1], "==", 0)
-    if opcode in ("add", "sub", "mul") and ("nsw" in item.flags or is_saturated_as_signed is not None):
-        # The back end joins a sum with its saturation, and so does not wrap it first.
-        return emit.call_helper(
-            _overflows, opcode, is_saturated_as_signed is not False, operands[0], operands[1]
-        )
+    if opcode in ("add", "sub", "mul") and "nsw" in item.flags:
+        return emit.call_helper(_overflows, opcode, operands[0], operands[1])
     if opcode in ("fptosi", "fptoui"):
         return emit.call_helper(_is_out_of_range, operands[0], item.value.bits, opcode == "fptosi")
     if _ASSUME_NUMBERS.intersection(item.flags):
@@ -169,9 +158,9 @@ def _where_open(
     return None
 
 
-def _overflows(emit: Emitter, opcode: str, signed: bool, left: Value, right: Value) -> Value:
+def _overflows(emit: Emitter, opcode: str, left: Value, right: Value) -> Value:
     def wide(value: Value) -> Value:
-        return emit.resize(value, 2 * value.bits, signed=signed)
+        return emit.resize(value, 2 * value.bits, signed=True)
 
     return emit.compare(
         emit.binary(opcode, wide(left), wide(right)), "!=", wide(emit.binary(opcode, left, right))

@@ -11,16 +11,30 @@ from esimd_lower._ir import Function, Instruction, Module
 from esimd_lower._ir.detours import Rewrite, add_detour, is_detour
 from esimd_lower.passes.analysis.sides import Sides
 from esimd_lower.passes.options import WORKAROUNDS, Options
+from esimd_lower.passes.workarounds.abs_in_logic import abs_in_logic
 from esimd_lower.passes.workarounds.abs_of_constant import abs_of_constant
+from esimd_lower.passes.workarounds.dpas_alignment import dpas_alignment
+from esimd_lower.passes.workarounds.empty_rgba_mask import empty_rgba_mask
 from esimd_lower.passes.workarounds.float_atomic_loop import float_atomic_loop
+from esimd_lower.passes.workarounds.fused_saturation import fused_saturation
+from esimd_lower.passes.workarounds.gathered_operand import gathered_operand
 from esimd_lower.passes.workarounds.generic_local_pointer import generic_local_pointer
 from esimd_lower.passes.workarounds.ieee_root import ieee_root
+from esimd_lower.passes.workarounds.invoked_division import invoked_division
 from esimd_lower.passes.workarounds.load_inside_access import load_inside_access
 from esimd_lower.passes.workarounds.local_copy_alignment import local_copy_alignment
+from esimd_lower.passes.workarounds.long_shift import long_shift
 from esimd_lower.passes.workarounds.mask_offset import mask_offset
+from esimd_lower.passes.workarounds.masked_comparison import masked_comparison
+from esimd_lower.passes.workarounds.masked_raw_send import masked_raw_send
+from esimd_lower.passes.workarounds.narrow_counter import narrow_counter
+from esimd_lower.passes.workarounds.padded_comparison import padded_comparison
 from esimd_lower.passes.workarounds.phi_copy_order import phi_copy_order
+from esimd_lower.passes.workarounds.region_across_rows import region_across_rows
 from esimd_lower.passes.workarounds.result_in_place import result_in_place
+from esimd_lower.passes.workarounds.signed_operand import signed_operand
 from esimd_lower.passes.workarounds.subtracted_offset import subtracted_offset
+from esimd_lower.passes.workarounds.two_lane_split import two_lane_split
 from esimd_lower.passes.workarounds.unreserved_local_accessor import unreserved_local_accessor
 from esimd_lower.passes.workarounds.workaround import Body, Workaround
 
@@ -30,12 +44,26 @@ ALL: tuple[Workaround, ...] = (
     generic_local_pointer,
     unreserved_local_accessor,
     subtracted_offset,
+    padded_comparison,
+    masked_raw_send,
+    signed_operand,
+    region_across_rows,
+    abs_in_logic,
+    dpas_alignment,
+    gathered_operand,
+    empty_rgba_mask,
     result_in_place,
     load_inside_access,
     local_copy_alignment,
     abs_of_constant,
     float_atomic_loop,
     ieee_root,
+    invoked_division,
+    masked_comparison,
+    long_shift,
+    narrow_counter,
+    two_lane_split,
+    fused_saturation,
     phi_copy_order,  # last, as it adds instructions that the others need not know of
 )
 assert {item.name for item in ALL} == set(WORKAROUNDS)

@@ -11,7 +11,8 @@ Why the rewrite is right: a volatile load reads the same bytes, and LLVM leaves 
 from collections.abc import Hashable
 
 from esimd_lower._ir import Emitter, Instruction, Value, editing, flow, types
-from esimd_lower._ir.detours import Proceed, Rewrite
+from esimd_lower._ir.detours import Proceed, Rewrite, is_detour
+from esimd_lower.passes.workarounds.opaque import opaque_copy
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _INTEGER_BYTES = (1, 2, 4, 8)
@@ -22,6 +23,8 @@ def load_inside_access(body: Body, devices: Devices) -> Cures:
     sizes = {item: op.lane_bytes for item in body.having("load", "store") if (op := body.accesses.get(item))}
     if len(set(sizes.values())) < 2:
         return
+    defined = {function.name for function in body.function.listing.definitions() if not is_detour(function)}
+    has_calls = any(call.callee in defined for call in body.function.having("call"))
     roots = {item: body.roots(item.operands[-1]) for item in sizes}
     bases = {item: {base for root in roots[item] if (base := _base(body, root))} for item in sizes}
     sizes_at: dict[_Base, set[int]] = {}
@@ -38,7 +41,7 @@ def load_inside_access(body: Body, devices: Devices) -> Cures:
             _is_harmful(size, sizes[load]) for at in others for size in at
         ):
             spaces = {types.address_space(root.type) for root in roots[load]}
-            yield load, Rewrite(_volatile, (spaces.pop() if len(spaces) == 1 else None,))
+            yield load, Rewrite(_volatile, (spaces.pop() if len(spaces) == 1 else None, has_calls))
 
 
 _Base = tuple[int, Hashable]
@@ -72,9 +75,15 @@ def _is_harmful(outer: int, inner: int) -> bool:
     return outer > inner and not (outer in _INTEGER_BYTES and inner in _INTEGER_BYTES)
 
 
-def _volatile(emit: Emitter, load: Instruction, proceed: Proceed, space: int | None) -> Value:
-    """LLVM does not infer the address space of a volatile load, so that is stated where it is known."""
+def _volatile(
+    emit: Emitter, load: Instruction, proceed: Proceed, space: int | None, has_calls: bool
+) -> Value:
+    """LLVM does not infer the address space of a volatile load, so that is stated where it is known.
+
+    GenXRegionCollapsing.cpp never ends if a call keeps it from joining two regions of a volatile load.
+    """
     if space is not None:
         editing.retarget_load(load, emit.as_pointer(load.operands[0], space))
     editing.make_volatile(load)
-    return proceed(load)
+    loaded = proceed(load)
+    return opaque_copy(emit, loaded) if has_calls and types.is_vector(load.type) else loaded

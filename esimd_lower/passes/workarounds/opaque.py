@@ -1,7 +1,8 @@
 """Code that changes no result, and that the back end cannot see through."""
 
 from esimd_lower._genx.intrinsics import GENX
-from esimd_lower._ir import Emitter, Value, types
+from esimd_lower._ir import Emitter, Instruction, Value, editing, types
+from esimd_lower._ir.detours import Proceed
 from esimd_lower._ir.values import constant, i32, undefined
 
 _FIRST = constant(types.I16, 0)
@@ -15,14 +16,24 @@ def opaque_zero(emit: Emitter, variant: int = 0) -> Value:
 
 def opaque_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
     """Of a number, a pointer or a mask, or of a vector of them."""
-    zero = opaque_zero(emit, variant)
     if types.address_space(value.element) is not None:
-        return emit.offset(value, zero)
+        return emit.offset(value, opaque_zero(emit, variant))
     if value.element == types.I1:
-        return emit.and_(value, _like(emit, emit.compare(zero, "==", 0), value))
+        return emit.and_(value, _like(emit, emit.compare(opaque_zero(emit, variant), "==", 0), value))
     is_in_dwords = types.is_vector(value.type) and value.bits != 32 and value.size % 4 == 0
     bits = emit.view(value, types.I32) if is_in_dwords else emit.as_integer(value)
-    return emit.bitcast(emit.add(bits, _like(emit, emit.resize(zero, bits.bits), bits)), value.type)
+    return emit.bitcast(plus_zero(emit, bits, variant), value.type)
+
+
+def plus_zero(emit: Emitter, integers: Value, variant: int = 0) -> Value:
+    return emit.add(integers, _like(emit, emit.resize(opaque_zero(emit, variant), integers.bits), integers))
+
+
+def with_opaque_operand(emit: Emitter, step: Instruction, proceed: Proceed, position: int) -> Value:
+    """A rewrite that gives an instruction a copy in place of one operand."""
+    operand = step.operands[position]
+    editing.replace_value(step, operand, opaque_copy(emit, operand))
+    return proceed(step)
 
 
 def _like(emit: Emitter, scalar: Value, shape: Value) -> Value:

@@ -21,7 +21,6 @@ from esimd_lower._ir.values import CASTS
 from esimd_lower.passes.workarounds.opaque import opaque_copy
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
-_MAX_DEPTH = 10
 _ARITHMETIC = ("add", "sub", "mul", "shl", "lshr", "ashr", "or", "getelementptr")
 _CARRIERS = {*CASTS, *_ARITHMETIC, "phi", "select", "freeze", "extractelement"}
 _COPIES = {"insertelement", "shufflevector", "rdregioni", "wrregioni"}  # if they keep the number of lanes
@@ -30,10 +29,10 @@ _COPIES = {"insertelement", "shufflevector", "rdregioni", "wrregioni"}  # if the
 @workaround(lambda device: Feature.LEGACY_PORTS not in device.features)
 def subtracted_offset(body: Body, devices: Devices) -> Cures:
     negations = list(_negations(body))
-    negated = _computed_from(body, negations.copy())
+    negated = body.reached_from(negations, _carries)
     has_bases = any(Feature.MICROSCALING in device.features for device in devices)
-    in_global_memory = _computed_from(
-        body, [item for item in negations if has_bases and _may_be_of_constant(body, item)]
+    in_global_memory = body.reached_from(
+        (item for item in negations if has_bases and _may_be_of_constant(body, item)), _carries
     )
     for access, op in body.accesses.items() if negated else ():
         suspects = negated if _is_by_offset(body, op) else in_global_memory
@@ -44,18 +43,7 @@ def subtracted_offset(body: Body, devices: Devices) -> Cures:
 def _may_be_of_constant(body: Body, negation: Value) -> bool:
     """Whether it can become `C - x` by itself, and not only together with a constant that is added later."""
     step = body.definitions[negation.text]
-    return step.opcode == "sub" and not _varies(body, step.operands[0])
-
-
-def _varies(body: Body, value: Value, entered: tuple[Value, ...] = ()) -> bool:
-    """Whether it surely stays variable, as a parameter or a loaded value does. A loop's counter may not."""
-    step = body.definitions.get(value.text)
-    if step is None or step.opcode in ("load", "call") or value in entered:
-        return value.is_local
-    if len(entered) == _MAX_DEPTH:
-        return False
-    inner = (_varies(body, operand, (*entered, value)) for operand in step.operands)
-    return all(inner) if step.opcode in ("phi", "select") else any(inner)
+    return step.opcode == "sub" and not body.varies(step.operands[0])
 
 
 def _is_private(body: Body, op: MemoryOp) -> bool:
@@ -76,16 +64,6 @@ def _negations(body: Body) -> Iterator[Value]:
 
 def _is_low_mask(number: int) -> bool:
     return not number & (number + 1)
-
-
-def _computed_from(body: Body, sources: list[Value]) -> set[Value]:
-    found = set(sources)
-    for value in sources:
-        for user in body.users.get(value.text, ()):
-            if _carries(user, value) and user.value not in found:
-                found.add(user.value)
-                sources.append(user.value)
-    return found
 
 
 def _carries(user: Instruction, value: Value) -> bool:

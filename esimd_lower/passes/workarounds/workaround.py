@@ -1,7 +1,8 @@
 """What a workaround is, and what it is told about a function."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from esimd_lower._genx.decode import DECODERS, decode_if_sound
@@ -14,6 +15,13 @@ from esimd_lower._ir.passes import name_of
 Cures = Iterator[tuple[Instruction, Rewrite]]
 Devices = Sequence[Device]
 """Those for which the code may be built, and which have the defect."""
+
+COPIES = frozenset(
+    ("phi", "select", "freeze", "rdregioni", "wrregioni", "insertelement", "extractelement", "shufflevector")
+)
+"""Of integers. Unrolling and simplifying may leave nothing of them."""
+
+_MAX_DEPTH = 10
 
 
 class Body:
@@ -41,6 +49,12 @@ class Body:
         names = (name for name in self._by_operation if name in DECODERS and "region" not in name)
         return {item: op for item in self.having(*names) if (op := decode_if_sound(MemoryOp, item))}
 
+    @functools.cached_property
+    def may_be_invoked(self) -> bool:
+        """Whether it may run below an `invoke_simd`, with only the lanes of a sub-group switched on."""
+        functions = () if self.function.is_kernel else self.function.listing.definitions()
+        return any(item.attribute("VCStackCall") is not None for item in functions)
+
     def roots(self, pointer: Value) -> set[Value]:
         """The pointers from which casts, offsets and choices lead to this one."""
         found, pending, seen = set(), [pointer], {pointer}
@@ -53,6 +67,60 @@ class Body:
                 pending += new
             elif not root.is_undefined:
                 found.add(root)
+        return found
+
+    def varies(self, value: Value, entered: tuple[Value, ...] = ()) -> bool:
+        """Whether it surely stays variable, like a parameter or a loaded value. A loop's counter may not."""
+        step = self.definitions.get(value.text)
+        if step is None or step.opcode in ("load", "call") or value in entered:
+            return value.is_local
+        if len(entered) == _MAX_DEPTH:
+            return False
+        inner = (self.varies(operand, (*entered, value)) for operand in step.operands)
+        return all(inner) if step.opcode in ("phi", "select") else any(inner)
+
+    def may_be_constant_between(self, offset: Value | tuple[int, ...], size: int) -> bool:
+        """Whether a region's offset may become a constant that is no multiple of `size`."""
+        if not isinstance(offset, Value):
+            return bool(offset[0] % size)
+        return not self.varies(offset) and bool(self._factor(offset) % size)
+
+    def _factor(self, value: Value, entered: tuple[Value, ...] = ()) -> int:
+        """A number that divides it."""
+        step = self.definitions.get(value.text)
+        if value.integer is not None or value in entered:
+            return value.integer or 0
+        if not step or len(entered) == _MAX_DEPTH:
+            return 1
+        inner = (self._factor(item, (*entered, value)) for item in step.operands)
+        if step.opcode == "shl":
+            return next(inner) << (step.operands[1].unsigned or 0)
+        if step.opcode == "mul":
+            return math.prod(inner)
+        return math.gcd(*inner) if step.opcode in ("add", "sub", "or", "phi", "trunc", "zext", "sext") else 1
+
+    def sources_of(self, value: Value, through: Container[str]) -> list[Instruction]:
+        """What computes it, and so on back through phis and through the first operands of `through`."""
+        pending, found = [value], []
+        for item in pending:
+            if (step := self.definitions.get(item.text)) and step not in found:
+                found.append(step)
+                pending += (
+                    step.operands if step.opcode == "phi" else step.operands[: step.operation in through]
+                )
+        return found
+
+    def reached_from(
+        self, sources: Iterable[Value], carries: Callable[[Instruction, Value], bool]
+    ) -> set[Value]:
+        """With the results of the users that carry on one of them, and so forth."""
+        pending = list(sources)
+        found = set(pending)
+        for value in pending:
+            for user in self.users.get(value.text, ()):
+                if user.result and user.value not in found and carries(user, value):
+                    found.add(user.value)
+                    pending.append(user.value)
         return found
 
 

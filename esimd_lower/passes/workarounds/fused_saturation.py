@@ -1,0 +1,65 @@
+"""Defect: the back end saturates in the instruction that computes the operand (`processSat` in
+GenXBaling.cpp), and drops an extension in between (`simplifyTruncSat` in GenXPatternMatch.cpp). So a sum does
+not wrap first, a truncation does not cut, and an unsigned operand may count as signed. On every device.
+
+Trigger: a saturating conversion of integers, unless its operand is known to be exact. The `abs` of the most
+negative number is meant to keep its spare bit.
+
+Why the rewrite is right: it adds zero to the operand, in lanes of another width. That sum cannot saturate.
+"""
+
+from esimd_lower._genx.intrinsics import GENX, signed_variants
+from esimd_lower._ir import Emitter, Instruction, Value, types
+from esimd_lower._ir.detours import Proceed, Rewrite
+from esimd_lower.passes.workarounds.opaque import plus_zero
+from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
+
+_MAX_DEPTH = 6
+
+
+@workaround()
+def fused_saturation(body: Body, devices: Devices) -> Cures:
+    for call in body.having(*signed_variants("trunc.sat").split()):
+        if call.operands[0].is_local and not _is_exact(body, call.operands[0], _takes_signed(call)):
+            yield call, Rewrite(_of_finished_value)
+
+
+def _takes_signed(call: Instruction) -> bool:
+    return call.stem[1] == "s"
+
+
+def _is_exact(body: Body, value: Value, is_signed: bool) -> bool:
+    """Whether saturating in its own instruction changes nothing. That one takes its operands as signed."""
+    if not (step := body.definitions.get(value.text)):
+        return False
+    if step.operation in ("absi", "llvm.abs") or (step in body.accesses and body.accesses[step].is_message):
+        return True
+    if step.opcode == "ashr":
+        return is_signed and all(step.operands[1].integers or [0])
+    bounds = _bounds(body, value) if step.opcode in ("add", "sub") else None
+    return bounds is not None and (is_signed or bounds[0] >= 0)
+
+
+def _bounds(body: Body, value: Value, depth: int = 0) -> tuple[int, int] | None:
+    """The least and the greatest of its lanes, if it is computed from narrower numbers and cannot wrap."""
+    if numbers := value.integers:
+        return min(numbers), max(numbers)
+    if not (step := body.definitions.get(value.text)) or depth == _MAX_DEPTH:
+        return None
+    if step.opcode in ("zext", "sext"):
+        count = 1 << step.operands[0].bits
+        return (0, count - 1) if step.opcode == "zext" else (-count // 2, count // 2 - 1)
+    if step.opcode not in ("add", "sub", "mul"):
+        return None
+    left, right = (_bounds(body, operand, depth + 1) for operand in step.operands)
+    ends = [{"add": a + b, "sub": a - b, "mul": a * b}[step.opcode] for a in left or () for b in right or ()]
+    limit = 1 << value.bits - 1
+    return (min(ends), max(ends)) if ends and -limit <= min(ends) and max(ends) < limit else None
+
+
+def _of_finished_value(emit: Emitter, call: Instruction, _: Proceed) -> Value:
+    value = call.operands[0]
+    if value.size % 4:
+        value = emit.resize(value, 32, signed=_takes_signed(call))
+    parts = emit.view(value, types.I32 if value.bits != 32 else types.I16)
+    return GENX[call.stem].call(emit, call.type, emit.bitcast(plus_zero(emit, parts), value.type))
