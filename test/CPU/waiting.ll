@@ -1,4 +1,4 @@
-; A loop that polls, a barrier and a failed assertion each call the C. A loop that only counts does not.
+; A loop that polls calls the C, and once more when it is left. So do a barrier and a failed assertion, but no loop that counts.
 ; RUN: esimd-run --passes=pause-spin-loops,lower-synchronization,report-assertions %s | FileCheck %s
 target triple = "spir64-unknown-unknown"
 declare void @llvm.genx.barrier()
@@ -9,6 +9,7 @@ declare spir_func void @__assert_fail(ptr, ptr, i32, ptr)
 ; CHECK-NEXT:   call spir_func void @esimd.helper.call_host
 ; CHECK:      count:
 ; CHECK-NEXT:   phi
+; CHECK-NEXT:   call spir_func void @esimd.helper.call_host.1()
 ; CHECK-NEXT:   atomicrmw
 ; CHECK:      end:
 ; CHECK-NEXT:   fence acq_rel
