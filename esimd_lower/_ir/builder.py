@@ -122,7 +122,11 @@ class Builder:
         right, predicate = _like(left, right), _RELATIONS[relation]
         _require(left.type == right.type, relation, left, right)
         sign = "" if relation in ("==", "!=") else "us"[signed]
-        head = f"fcmp o{predicate}" if types.is_float(left.type) else f"icmp {sign}{predicate}"
+        return self.compare_by(("o" if types.is_float(left.type) else sign) + predicate, left, right)
+
+    def compare_by(self, predicate: str, left: Value, right: Value) -> Value:
+        """`predicate` is one of LLVM's, such as `ult`."""
+        head = f"{'fcmp' if types.is_float(left.type) else 'icmp'} {predicate}"
         return self.spelled(types.with_element(left.type, types.I1), f"{head} {left}, {right.text}")
 
     def freeze(self, value: Value) -> Value:

@@ -185,11 +185,11 @@ def _insert_field(thread: Thread) -> None:
 
 
 def _dot_of_bytes(thread: Thread) -> None:
-    """The type of each operand says whether its bytes have signs."""
+    """The type of each operand says whether its bytes have signs. A narrower one is extended first."""
     emit, (addend, *factors) = thread.emit, thread.instruction.sources
     total, dwords = (
         integer(thread, addend, _working_bits(thread.instruction)),
-        list(map(thread.read, factors)),
+        [integer(thread, item, 32) for item in factors],
     )
     for shift in range(0, 32, 8):
         left, right = (

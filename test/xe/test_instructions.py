@@ -42,6 +42,12 @@ CASES = {
         (W) send.ugm (1|M0) r10 r11 null:0 0x2000 0x02100403""",
         [*range(2, 16), 0, 0],
     ),
+    "dp4a extends a factor of one word": (
+        """(W) mov (1|M0) r11.0<1>:w -2:w
+        (W) mov (16|M0) r12.0<1>:d 0x01010101:d
+        (W) dp4a (16|M0) r10.0<1>:d r10.0<1;0>:d r11.0<0;0>:w r12.0<1>:d""",
+        [*range(-5, 11)],
+    ),
     "lanes beyond the dispatch mask are off": ("mov (32|M0) r10.0<1>:w 0:w", [*[0] * 8, *range(8, 16)]),
     "a kernel may widen the dispatch mask": (
         """(W) mov (1|M0) sr0.2<1>:ud 0x00FFFFFF:ud

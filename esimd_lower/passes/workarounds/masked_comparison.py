@@ -32,6 +32,6 @@ def _in_parts(emit: Emitter, step: Instruction, _: Proceed) -> Value:
     lanes, relation, bits = step.operands[0].lanes, " ".join(step.flags), opaque_zero(emit)
     for first in range(0, lanes, _PART):
         left, right = (emit.shuffle(item, range(first, first + _PART)) for item in step.operands)
-        holds = emit.spelled(types.vector(_PART, types.I1), f"{step.opcode} {relation} {left}, {right.text}")
+        holds = emit.compare_by(relation, left, right)
         bits = emit.add(bits, emit.shl(emit.resize(emit.pack(holds), 32), first))
     return emit.bitcast(emit.resize(bits, lanes), step.type)

@@ -1,6 +1,6 @@
 """Defect: the back end folds a sign extension or a negation into the instruction that reads it
 (`operandCanBeBaled` in GenXBaling.cpp). If that one is for unsigned numbers, it gets a negative number where
-a large one belongs. A factor of `dp4a` loses its upper bytes. On every device.
+a large one belongs. The bytes of a factor of `dp4a` get signs. On every device.
 
 Trigger: an unsigned minimum, maximum, shift, division, comparison or conversion to floats, or a `dp4a`, with
 an operand that may become such a value once copies and neutral operands are gone.
