@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from esimd_lower._cpu.surfaces import pointers_used_as_surfaces
-from esimd_lower._genx.intrinsics import SURFACE_TYPE
-from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._genx.intrinsics import INVOKE_SIMD, SURFACE_TYPE
 from esimd_lower._ir import Function, Listing, Module, Parameter, parts, types
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.metadata import Node

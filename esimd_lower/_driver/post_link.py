@@ -12,7 +12,7 @@ from esimd_lower._driver.post_link_command import PostLinkCommand, Table
 from esimd_lower._driver.properties import Properties
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
-from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._genx.intrinsics import INVOKE_SIMD
 from esimd_lower._tools import parallel, process, toolchain
 from esimd_lower.passes.options import Options
 

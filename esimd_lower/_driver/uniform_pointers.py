@@ -3,7 +3,7 @@
 The pointers arrive as generic ones, for which the vector back end tests at each access whether it is to SLM.
 """
 
-from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._genx.intrinsics import INVOKE_SIMD
 from esimd_lower._ir import Emitter, Function, Instruction, Listing, Value, types
 from esimd_lower._ir.syntax import symbols_in
 

@@ -19,6 +19,7 @@ from esimd_lower._ir import PURE, Emitter, Instruction, Value, types
 from esimd_lower._ir.names import intrinsic_stem
 
 PREFIX = "llvm.genx."
+INVOKE_SIMD = "__builtin_invoke_simd"
 SLM_SURFACE = 254
 """The surface index that stands for shared local memory."""
 SURFACE_TYPE = "spirv.BufferSurfaceINTEL"

@@ -5,12 +5,11 @@ import warnings
 from pathlib import Path
 
 from esimd_lower._errors import LoweringWarning
+from esimd_lower._genx.intrinsics import INVOKE_SIMD
 from esimd_lower._ir import Emitter, Instruction, Listing, Module, editing, types
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._tools import spirv, toolchain
 from esimd_lower._tools.process import run
-
-INVOKE_SIMD = "__builtin_invoke_simd"
 
 
 def _unresolved_calls(listing: Listing) -> list[Instruction]:

@@ -3,8 +3,7 @@
 import tempfile
 
 from esimd_lower._errors import LoweringError, require
-from esimd_lower._genx.intrinsics import SURFACE_TYPE
-from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._genx.intrinsics import INVOKE_SIMD, SURFACE_TYPE
 from esimd_lower._gpu.spirv_words import reinterprets_builtins, with_image_queries
 from esimd_lower._ir import Function, Module, Parameter, debug_info, types
 from esimd_lower._ir.detours import close_detours

@@ -3,7 +3,7 @@
 from esimd_lower._errors import require
 from esimd_lower._ir import Emitter, Listing, Value, types
 from esimd_lower._ir.values import address_of, displaced, i64
-from esimd_lower._xe.program import code_addresses, is_code, relocations_in
+from esimd_lower._xe.program import code_address, is_code, relocations_in
 from esimd_lower._xe.zebin import WHOLE_ADDRESS, Relocation, Symbol, Zebin, patch
 
 _HOST_ACCESS, _READ_AND_WRITE = 6147, 2  # a decoration of SPIR-V's, and its operand
@@ -15,7 +15,7 @@ def address_in(listing: Listing, binary: Zebin, relocation: Relocation) -> Value
     """What the relocation stands for. Its variable is defined, unless the module has it."""
     symbol = relocation.symbol
     if is_code(symbol):
-        return i64(code_addresses(binary)[symbol.section] + symbol.offset + relocation.addend)
+        return i64(code_address(binary, symbol) + relocation.addend)
     require(symbol.section, f"its data refers to '{symbol.name}', which the binary does not define")
     if symbol.name not in listing.variables:
         _define(listing, binary, symbol)
@@ -77,7 +77,7 @@ def _define(listing: Listing, binary: Zebin, symbol: Symbol) -> None:
     for item in sorted(relocations_in(binary, symbol)):
         if item.type != WHOLE_ADDRESS:
             require(is_code(item.symbol), f"the variable '{symbol.name}' holds half an address")
-            patch(content, item, code_addresses(binary)[item.symbol.section] + item.symbol.offset)
+            patch(content, item, code_address(binary, item.symbol))
             continue
         stated = int.from_bytes(content[item.offset : item.offset + 8], "little", signed=True)
         pointer = address_in(listing, binary, item._replace(addend=item.addend + stated))

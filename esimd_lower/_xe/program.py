@@ -27,6 +27,10 @@ def code_addresses(binary: Zebin) -> dict[str, int]:
     return starts
 
 
+def code_address(binary: Zebin, symbol: Symbol) -> int:
+    return code_addresses(binary)[symbol.section] + symbol.offset
+
+
 def relocations_in(binary: Zebin, variable: Symbol) -> list[Relocation]:
     """With offsets from the variable's start."""
     moved = (

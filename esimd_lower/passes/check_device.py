@@ -77,7 +77,7 @@ def check_sub_groups(listing: Listing, device_name: str) -> None:
     for kernel in listing.kernels():
         stated = listing.metadata.integers(kernel.attachment("intel_reqd_sub_group_size"))
         for call in _reached(kernel) if any(size and size > most for size in stated) else ():
-            if "__builtin_invoke_simd" in (call.callee or ""):
+            if genx.INVOKE_SIMD in (call.callee or ""):
                 message = f"on {device_name}, the back end calls this function twice, with wrong arguments"
                 note = f"use invoke_simd in sub-groups of at most {most}"
                 raise error_at(listing, kernel, call, message, note)

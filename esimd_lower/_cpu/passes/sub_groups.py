@@ -10,7 +10,7 @@ from esimd_lower._cpu.passes.refusals import refusal
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import require
 from esimd_lower._genx.decode import blaming
-from esimd_lower._gpu.invoke_simd import INVOKE_SIMD
+from esimd_lower._genx.intrinsics import INVOKE_SIMD
 from esimd_lower._ir import Emitter, Function, Instruction, Parameter, Value, editing, types
 from esimd_lower._ir.values import i32, zero
 from esimd_lower._native.abi import Trait
