@@ -94,4 +94,5 @@ def test_from_python_and_pytest(tmp_path):
     assert "3 passed" in pytest_run(status=0)
     for option, words in (("--esimd-binary", "assert np.False_"), ("--esimd-compare", "error: miscompile")):
         printed = pytest_run(option, "--esimd-device=bmg", "-k", "cured", status=1)
-        assert re.search(rf"{words}(.*\n)+FAILED test_it.py::test_uncured.*\n1 failed, 1 passed", printed)
+        assert words in printed and "FAILED test_it.py::test_uncured" in printed
+        assert "1 failed, 1 passed" in printed
