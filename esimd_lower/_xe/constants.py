@@ -27,6 +27,8 @@ class Constants:
         self._layout, self.known = layout, dict(known)
         """By cell."""
         self._mask = sum(1 << cell for cell in known)
+        self.written = 0
+        """A bit for each cell that an instruction may have changed."""
 
     def at(self, start: int, size: int = 4) -> Bits:
         each = [self.known.get(start + n, _UNKNOWN) for n in range(size)]
@@ -54,8 +56,11 @@ class Constants:
         if not result or result.file not in ("r", "a", "cr"):
             return
         if result.is_indirect:
-            general = (cell for cell, bits in self.known.items() if cell < layout.general_bytes)
-            return self._forget(sum(1 << cell for cell in general if self.known[cell] != THREAD_COUNT))
+            reach = self._reach(instruction, result)
+            self.written |= (1 << len(reach)) - 1 << reach.start
+            return self._forget(
+                sum(1 << n for n, bits in self.known.items() if n in reach and bits != THREAD_COUNT)
+            )
         if instruction.is_send or instruction.opcode.startswith(("dpas", "call")):
             return self._forget((1 << self._written_bytes(instruction)) - 1 << layout.start_of(result))
         cells = layout.cells(result, instruction.lanes)
@@ -65,6 +70,14 @@ class Constants:
         self._forget(cells.mask)
         self.known |= new
         self._mask |= sum(1 << cell for cell in new)
+
+    def _reach(self, instruction: Instruction, result: Operand) -> range:
+        """The cells that an indirect result may lie in."""
+        known, ones = self.at(self._layout.starts["a"] + 2 * result.element, 2)
+        first, last = ones + result.offset, (ones | ~known & 0xFFFF) + result.offset
+        end = last + max(result.stride, result.vstride or 1) * instruction.lanes * result.type.size
+        is_inside = first >= 0 and end <= self._layout.general_bytes
+        return range(first, end) if is_inside else range(self._layout.general_bytes)
 
     def _written_bytes(self, instruction: Instruction) -> int:
         if instruction.opcode.startswith("call"):
@@ -78,6 +91,7 @@ class Constants:
         return (ones if known == 31 > ones else _LONGEST_RESPONSE) * self._layout.register_bytes
 
     def _forget(self, mask: int) -> None:
+        self.written |= mask
         if both := mask & self._mask:
             self._mask &= ~both
             while both:
@@ -96,12 +110,14 @@ class Constants:
                 (cells.start + to + n, source.start + at + n) for to, at in pairs for n in range(cells.size)
             )
             return {to: self.known[at] for to, at in moves if at in self.known}
-        if instruction.lanes > 1 or instruction.opcode not in (*_OPCODES, "bfn"):
+        if instruction.lanes > 1 or instruction.opcode not in (*_OPCODES, "bfn", "cbit"):
             return {}
         if instruction.result.type.is_float:
             if not instruction.is_copy or first.file != "immediate":
                 return {}
             bits = 0xFFFF_FFFF, first.number % 2**32
+        elif instruction.opcode == "cbit":
+            bits = 0xFFFF_FFC0, 0
         elif instruction.opcode == "shr" and first.type.bits > 32:
             return {}
         else:

@@ -56,7 +56,12 @@ class Flow:
         """`is_simt` says that the lanes are work-items, so that the thread may not get all of them."""
         self._program, self._layout, self._is_simt = program, layout, is_simt
         self._all = self._cut()
-        self._return_points = self._find_return_points()
+        self._return_points: dict[int, set[int]] = {}
+        """For each `ret`, the instructions after the calls of its function."""
+        self._written_by_callees = 0
+        self._read_callees()
+        self._kept: dict[int, dict[int, Bits]] = {}
+        """For the instruction after a call: what is known before it, of cells that no callee writes."""
         self.blocks: dict[int, Block] = {}
         """Those that can be reached, by address."""
         self._pending: list[int] = []
@@ -125,34 +130,51 @@ class Flow:
             current.instructions.append(item)
         return blocks
 
-    def _find_return_points(self) -> dict[int, set[int]]:
-        """For each `ret`, the instructions after the calls of its function."""
+    def _read_callees(self) -> None:
         callers: dict[int, set[int]] = {}
         for last in (block.instructions[-1] for block in self._all.values()):
             for function in self.targets_of(last) if last.opcode in CALLS else ():
                 callers.setdefault(function, set()).add(last.following)
-        points: dict[int, set[int]] = {}
         for function, following in callers.items():
             body = [function]
-            for last in (self._all[address].instructions[-1] for address in body if address in self._all):
+            for block in (self._all[address] for address in body if address in self._all):
+                constants, last = Constants(self._layout, {}), block.instructions[-1]
+                for item in block.instructions:
+                    constants.step(item, is_masked=True)
+                self._written_by_callees |= constants.written
                 body += set(self._all_targets(last)).difference(body)
                 if last.opcode == "ret":
-                    points.setdefault(last.address, set()).update(following)
-        return points
+                    self._return_points.setdefault(last.address, set()).update(following)
 
     def _visit(self, block: Block) -> None:
         constants, last = Constants(self._layout, block.known), block.instructions[-1]
         for item in block.instructions:
             constants.step(item, self.is_masked(block, item))
         edges = self._edges(block, last, block.parked - {block.address})
-        block.successors = list(edges)
-        for address, parked in edges.items():
-            self._arrive(address, parked, constants.known)
+        returns = self._return_points.get(last.address, set())
+        block.successors = [address for address in edges if address not in returns or address in self._kept]
+        for address in block.successors:
+            known = (
+                self._cells(constants.known, True) | self._kept[address]
+                if address in returns
+                else constants.known
+            )
+            self._arrive(address, edges[address], known)
         if last.opcode in CALLS and (point := self._all.get(last.following)):
+            kept = self._cells(constants.known, False)
+            if self._kept.get(point.address) != kept:
+                self._kept[point.address] = kept
+                for address, returning in self.blocks.items():
+                    points = self._return_points.get(returning.instructions[-1].address, ())
+                    if point.address in points and address not in self._pending:
+                        heapq.heappush(self._pending, address)
             # The callee's `ret` does not know which lanes this caller has parked.
             if point.address in self.blocks:
                 self._arrive(point.address, block.parked - {block.address}, point.known)
             point.parked |= block.parked - {block.address}
+
+    def _cells(self, known: dict[int, Bits], of_callees: bool) -> dict[int, Bits]:
+        return {n: bits for n, bits in known.items() if self._written_by_callees >> n & 1 == of_callees}
 
     def _edges(self, block: Block, last: Instruction, parked: frozenset[int]) -> dict[int, frozenset[int]]:
         if last.opcode in SPLITS:

@@ -23,6 +23,7 @@ WORKAROUNDS = (
     "local-copy-alignment",
     "long-shift",
     "mask-offset",
+    "masked-column",
     "masked-comparison",
     "masked-raw-send",
     "narrow-counter",
@@ -31,9 +32,12 @@ WORKAROUNDS = (
     "region-across-rows",
     "result-in-place",
     "signed-operand",
+    "split-carry",
     "subtracted-offset",
     "two-lane-split",
     "unreserved-local-accessor",
+    "variable-descriptor",
+    "widened-abs",
 )
 """The names of those in `workarounds/`, for command lines that are read before LLVM is loaded."""
 

@@ -445,3 +445,62 @@ CASE(gathered_operand__bytes) {
   });
   for (int i = 0; i < 8; ++i) check::equal("lane", i, result[i], 3 * i - 18);
 }
+
+CASE(widened_abs__lowest) {
+  out[3] = INT32_MIN, out[4] = 1;
+  auto *result = reinterpret_cast<int64_t *>(out + 64);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<uint64_t, 16> values = es::abs<uint64_t>(simd<int, 16>(out));
+    for (int round = 0; round < out[4]; ++round) values = simd<uint64_t, 16>(simd<int, 16>(values));
+    values.copy_to(reinterpret_cast<uint64_t *>(result));
+  });
+  check::equal("sign", 3, result[3] < 0, true);
+}
+
+template <int N> void add_with_carry(sycl::queue &q, int *out) {
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int8_t, N> narrow = simd<int, N>(out[0] - 6, 1);
+    simd<uint32_t, N> carry, sum = es::addc(carry, simd<uint32_t, N>(narrow), simd<uint32_t, N>(5));
+    simd<int, N>(carry * 1000 + sum).copy_to(out + 1);
+  });
+  for (int i = 0; i < N; ++i) check::equal("sum", i, out[1 + i], i - 1 + (i > 0 && i < 6 ? 1000 : 0));
+}
+
+CASE(signed_operand__carry) { add_with_carry<8>(q, out); }
+CASE(split_carry__seven) { add_with_carry<7>(q, out); }
+CASE(split_carry__many) { add_with_carry<64>(q, out); }
+
+CASE(variable_descriptor__later_lanes) {
+  uint32_t *in = counting<uint32_t>(out, 8, 16);
+  alone(q, [=](Item it) SYCL_ESIMD_KERNEL {
+    simd<uint64_t, 8> addresses = simd<uint64_t, 8>(0, 4) + uint64_t(in);
+    simd<uint32_t, 8> found(in + 32), ones = 1;
+    found = ex::raw_sends(found, addresses, ones, 0, 0x410058C + (it.get_local_id(0) & 1), 3, 0xF, 2, 1, 1);
+    in[64] = in[found[6]] + found[7];
+  });
+  check::equal("later lane", 0, in[64], 23);
+}
+
+CASE(phi_copy_order__single_lanes) {
+  uint32_t *in = counting<uint32_t>(out, 8, 4);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<uint32_t, 1> a(in), b(in + 4), c(in + 1);
+    for (int round = 0; round < 2; ++round) {
+      if (!(b[0] & 3)) break;
+      a = b, b = c, c = es::shl<uint32_t>(simd<uint32_t, 1>(in + 2), c & 15, es::saturation_on);
+    }
+    a.copy_to(in + 16), b.copy_to(in + 20), c.copy_to(in + 24);
+  });
+  check::equal("b", 0, in[20], 8), check::equal("c", 0, in[24], 5);
+}
+
+CASE(masked_column__doubles) {
+  double *in = counting<double>(out, 24);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<double, 16> matrix(in);
+    simd<double, 4> column(in + 16);
+    matrix.bit_cast_view<double, 4, 4>().select<4, 1, 1, 1>(0, 0).merge(column, simd<int, 4>(out + 32) < simd<int, 4>(1, 1));
+    matrix.copy_to(in + 32);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("lane", i, in[32 + i], i % 8 ? 1 + i : 17 + i / 4);
+}

@@ -69,3 +69,22 @@ CASE(load_inside_access__before_a_call) {
 #ifdef TOO_WIDE
 CASE(too_wide) { invoke<32, pick_after_call>(q, out); }
 #endif
+
+template <class T, int N> void compare_lanes(uint64_t address) SYCL_ESIMD_FUNCTION {
+  int *numbers = reinterpret_cast<int *>(address);
+  simd<T, N> values = simd<int, N>(numbers), chosen = 7;
+  chosen.merge(values, values > 0);
+  simd<int, N>(chosen).copy_to(numbers + 256);
+}
+
+#define COMPARING(name, T, N)                                                                                \
+  INVOKED compare_##name(uint64_t address) SYCL_ESIMD_FUNCTION { compare_lanes<T, N>(address); }             \
+  CASE(masked_comparison__##name) {                                                                          \
+    for (int i = 0; i < N; ++i) out[i] = i % 3 - 1;                                                          \
+    invoke<8, compare_##name>(q, out);                                                                       \
+    for (int i = 0; i < N; ++i) check::equal("chosen", i, out[256 + i], i % 3 == 2 ? 1 : 7);                 \
+  }
+
+COMPARING(longs, int64_t, 19)
+COMPARING(ints, int, 64)
+COMPARING(odd_floats, float, 131)

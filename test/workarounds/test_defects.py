@@ -32,15 +32,19 @@ DEFECTS = {
     "local-copy-alignment": ("ints", "bmg", "error: misaligned"),
     "long-shift": ("plain_and_saturated", "dg2", NO_BUILD),
     "mask-offset": ("two_floats", "pvc", WRONG),
+    "masked-column": ("doubles", "bmg", NO_BUILD),
     "narrow-counter": ("two_bits", "bmg", NO_BUILD),
     "padded-comparison": ("floats", "bmg", "it crashed with SIGSEGV"),
     "phi-copy-order": ("floats", "dg2", WRONG),
     "region-across-rows": ("of_a_tile", "bmg", WRONG),
     "result-in-place": ("longs", "pvc", WRONG),
     "signed-operand": ("minimum", "bmg", WRONG),
+    "split-carry": ("seven", "pvc", WRONG),
     "subtracted-offset": ("accessor", "bmg", WRONG),
     "two-lane-split": ("variable_offset", "bmg", WRONG),
     "unreserved-local-accessor": ("only_cast", "bmg", "INVALID_KERNEL_ARGUMENT_SIZE"),
+    "variable-descriptor": ("later_lanes", "dg2", "it crashed with SIGSEGV"),
+    "widened-abs": ("lowest", "lnl", WRONG),
 }
 INVOKED_DEFECTS = {
     "invoked-division": ("beside_a_zero", "dg2", WRONG),
@@ -97,6 +101,11 @@ def test_every_case_is_right(device):
 
 def test_a_volatile_load_before_a_call_does_not_hang_the_back_end():
     assert failures(program(source=INVOKED), "dg2", ["load_inside_access__before_a_call"], "--binary") == {}
+
+
+def test_comparisons_of_any_length_are_right_in_an_invoked_function():
+    cases = [f"masked_comparison__{name}" for name in ("longs", "ints", "odd_floats")]
+    assert failures(program(source=INVOKED), "dg2", cases, "--binary") == {}
 
 
 def test_a_sub_group_that_would_call_twice_is_refused():

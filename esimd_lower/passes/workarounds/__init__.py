@@ -25,6 +25,7 @@ from esimd_lower.passes.workarounds.load_inside_access import load_inside_access
 from esimd_lower.passes.workarounds.local_copy_alignment import local_copy_alignment
 from esimd_lower.passes.workarounds.long_shift import long_shift
 from esimd_lower.passes.workarounds.mask_offset import mask_offset
+from esimd_lower.passes.workarounds.masked_column import masked_column
 from esimd_lower.passes.workarounds.masked_comparison import masked_comparison
 from esimd_lower.passes.workarounds.masked_raw_send import masked_raw_send
 from esimd_lower.passes.workarounds.narrow_counter import narrow_counter
@@ -33,9 +34,12 @@ from esimd_lower.passes.workarounds.phi_copy_order import phi_copy_order
 from esimd_lower.passes.workarounds.region_across_rows import region_across_rows
 from esimd_lower.passes.workarounds.result_in_place import result_in_place
 from esimd_lower.passes.workarounds.signed_operand import signed_operand
+from esimd_lower.passes.workarounds.split_carry import split_carry
 from esimd_lower.passes.workarounds.subtracted_offset import subtracted_offset
 from esimd_lower.passes.workarounds.two_lane_split import two_lane_split
 from esimd_lower.passes.workarounds.unreserved_local_accessor import unreserved_local_accessor
+from esimd_lower.passes.workarounds.variable_descriptor import variable_descriptor
+from esimd_lower.passes.workarounds.widened_abs import widened_abs
 from esimd_lower.passes.workarounds.workaround import Body, Workaround
 
 # Where several meet in one instruction, the earlier wraps the later. So those that replace it come late.
@@ -46,9 +50,12 @@ ALL: tuple[Workaround, ...] = (
     subtracted_offset,
     padded_comparison,
     masked_raw_send,
+    masked_column,
+    variable_descriptor,
     signed_operand,
     region_across_rows,
     abs_in_logic,
+    widened_abs,
     dpas_alignment,
     gathered_operand,
     empty_rgba_mask,
@@ -61,6 +68,7 @@ ALL: tuple[Workaround, ...] = (
     invoked_division,
     masked_comparison,
     long_shift,
+    split_carry,
     narrow_counter,
     two_lane_split,
     fused_saturation,

@@ -2,19 +2,20 @@
 its instructions to ignore that mask, but forgets the parts of a comparison that it has split
 (`getExecMaskFromWrPredRegion` in GenXCisaBuilder.cpp). Lanes beyond the sub-group are not compared.
 
-Trigger: a comparison that takes several instructions. Only 16 or 32 lanes are cured: the back end
-splits whatever makes a mask of another length.
+Trigger: a comparison that takes several instructions.
 
-Why the rewrite is right: it compares the same lanes in parts that need no split, and makes the mask from
+Why the rewrite is right: it compares the same lanes in parts that need no split. It makes the mask from
 their bits, with zero added.
 """
 
-from esimd_lower._ir import Emitter, Instruction, Value, types
+from esimd_lower._ir import PURE, Emitter, Instruction, Value, types
 from esimd_lower._ir.detours import Proceed, Rewrite
+from esimd_lower._ir.values import i32
 from esimd_lower.passes.workarounds.opaque import opaque_zero
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _PART = 8  # lanes: the least sub-group
+_MOST_LANES = 32  # of a flag register
 
 
 @workaround()
@@ -22,16 +23,26 @@ def masked_comparison(body: Body, devices: Devices) -> Cures:
     register = min(device.register_bytes for device in devices)
     for step in body.having("icmp", "fcmp"):
         left = step.operands[0]
-        if left.element in types.NUMBERS and left.lanes in (16, 32):
-            is_split = left.size > 2 * register or left.lanes > register // 2
-            if is_split and body.may_be_invoked:
-                yield step, Rewrite(_in_parts)
+        lanes = min(1 << left.lanes.bit_length() - 1, _MOST_LANES)
+        is_split = lanes * left.bits > 16 * register or lanes > register // 2
+        if left.element in types.NUMBERS and is_split and body.may_be_invoked:
+            yield step, Rewrite(_in_parts)
 
 
 def _in_parts(emit: Emitter, step: Instruction, _: Proceed) -> Value:
-    lanes, relation, bits = step.operands[0].lanes, " ".join(step.flags), opaque_zero(emit)
-    for first in range(0, lanes, _PART):
-        left, right = (emit.shuffle(item, range(first, first + _PART)) for item in step.operands)
-        holds = emit.compare_by(relation, left, right)
-        bits = emit.add(bits, emit.shl(emit.resize(emit.pack(holds), 32), first))
-    return emit.bitcast(emit.resize(bits, lanes), step.type)
+    lanes, relation = step.operands[0].lanes, " ".join(step.flags)
+    word = 16 if lanes <= 16 else _MOST_LANES
+    words = []
+    for start in range(0, lanes, word):
+        bits = opaque_zero(emit)
+        for first in range(start, min(start + word, lanes), _PART):
+            chosen = [min(lane, lanes - 1) for lane in range(first, first + _PART)]
+            holds = emit.compare_by(relation, *(emit.shuffle(item, chosen) for item in step.operands))
+            bits = emit.add(bits, emit.shl(emit.resize(emit.pack(holds), 32), first - start))
+        words.append(emit.resize(bits, word))
+    packed = emit.join([emit.as_vector(bits) for bits in words]) if words[1:] else words[0]
+    mask = emit.bitcast(packed, types.vector(word * len(words), types.I1))
+    if mask.lanes == lanes:
+        return mask
+    name = f"llvm.genx.rdpredregion.{types.suffix(step.type)}.{types.suffix(mask.type)}"
+    return emit.call(name, step.type, mask, i32(0), attributes=PURE)

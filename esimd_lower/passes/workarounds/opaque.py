@@ -10,8 +10,12 @@ _FIRST = constant(types.I16, 0)
 
 def opaque_zero(emit: Emitter, variant: int = 0) -> Value:
     """An `i32`. The back end folds no count of bits, and takes two variants for different numbers."""
-    count = GENX["cbit"].call(emit, types.I32, i32(variant))
-    return emit.lshr(count, 6) if variant else count
+    return zero_from(emit, i32(variant)) if variant else GENX["cbit"].call(emit, types.I32, i32(0))
+
+
+def zero_from(emit: Emitter, dword: Value) -> Value:
+    """One that cannot be computed before `dword` is."""
+    return emit.lshr(GENX["cbit"].call(emit, types.I32, dword), 6)
 
 
 def opaque_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
@@ -26,7 +30,11 @@ def opaque_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
 
 
 def plus_zero(emit: Emitter, integers: Value, variant: int = 0) -> Value:
-    return emit.add(integers, _like(emit, emit.resize(opaque_zero(emit, variant), integers.bits), integers))
+    return plus(emit, integers, opaque_zero(emit, variant))
+
+
+def plus(emit: Emitter, integers: Value, scalar: Value) -> Value:
+    return emit.add(integers, _like(emit, emit.resize(scalar, integers.bits), integers))
 
 
 def with_opaque_operand(emit: Emitter, step: Instruction, proceed: Proceed, position: int) -> Value:

@@ -98,10 +98,8 @@ def phi_copy_order(body: Body, devices: Devices) -> Cures:
         for user, label in edge.users:
             editing.replace_value(user, edge.source, copy, coming_from=label)
         # LLVM would move the sum behind the loop's exit, and the back end would compute a split one in place.
-        yield (
-            emit.emitted[-1],
-            Rewrite(_as_sum, (variant, edge.leaves_loop or is_split(edge.source, devices))),
-        )
+        is_in_place = is_split(edge.source, devices) or edge.source.lanes == 1
+        yield emit.emitted[-1], Rewrite(_as_sum, (variant, edge.leaves_loop or is_in_place))
 
 
 def _reused_phis(body: Body, devices: Devices) -> dict[str, set[str]]:

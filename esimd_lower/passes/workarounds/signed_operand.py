@@ -2,8 +2,8 @@
 (`operandCanBeBaled` in GenXBaling.cpp). If that one is for unsigned numbers, it gets a negative number where
 a large one belongs. The bytes of a factor of `dp4a` get signs. On every device.
 
-Trigger: an unsigned minimum, maximum, shift, division, comparison or conversion to floats, or a `dp4a`, with
-an operand that may become such a value once copies and neutral operands are gone.
+Trigger: an unsigned minimum, maximum, shift, division, comparison, carry or conversion to floats, or a
+`dp4a`, with an operand that may become such a value once copies and neutral operands are gone.
 
 Why the rewrite is right: it adds zero to the operand. A sum is folded into nothing.
 """
@@ -12,7 +12,7 @@ from esimd_lower._genx.intrinsics import signed_variants
 from esimd_lower._ir import Instruction, Value
 from esimd_lower._ir.detours import Rewrite
 from esimd_lower.passes.workarounds.opaque import with_opaque_operand
-from esimd_lower.passes.workarounds.workaround import COPIES, Body, Cures, Devices, workaround
+from esimd_lower.passes.workarounds.workaround import COPIES, WITH_CARRY, Body, Cures, Devices, workaround
 
 _UNSIGNED = ("umin", "umax", "llvm.umin", "llvm.umax", "llvm.uadd.sat", "llvm.usub.sat", "udiv", "urem")
 _UNSIGNED_FIRST = ("uitofp", "uushl", "uushl.sat")
@@ -34,9 +34,9 @@ def signed_operand(body: Body, devices: Devices) -> Cures:
     extensions = (step.value for step in body.having("sext", "ashr") if _extends(step))
     negations = (step.value for step in body.having("sub", "mul") if _negates(body, step))
     extended, negated = (body.reached_from(sources, carries) for sources in (extensions, negations))
-    for step in body.having(*_OF_BYTES):
-        for position in (1, 2):
-            if step.operands[position] in extended:
+    for step in body.having(*_OF_BYTES, *WITH_CARRY):
+        for position, operand in enumerate(step.operands):
+            if position and (operand in extended or (operand in negated and step.operation in WITH_CARRY)):
                 yield step, Rewrite(with_opaque_operand, (position,))
     for step in body.having(*_UNSIGNED, *_UNSIGNED_FIRST, "icmp") if extended or negated else ():
         if step.opcode == "icmp" and not any(word.startswith("u") for word in step.flags):

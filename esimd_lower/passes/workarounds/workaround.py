@@ -21,6 +21,9 @@ COPIES = frozenset(
 )
 """Of integers. Unrolling and simplifying may leave nothing of them."""
 
+WITH_CARRY = ("__spirv_IAddCarry", "__spirv_ISubBorrow")
+"""They store a pair of the result and the carry through their first operand."""
+
 _MAX_DEPTH = 10
 
 
