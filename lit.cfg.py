@@ -1,4 +1,4 @@
-"""Run with `lit test/SYCLLowerIR test/CPU test/CodeGenSYCL`; pytest runs these tests too."""
+"""Run with `lit test/SYCLLowerIR test/Translation test/CodeGenSYCL`; pytest runs these tests too."""
 
 import os
 import shlex

@@ -1,7 +1,9 @@
-"""The first run of a kernel, with an empty cache."""
+"""The first run of a kernel, with the cache as the installer leaves it."""
 
 import os
 import re
+import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -9,7 +11,6 @@ from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from esimd_lower._cpu.seed import install_seed
 from esimd_lower._gpu import ocloc
 from esimd_lower._ir.names import readable
 from measuring import Row
@@ -29,7 +30,6 @@ _SAMPLE = (
     "Sort<uint32_t, 512>",
 )
 _ROUNDS = 5
-_install_seed = cache(install_seed)  # as the installer does, whose seed any edit outdates
 
 
 def library() -> Linked:
@@ -42,16 +42,24 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+@cache
+def _installed_cache() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    filling = "from esimd_lower._commands.tasks import fill_cache; fill_cache()"
+    run(sys.executable, "-c", filling, env=os.environ | {"XDG_CACHE_HOME": folder.name})
+    return folder
+
+
 def _first_run(*arguments: object) -> float:
     """The whole process."""
     with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(_installed_cache().name, folder, dirs_exist_ok=True)
         environment = os.environ | {"XDG_CACHE_HOME": folder}
         return seconds_of(lambda: run(command("esimd-run"), *arguments, env=environment))
 
 
 def _medians(*timings: Callable[[], float]) -> list[float]:
     """They take turns, so that a busy moment hits them alike."""
-    _install_seed()
     rounds = [[timing() for timing in timings] for _ in range(_ROUNDS)]
     return list(map(median, zip(*rounds, strict=True)))
 

@@ -29,5 +29,5 @@ def test_lit(path, tmp_path):
 
 def test_every_pass_has_a_lit_test():
     assert set(default_passes()) <= {path.stem for path in TESTS if path.parent.name == "SYCLLowerIR"}
-    commands = "".join(path.read_text() for path in TESTS if path.parent.name == "CPU")
+    commands = "".join(path.read_text() for path in TESTS if path.parent.name == "Translation")
     assert set(BY_NAME) == set(",".join(re.findall(r"--passes=(\S+)", commands)).split(","))

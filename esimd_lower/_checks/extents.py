@@ -7,14 +7,14 @@ A function describes its own variables.
 from collections import defaultdict
 from typing import NamedTuple
 
-from esimd_lower._checks.origins import Origin, Origins
+from esimd_lower._checks.provenance import BasePointer, Provenance
 from esimd_lower._checks.strides import Stride, Strides
 from esimd_lower._genx.intrinsics import SLM_SURFACE
 from esimd_lower._genx.operations import MemoryOp, Space
 from esimd_lower._ir import Emitter, Function, Instruction, Value, flow, types
 from esimd_lower._ir.values import NULL, i32, i64
 from esimd_lower._native import abi
-from esimd_lower._native.abi import FIRST_ARGUMENT_EXTENT, SLM_EXTENT, UNKNOWN_EXTENT, ExtentKind
+from esimd_lower._native.abi import FIRST_ARGUMENT_EXTENT, SLM_EXTENT, UNKNOWN_EXTENT, MemoryKind
 from esimd_lower._semantics import state
 
 
@@ -40,13 +40,13 @@ class Root(NamedTuple):
 class Extents:
     """Of one function."""
 
-    def __init__(self, function: Function, kernel: Function, origins: Origins) -> None:
-        self._function, self._origins, self._argument_count = function, origins, len(kernel.parameters)
+    def __init__(self, function: Function, kernel: Function, provenance: Provenance) -> None:
+        self._function, self._provenance, self._argument_count = function, provenance, len(kernel.parameters)
         arguments = function.parameters if function is kernel else []
         self._roots = {parameter.value: (position, 0) for position, parameter in enumerate(arguments)}
-        self._written: set[Origin] = set()
-        self._accesses: defaultdict[Origin, list[MemoryOp]] = defaultdict(list)
-        self._pointers: dict[Origin, Value] = {}
+        self._written: set[BasePointer] = set()
+        self._accesses: defaultdict[BasePointer, list[MemoryOp]] = defaultdict(list)
+        self._pointers: dict[BasePointer, Value] = {}
         entry = function.blocks[0]
         entry.instructions = sorted(entry.instructions, key=lambda item: not item.is_fixed_alloca)
         self._variables = _sizes_of_variables(function)
@@ -59,35 +59,38 @@ class Extents:
             self._accesses[None].append(op)
             return self._of_surface(emit, op.surface, op.writes)
         # A local accessor's own offset is in one of the terms.
-        place = op.base if op.base and None not in self._origins.of(op.base) else op.place
-        origins = self._origins.of(place)
-        if all(origin and _is_local(origin) and self._is_root(origin) for origin in origins):
+        place = op.base if op.base and None not in self._provenance.of(op.base) else op.place
+        provenance = self._provenance.of(place)
+        if all(
+            base_pointer and _is_local(base_pointer) and self._is_root(base_pointer)
+            for base_pointer in provenance
+        ):
             return Extent(self._traced(place), is_in_slm=True)
         if op.space is Space.SLM:
             return Extent(self._entry(self._prologue, SLM_EXTENT), may_change=True, is_in_slm=True)
-        self._written |= origins if op.writes else set()
-        for origin in origins:
-            self._accesses[origin].append(op)
-        if any(origin and _is_local(origin) for origin in origins):
+        self._written |= provenance if op.writes else set()
+        for base_pointer in provenance:
+            self._accesses[base_pointer].append(op)
+        if any(base_pointer and _is_local(base_pointer) for base_pointer in provenance):
             return Extent(self._pointer_for(None))
-        return Extent(self._traced(place), may_change=not all(map(self._is_root, origins)))
+        return Extent(self._traced(place), may_change=not all(map(self._is_root, provenance)))
 
     def variables_for(self, op: MemoryOp) -> Value:
         """The extents of private and global variables, if the access might be in one without our knowing."""
-        is_known = op.space is not Space.GLOBAL or all(map(self._is_root, self._origins.of(op.place)))
+        is_known = op.space is not Space.GLOBAL or all(map(self._is_root, self._provenance.of(op.place)))
         return self._pointer_for(None) if is_known and self._function.is_kernel else self._all_variables()
 
     def is_within_variable(self, op: MemoryOp) -> bool:
         """A constant offset inside a variable's size needs no check."""
         size = op.copied_bytes.integer if op.copied_bytes else op.lane_bytes
-        base, steps = flow.path_to(op.place, self._origins.definitions)
+        base, steps = flow.path_to(op.place, self._provenance.definitions)
         offset = flow.distance(steps, self._function.listing.types)
         is_constant = not op.is_message and size is not None and offset is not None
         return is_constant and 0 <= (offset or 0) <= self._variables.get(base, -1) - (size or 0)
 
     def roots(self) -> list[Root]:
         is_all_traced = self._accesses.keys() <= self._roots.keys() | self._variables.keys()
-        strides = Strides(self._roots, self._origins.definitions if is_all_traced else {})
+        strides = Strides(self._roots, self._provenance.definitions if is_all_traced else {})
         return [
             Root(*place, root in self._written, strides.of(root, self._accesses[root]))
             for root, place in self._roots.items()
@@ -111,31 +114,37 @@ class Extents:
         index = emit.select(emit.compare(surface, "==", SLM_SURFACE), i32(SLM_EXTENT), index)
         return Extent(self._entry(emit, index), may_change=True)
 
-    def _is_root(self, origin: Origin) -> bool:
-        if origin and origin not in self._roots and (member := self._origins.member_of_argument(origin)):
+    def _is_root(self, base_pointer: BasePointer) -> bool:
+        if (
+            base_pointer
+            and base_pointer not in self._roots
+            and (member := self._provenance.member_of_argument(base_pointer))
+        ):
             struct, offset = member
             if struct in self._roots:
-                self._roots[origin] = self._roots[struct][0], offset
-        return origin in self._roots and origin not in self._variables
+                self._roots[base_pointer] = self._roots[struct][0], offset
+        return base_pointer in self._roots and base_pointer not in self._variables
 
     def _traced(self, address: Value) -> Value:
-        origin, *others = self._origins.of(address)
-        source = self._origins.source(address)
-        step = source and self._origins.definitions.get(source.text)
-        is_everywhere = not origin or origin in self._variables or self._is_root(origin)
+        base_pointer, *others = self._provenance.of(address)
+        source = self._provenance.source(address)
+        step = source and self._provenance.definitions.get(source.text)
+        is_everywhere = not base_pointer or base_pointer in self._variables or self._is_root(base_pointer)
         if not others and (is_everywhere or not step or step.opcode != "phi"):
-            return self._pointer_for(origin)
+            return self._pointer_for(base_pointer)
         if source not in self._pointers:
             self._follow_choice(source)
         return self._pointers[source]
 
-    def _follow_choice(self, choice: Origin) -> None:
+    def _follow_choice(self, choice: BasePointer) -> None:
         """Where the kernel chooses between addresses, choose between their extents in the same way."""
-        step = self._origins.definitions.get(choice.text) if choice else None
+        step = self._provenance.definitions.get(choice.text) if choice else None
         if not step or not (
             step.opcode == "phi" or (step.opcode == "select" and step.operands[0].type == types.I1)
         ):
-            self._pointers[choice] = self._pointer_for(None)  # the lanes of one vector have different origins
+            self._pointers[choice] = self._pointer_for(
+                None
+            )  # the lanes of one vector have different provenance
             return
         emit = Emitter(before=step)
         result = self._pointers[choice] = emit.reserve(types.POINTER)
@@ -144,22 +153,26 @@ class Extents:
         else:
             emit.fulfil(result, emit.select(step.operands[0], *map(self._traced, step.operands[1:])))
 
-    def _pointer_for(self, origin: Origin) -> Value:
-        if origin in self._pointers:
-            return self._pointers[origin]
-        source = self._origins.definitions.get(origin.text) if origin else None
-        if origin and origin in self._variables:
-            pointer = self._describe(origin)
-        elif origin and self._is_root(origin):
-            pointer = self._entry(self._prologue, FIRST_ARGUMENT_EXTENT + list(self._roots).index(origin))
+    def _pointer_for(self, base_pointer: BasePointer) -> Value:
+        if base_pointer in self._pointers:
+            return self._pointers[base_pointer]
+        source = self._provenance.definitions.get(base_pointer.text) if base_pointer else None
+        if base_pointer and base_pointer in self._variables:
+            pointer = self._describe(base_pointer)
+        elif base_pointer and self._is_root(base_pointer):
+            pointer = self._entry(
+                self._prologue, FIRST_ARGUMENT_EXTENT + list(self._roots).index(base_pointer)
+            )
         elif source and source.opcode == "alloca":
             pointer = _describe_run_time_array(source)
-        elif origin and source:
+        elif base_pointer and source:
             # The kernel reads this pointer from memory: ask once, where it is read.
-            pointer = state.call_host(Emitter(after=source), abi.FIND_EXTENT, origin, self._all_variables())
+            pointer = state.call_layer(
+                Emitter(after=source), abi.FIND_EXTENT, base_pointer, self._all_variables()
+            )
         else:
             pointer = self._entry(self._prologue, UNKNOWN_EXTENT)
-        return self._pointers.setdefault(origin, pointer)
+        return self._pointers.setdefault(base_pointer, pointer)
 
     def _describe(self, variable: Value | None) -> Value:
         """None stands for the end of the table."""
@@ -169,7 +182,7 @@ class Extents:
         )
         emit.clear_bytes(record, i32(bytes_each))
         if variable:
-            kind = ExtentKind.PRIVATE if variable.type == types.POINTER else ExtentKind.VARIABLE
+            kind = MemoryKind.PRIVATE if variable.type == types.POINTER else MemoryKind.VARIABLE
             size = self._variables[variable]
             state.write(emit, abi.EXTENT, record, start=variable, limit=size, size=size, kind=int(kind))
         return record
@@ -195,7 +208,7 @@ def _describe_run_time_array(alloca: Instruction) -> Value:
     record, size = emit.scratch(abi.EXTENT.type.size), size_of_alloca(emit, alloca)
     emit.clear_bytes(record, i32(abi.EXTENT.type.size))
     state.write(
-        emit, abi.EXTENT, record, start=alloca.value, limit=size, size=size, kind=int(ExtentKind.PRIVATE)
+        emit, abi.EXTENT, record, start=alloca.value, limit=size, size=size, kind=int(MemoryKind.PRIVATE)
     )
     return record
 

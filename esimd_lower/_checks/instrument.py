@@ -8,7 +8,7 @@ from esimd_lower._checks.subject import Step, Subject
 from esimd_lower._genx.operations import Barrier, Fence, MemoryOp, Region
 from esimd_lower._ir import Instruction, Value
 from esimd_lower._native.abi import Trait
-from esimd_lower._native.declarations import HostFunction
+from esimd_lower._native.declarations import LayerFunction
 from esimd_lower._semantics.access import Access
 
 Admitted = Mapping[Instruction, Sequence[Value | None]]
@@ -35,7 +35,7 @@ class Question(NamedTuple):
     """`doubt(emit, lanes, *arguments)` is the kernel's quick test. Only if it fails is `judge` called."""
 
     doubt: Callable[..., Doubt]
-    judge: HostFunction
+    judge: LayerFunction
     arguments: tuple[object, ...] = ()
     counts_as_atomic: bool = False
 

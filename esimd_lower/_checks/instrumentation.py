@@ -16,7 +16,7 @@ from esimd_lower._ir import Emitter, Function, Instruction, Value, types
 from esimd_lower._ir.values import NULL, constant, i32
 from esimd_lower._native import abi
 from esimd_lower._native.abi import AccessKind, Trait
-from esimd_lower._native.declarations import HostFunction
+from esimd_lower._native.declarations import LayerFunction
 from esimd_lower._semantics import state
 from esimd_lower._semantics.access import Access, locate
 
@@ -115,7 +115,7 @@ def _guard(
 
 
 def _stored(emit: Emitter, op: MemoryOp, access: Access) -> _Stored:
-    width = op.block.width.integer if op.block else None
+    width = op.block.width.integer if op.block and not op.block.is_media else None
     if not op.data or op.data[0].bits < 8 or (op.block and not width):
         return _Stored()
     registers, slot = emit.spill(op.data[0]), op.slot_bytes
@@ -135,7 +135,7 @@ def _ask(
     size: Value,
     addresses: Value,
     enabled: Value,
-    doubts: Sequence[tuple[HostFunction, Doubt]],
+    doubts: Sequence[tuple[LayerFunction, Doubt]],
 ) -> Value:
     message, answers = emit.scratch(abi.MESSAGE.type.size), emit.spill(enabled)
     state.write(
@@ -146,5 +146,5 @@ def _ask(
     )
     for judge, doubt in doubts:
         with emit.only_if(doubt.arises):
-            state.call_host(emit, judge, message, emit.spill(doubt.facts) if doubt.facts else NULL)
+            state.call_layer(emit, judge, message, emit.spill(doubt.facts) if doubt.facts else NULL)
     return emit.read(answers, enabled.type)

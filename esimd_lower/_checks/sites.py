@@ -11,6 +11,10 @@ from esimd_lower._ir.values import i32
 class Sites(list[str]):
     """A JSON object for each, which becomes `Finding.site`."""
 
+    def __init__(self) -> None:
+        self.origins: dict[int, int] = {}
+        """The site for each code in the shadow of an undefined value."""
+
     def add(self, instruction: Instruction, **facts: object) -> Value:
         chain = frames(instruction.function.listing.metadata, instruction.debug)
         frame = user_frame(chain)

@@ -4,10 +4,11 @@ import functools
 from collections.abc import Sequence
 
 from esimd_lower._checks.extents import Extents
-from esimd_lower._checks.origins import Origins
+from esimd_lower._checks.provenance import Provenance
 from esimd_lower._checks.sites import Sites
 from esimd_lower._genx.decode import decode
 from esimd_lower._genx.devices import Device
+from esimd_lower._genx.liveness import live_lanes
 from esimd_lower._genx.operations import MemoryOp, Operation
 from esimd_lower._genx.polling import polling_reads
 from esimd_lower._ir import Emitter, Function, Instruction, Value, flow
@@ -21,10 +22,11 @@ class Subject:
         self.kernel, self.device = kernel, device
         self.blocks = [block.instructions for block in flow.blocks_in_order(function)]
         """As they were before any check, each value before its uses but for those in phis."""
+        self.live_lanes = live_lanes([item for block in self.blocks for item in block])
         self.polling = polling_reads(function)
-        self.function, self.sites, self.origins = function, sites, Origins(function)
+        self.function, self.sites, self.provenance = function, sites, Provenance(function)
         self.steps = [Step(self, item, found) for item in function.instructions() if (found := decode(item))]
-        self.extents = Extents(function, kernel, self.origins)
+        self.extents = Extents(function, kernel, self.provenance)
 
     def frames(self, instruction: Instruction) -> list[Frame]:
         return frames(self.function.listing.metadata, instruction.debug)
@@ -41,7 +43,7 @@ class Subject:
                 return self.sites.add(item, **facts)
             if len(candidates) < _MOST_BORROWED:
                 candidates += filter(
-                    None, (self.origins.definitions.get(v.text) for v in item.operands[::-1])
+                    None, (self.provenance.definitions.get(v.text) for v in item.operands[::-1])
                 )
         return self.sites.add(instruction, **facts)
 
@@ -57,7 +59,7 @@ class Step:
     def reads_flag(self) -> bool:
         """An atomic whose result is dropped, as in a histogram, cannot be waiting for anything."""
         is_atomic = any(isinstance(item, MemoryOp) and item.atomic for item in self.operations)
-        return is_atomic and self.instruction.result in self.subject.origins.users
+        return is_atomic and self.instruction.result in self.subject.provenance.users
 
     @functools.cached_property
     def site(self) -> Value:

@@ -103,7 +103,7 @@ def _others(options: argparse.Namespace, device: str) -> list[Kernel]:
 
 
 def _inspect(options: argparse.Namespace) -> None:
-    from esimd_lower._checks.traffic import read_profile
+    from esimd_lower._findings.traffic import read_profile
 
     traffic = read_profile(options.profile) if options.profile else {}
     kernels = _kernels(options.file, [options.device] if options.device else _USUAL_DEVICES, options)

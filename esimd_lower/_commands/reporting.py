@@ -5,15 +5,16 @@ import signal
 import sys
 from pathlib import Path
 
-from esimd_lower._checks import report, suppressions, traffic
-from esimd_lower._checks.findings import Finding
-from esimd_lower._checks.outcome import Outcome, read_outcome
+from esimd_lower._findings import report, suppressions, traffic
+from esimd_lower._findings.finding import Finding
+from esimd_lower._findings.outcome import Outcome, read_outcome
+from esimd_lower._findings.records import files_in
 from esimd_lower._tools.files import write_atomically
 
 
 class Reporter:
-    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
-        self._folder, self._options = folder, options
+    def __init__(self, folder: Path, program: str, options: argparse.Namespace) -> None:
+        self._folder, self._program, self._options = folder, program, options
         self._suppressions = [
             item for path in options.suppress for item in suppressions.read_suppressions(path)
         ]
@@ -25,7 +26,7 @@ class Reporter:
         """Print what was new at the last look. Waiting for one look lets a short launch finish its count."""
         if self._is_due:
             self._show(read_outcome(self._folder, self._suppressions))
-        sizes = sorted(path.stat().st_size for path in self._folder.glob("??????"))
+        sizes = sorted(path.stat().st_size for path in files_in(self._folder))
         self._sizes, self._is_due = sizes, sizes != self._sizes
 
     def _show(self, outcome: Outcome) -> None:
@@ -46,7 +47,8 @@ class Reporter:
             print(*traffic.as_text(outcome.traffic), sep="\n", file=sys.stderr)
         elif options.profile:
             write_atomically(options.profile, traffic.as_json(outcome.traffic))
-        crashes = self._crashes()
+        advice = "build with -g and run with 'esimd-run --check' to find the line"
+        crashes = outcome.crashes(None if options.check else advice)
         for line in (*report.summary(outcome, options.check, options.mode), *crashes):
             print(f"esimd-run: {line}", file=sys.stderr)
         self._write_files(outcome)
@@ -54,17 +56,13 @@ class Reporter:
         # A refusal reaches the program as an exception. One that it does not catch ends in `abort`.
         return 1 if failing or crashes or (outcome.was_refused and status == -signal.SIGABRT) else status
 
-    def _crashes(self) -> list[str]:
-        if not any(self._folder.glob("crash-*")):
-            return []
-        from esimd_lower._cpu.crashes import read_crashes  # which loads LLVM
-
-        return list(map(str, read_crashes(self._folder, was_checked=bool(self._options.check))))
-
     def _write_files(self, outcome: Outcome) -> None:
         options = self._options
-        for path, render in ((options.check_json, report.as_json), (options.check_sarif, report.as_sarif)):
-            if path is not None:
-                write_atomically(path, render(outcome, options.check))
+        if options.check_json is not None:
+            write_atomically(options.check_json, report.as_json(outcome, options.check))
+        if options.check_sarif is not None:
+            from esimd_lower._findings.sarif import as_sarif
+
+            write_atomically(options.check_sarif, as_sarif(outcome, self._program))
         if (path := options.write_suppressions) is not None:
             suppressions.add_to_file(path, outcome.findings)

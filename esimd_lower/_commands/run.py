@@ -12,11 +12,9 @@ from pathlib import Path
 
 from esimd_lower._commands.devices import device_argument, device_table
 from esimd_lower._commands.entry import run_command
-from esimd_lower._cpu import activation
+from esimd_lower._cpu import activation, server
 from esimd_lower._cpu.activation import environment
-from esimd_lower._cpu.options import SPEED_UPS, Options
-from esimd_lower._cpu.seed import seed_empty_cache
-from esimd_lower._cpu.standby import standing_by
+from esimd_lower._cpu.options import RACE_SHORTCUTS, SPEED_UPS, Options
 from esimd_lower._errors import LoweringError
 from esimd_lower._genx.devices import DEFAULT_DEVICE
 from esimd_lower._native.abi import Check, Mode
@@ -44,7 +42,7 @@ def _passes(text: str) -> tuple[str, ...]:
 
 
 def _speed_ups(text: str) -> tuple[str, ...]:
-    return _names(text, SPEED_UPS)
+    return _names(text, (*SPEED_UPS, *RACE_SHORTCUTS))
 
 
 def _checks(text: str) -> Check:
@@ -129,7 +127,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--print-after", type=_passes, default=(), metavar="A,B", help="print the IR after these passes")
     add("--print-after-all", action="store_true", help="print the IR after each pass")
     add("--time-passes", action="store_true", help="print the time that each pass took")
-    add("--skip-passes", type=_speed_ups, default=(), metavar="A,B", help=f"any of {', '.join(SPEED_UPS)}")
+    add(
+        "--skip-passes",
+        type=_speed_ups,
+        default=(),
+        metavar="A,B",
+        help=f"any of {', '.join((*SPEED_UPS, *RACE_SHORTCUTS))}",
+    )
     add("--passes", type=_passes, metavar="A,B", help="run only these on a file of GenX IR, and print it")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="PROGRAM [ARGS...]", help="what to run")
     return parser
@@ -137,19 +141,17 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(command: list[str], options: argparse.Namespace) -> int:
     """The exit status, or the negative number of the signal to end with."""
-    seed_empty_cache()
     translating = _translation_options(options)
     with (
         tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder,
-        standing_by(command[0], translating, folder) as standby,
+        server.forked(folder),
     ):
-        from esimd_lower._commands.reporting import Reporter  # while the translator loads LLVM
+        from esimd_lower._commands.reporting import Reporter  # which the server need not have
 
         findings = Path(folder, "findings")
         findings.mkdir()
-        reporter, layer = Reporter(findings, options), write_layer(folder)
-        variables = environment(command, layer, findings, translating, options.shuffle)
-        variables["ESIMD_RUN_STANDBY"] = standby
+        reporter, layer = Reporter(findings, command[0], options), write_layer(folder)
+        variables = environment(command, layer, folder, findings, translating, options.shuffle)
         if options.shuffle is not None:
             print(
                 f"esimd-run: to repeat this order, give --shuffle={options.shuffle}",
@@ -159,7 +161,7 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
         status, _ = supervision.supervise(command, variables, reporter.look)
         if status == -signal.SIGABRT and _explain_abort(command[0], options.device or DEFAULT_DEVICE):
             status = 1
-        if findings.stat().st_mode & stat.S_ISVTX:  # `die` in faults.c has ended one of the processes
+        if findings.stat().st_mode & stat.S_ISVTX:  # `die` in failures.c has ended one of the processes
             status = 1
         gc.freeze()  # or Python's exit would take a hundredth of a second to collect its modules
         return reporter.conclude(status)

@@ -19,15 +19,23 @@ def list_devices() -> None:
 
 
 def install_toolchain() -> None:
-    from esimd_lower._cpu.seed import install_seed
-    from esimd_lower._tools import install, toolchain
+    from esimd_lower._tools import install
 
     install.install_toolchain()
-    if toolchain.icpx().is_relative_to(toolchain.install_folder()):
-        with contextlib.suppress(
-            OSError, LoweringError
-        ):  # esimd-run then fills its cache itself, or says why it cannot
-            install_seed()
+    with contextlib.suppress(OSError, LoweringError):  # esimd-run then does it itself, or says why it cannot
+        fill_cache()
+
+
+def fill_cache() -> None:
+    """With what every run needs, whatever its kernels."""
+    import tempfile
+
+    from esimd_lower._cpu.answers import Answers
+    from esimd_lower._native.library import write_layer
+
+    with tempfile.TemporaryDirectory(prefix="esimd-layer-") as folder:
+        write_layer(folder)
+        Answers(folder).stubs()
 
 
 def show_toolchain() -> None:

@@ -19,8 +19,8 @@ _OPENCL_CPP = (4, 100000)
 _HOST_ACCESS = (6147, 6188)  # the decoration's number in two extensions of SPIR-V
 
 
-class KernelOutline(NamedTuple):
-    """What the layer must know before the kernel is translated. `layer/images.c` reads it."""
+class KernelInfo(NamedTuple):
+    """What the layer must know before the kernel is translated."""
 
     symbol: str
     name: str
@@ -31,6 +31,14 @@ class KernelOutline(NamedTuple):
     """Of its work-groups; zeros if any will do."""
     sub_group_size: int
     slm_bytes: int
+
+
+class Remainder(NamedTuple):
+    """What the OpenCL runtime holds: the ordinary kernels and the shared variables."""
+
+    spirv: bytes
+    """Empty if there are none."""
+    variables: list[str]
 
 
 def argument_kind(parameter: Parameter) -> ArgumentKind:
@@ -61,7 +69,7 @@ def own_kernels(listing: Listing) -> list[Function]:
     ]
 
 
-def outline(kernel: Function) -> KernelOutline:
+def outline(kernel: Function) -> KernelInfo:
     listing, parameters = kernel.listing, []
     surfaces = set(pointers_used_as_surfaces(kernel).values())
     for position, item in enumerate(kernel.parameters):
@@ -71,7 +79,7 @@ def outline(kernel: Function) -> KernelOutline:
     required = [size or 1 for size in listing.metadata.integers(kernel.attachment("reqd_work_group_size"))]
     sizes = (*required, 1, 1)[:3] if required else (0, 0, 0)
     slm_bytes = int(kernel.attribute("VCSLMSize") or 0)
-    return KernelOutline(
+    return KernelInfo(
         kernel.name, readable(kernel.name), parameters, sizes, sub_group_size(kernel), slm_bytes
     )
 
@@ -91,8 +99,7 @@ def shared_variables(listing: Listing) -> list[str]:
     return [item.name for item in candidates if not changing.isdisjoint(listing.reachable([item.name]))]
 
 
-def remainder(module: Module) -> bytes:
-    """SPIR-V with the ordinary kernels and the shared variables; empty if there are none."""
+def remainder(module: Module) -> Remainder:
     listing, own = module.listing, {kernel.name for kernel in own_kernels(module.listing)}
     used = set(listing.reachable((kernel.name for kernel in listing.kernels()), stop=ASSERTION_FAILURES))
     variables = [name for name in shared_variables(listing) if name in used or _host_access(listing, name)]
@@ -100,15 +107,15 @@ def remainder(module: Module) -> bytes:
     return _part_for_runtime(module, kept, variables)
 
 
-def variables_of(module: Module) -> bytes:
-    """The same for a module that has nothing but variables."""
+def variables_of(module: Module) -> Remainder:
+    """For a module that has nothing but variables."""
     variables = shared_variables(module.listing)
     return _part_for_runtime(module, set(module.listing.reachable(variables)), variables)
 
 
-def _part_for_runtime(module: Module, kept: set[str], variables: list[str]) -> bytes:
+def _part_for_runtime(module: Module, kept: set[str], variables: list[str]) -> Remainder:
     if not kept:
-        return b""
+        return Remainder(b"", [])
     listing = module.copy().listing
     parts.keep_only(listing, kept)
     for name in variables:
@@ -123,7 +130,7 @@ def _part_for_runtime(module: Module, kept: set[str], variables: list[str]) -> b
         "!spirv.ExecutionMode", [m for m in modes if kept.issuperset(symbols_in(metadata.nodes[m]))]
     )
     name_language(listing)
-    return spirv.translate(spirv.assemble(llvm21_text(parts.to_module(listing))))
+    return Remainder(spirv.translate(spirv.assemble(llvm21_text(parts.to_module(listing)))), variables)
 
 
 def name_language(listing: Listing) -> None:

@@ -72,7 +72,7 @@ class _Id(gdb.Function):  # type: ignore[misc]
 def _on_stop(_: object) -> None:
     frame = gdb.newest_frame()
     if frame.name() == "esimd_finding":
-        print(f"{frame.read_var('kind').string()}: {frame.read_var('message').string()}")
+        print(frame.read_var("words").string() or "The host touches memory that it must not.")
         while frame and not _is_users(frame):
             frame = frame.older()
         if frame:

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import pyopencl
 
-from esimd_lower._checks.inbox import Inbox
-from esimd_lower._checks.outcome import Outcome
-from esimd_lower._checks.suppressions import Suppression
+from esimd_lower._cpu import server
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.device import cpu_device
 from esimd_lower._cpu.options import Options
+from esimd_lower._findings.inbox import Inbox
+from esimd_lower._findings.outcome import Outcome
+from esimd_lower._findings.suppressions import Suppression
 from esimd_lower._native.abi import Check, Mode
 from esimd_lower._native.library import write_layer
 from esimd_lower._tools import toolchain
@@ -34,7 +35,13 @@ def _folder() -> tempfile.TemporaryDirectory[str]:
 
 @functools.cache
 def _own_layer() -> Path:
+    server.spawn(_folder().name)
     return write_layer(_folder().name)
+
+
+def server_folder() -> str:
+    """The server runs once there is a layer of our own."""
+    return _folder().name
 
 
 def own_layer() -> ctypes.CDLL:
@@ -46,6 +53,7 @@ class OuterRun(NamedTuple):
     """An `esimd-run` or a pytest that has started this process."""
 
     layer: Path
+    server: str
     options: Options
     findings: Path
     seed: int | None
@@ -57,7 +65,11 @@ def outer_run() -> OuterRun | None:
         return None
     options, seed = Options.decode(os.environb[b"ESIMD_RUN_OPTIONS"]), os.environ.get("ESIMD_RUN_SEED")
     return OuterRun(
-        Path(layers[0]), options, Path(os.environ["ESIMD_RUN_FINDINGS"]), int(seed) if seed else None
+        Path(layers[0]),
+        os.environ["ESIMD_RUN_SERVER"],
+        options,
+        Path(os.environ["ESIMD_RUN_FINDINGS"]),
+        int(seed) if seed else None,
     )
 
 
@@ -90,6 +102,7 @@ class Layer:
     def __init__(self) -> None:
         outer = outer_run()
         self._path, self._seed = (outer.layer, outer.seed) if outer else (_own_layer(), None)
+        self._server = outer.server if outer else server_folder()
         self.options, self._reports_elsewhere = outer.options if outer else Options(), bool(outer)
         self._inbox, self._lock = Inbox(Path(_folder().name, "findings")), threading.Lock()
         self._listener: _PendingCall | None = None
@@ -119,7 +132,9 @@ class Layer:
         """SYCL must start inside this. So may other programs, whose findings are then ours too."""
         if self._reports_elsewhere:
             return contextlib.nullcontext()
-        return _with_variables(environment([], self._path, self._inbox.folder, self.options, self._seed))
+        return _with_variables(
+            environment([], self._path, self._server, self._inbox.folder, self.options, self._seed)
+        )
 
     def serve_tensors(self, on_finding: Callable[[], None]) -> None:
         """Kernels may then use the host's memory, and each command ends before its submission returns.

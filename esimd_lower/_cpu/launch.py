@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import sys
 import tempfile
 import weakref
 from collections.abc import Sequence
@@ -12,28 +11,21 @@ from typing import Any
 import numpy
 import pyopencl
 
-from esimd_lower._checks.findings import KernelError
-from esimd_lower._checks.outcome import Outcome, files_in, read_outcome
-from esimd_lower._checks.suppressions import Suppression
-from esimd_lower._cpu.activation import cache_prefix
 from esimd_lower._cpu.device import cpu_device
-from esimd_lower._cpu.in_process import own_layer
+from esimd_lower._cpu.in_process import own_layer, server_folder
 from esimd_lower._cpu.options import Options
 from esimd_lower._errors import LoweringError
+from esimd_lower._findings.finding import KernelError
+from esimd_lower._findings.outcome import Outcome, read_outcome
+from esimd_lower._findings.records import files_in
+from esimd_lower._findings.suppressions import Suppression
 from esimd_lower._ir.names import readable
 from esimd_lower._native import abi
 from esimd_lower._tools.files import decode_output, encode_text, write_atomically
 
-__all__ = ["CpuProgram", "cpu_device", "for_cpu_runtime"]
+__all__ = ["CpuProgram", "cpu_device"]
 
 Argument = pyopencl.MemoryObjectHolder | pyopencl.LocalMemory | numpy.generic | numpy.ndarray | bytes | None
-
-
-def for_cpu_runtime(spirv: bytes) -> bytes:
-    """An image of ordinary kernels, as the layer hands it to the runtime."""
-    copy = ctypes.create_string_buffer(spirv, len(spirv))
-    own_layer().esimd_name_language(copy, ctypes.c_size_t(len(spirv)))
-    return copy.raw
 
 
 class CpuProgram:
@@ -53,15 +45,15 @@ class CpuProgram:
         options = Options(abi.Check.named(check), device, tuple(skipped), mode=mode).completed()
         self._context = context  # the runtime disowns a context that only a program still holds
         self._layer = own_layer()
-        texts = sys.executable, options.encode(), cache_prefix(options), tempfile.gettempdir()
         target, self._built = (
-            abi.TARGET.ctype(*map(os.fsencode, texts), options.check, mode),
+            abi.TARGET.ctype(options.encode().encode(), options.check, mode),
             abi.EMBEDDED_PROGRAM.ctype(),
         )
         built = ctypes.byref(self._built)
         self._layer.esimd_build(
             built,
             ctypes.c_void_p(context.int_ptr),
+            os.fsencode(server_folder()),
             target,
             os.fsencode(flags),
             abi.BYTES.ctype(image, len(image)),
@@ -110,8 +102,8 @@ class CpuProgram:
                 len(global_size),
             )
             status = self._layer.esimd_launch(ctypes.byref(self._built), ctypes.byref(request))
-            if request.fault:
-                raise LoweringError(decode_output(request.fault), kernel=readable(kernel))
+            if request.failure:
+                raise LoweringError(decode_output(request.failure), kernel=readable(kernel))
             outcome = read_outcome(folder, suppressions)
             if outer_findings:
                 for path in files_in(folder):

@@ -65,17 +65,16 @@ def _built(build: Build, device: Device, named: str | None) -> bytes:
         ) from None
 
 
-def outline(build: Build, options: Options) -> tuple[list[image.KernelOutline], bytes]:
-    """Its kernels, and SPIR-V with its variables, which the OpenCL runtime holds."""
+def outline(build: Build, options: Options) -> tuple[list[image.KernelInfo], image.Remainder, Device]:
     binary, device = _binary(build, options.device)
     platform_of(device)
     module = empty_module()
     define_variables(module.listing, binary)
-    return list(map(_outline, binary.kernels.values())), image.variables_of(module)
+    return list(map(_outline, binary.kernels.values())), image.variables_of(module), device
 
 
-def _outline(kernel: Kernel) -> image.KernelOutline:
-    return image.KernelOutline(
+def _outline(kernel: Kernel) -> image.KernelInfo:
+    return image.KernelInfo(
         kernel.name,
         readable(kernel.name),
         interface.parameters_of(kernel),

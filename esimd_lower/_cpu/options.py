@@ -8,6 +8,8 @@ from esimd_lower._native.abi import Check, Mode
 
 SPEED_UPS = ("keep-vectors-in-memory", "suspend-at-barriers", "interleave-work-items", "pad-odd-vectors")
 """The passes that can be skipped."""
+RACE_SHORTCUTS = ("read-only-memory", "divided-memory", "settled-reads", "plain-blocks")
+"""And those of the race detector."""
 
 
 class Options(NamedTuple):

@@ -1,5 +1,6 @@
 """From one kernel in GenX IR to a shared library for this CPU."""
 
+import array
 import os
 import tempfile
 from collections.abc import Callable
@@ -26,8 +27,9 @@ from esimd_lower._cpu.passes.raw_sends import decode_raw_sends
 from esimd_lower._cpu.passes.refusals import check_device, refuse_unknown_calls
 from esimd_lower._cpu.passes.suspend_at_barriers import split_at_barriers, suspend_at_barriers
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir import host
+from esimd_lower._ir import x86
 from esimd_lower._ir.passes import Runner, name_of
+from esimd_lower._native import abi
 from esimd_lower._native.abi import Mode, Way
 from esimd_lower._semantics.math_library import VECTOR_PREFIX
 from esimd_lower._tools import process, toolchain
@@ -35,14 +37,14 @@ from esimd_lower._tools import process, toolchain
 
 def retarget(translation: Translation) -> None:
     """Make it IR for this CPU. Debug information stays only with --debug."""
-    host.retarget(translation.module)
+    x86.retarget(translation.module)
     if not translation.options.debug:
         translation.module.run("strip_symbols")
 
 
 def optimize(translation: Translation) -> None:
     """Run LLVM's -O2, without its vectorizers. With --debug, only inline our own helpers."""
-    translation.module.inline() if translation.options.debug else host.optimize(translation.module)
+    translation.module.inline() if translation.options.debug else x86.optimize(translation.module)
 
 
 PIPELINE: list[Callable[[Translation], None]] = [
@@ -69,7 +71,7 @@ PIPELINE: list[Callable[[Translation], None]] = [
     semantics.keep_vectors_in_memory,
     semantics.lower_regions,
     semantics.lower_arithmetic,
-    sub_groups.lower_meetings,
+    sub_groups.lower_group_operations,
     waiting.report_assertions,
     variables.place_variables,
     slm.rebase_slm,
@@ -114,14 +116,14 @@ def _passes_for(translation: Translation) -> list[Callable[[Translation], None]]
 
 
 def translate(translation: Translation) -> bytes:
-    """The answer for `layer/code.c`."""
+    """The answer for `load_code` in scheduler/code.c, after the library itself."""
     module, options = translation.module, translation.options
     runner, library = Runner(options.printed), bytearray()
 
     def generate_code(_: Translation) -> None:
         library.extend(
             _link(
-                host.object_code(module, 0 if options.debug else 2), bool(module.declarations(VECTOR_PREFIX))
+                x86.object_code(module, 0 if options.debug else 2), bool(module.declarations(VECTOR_PREFIX))
             )
         )
 
@@ -129,15 +131,21 @@ def translate(translation: Translation) -> bytes:
     runner.run(module, [*steps, generate_code], translation)
     if options.is_timed:
         runner.print_times()
-    facts = (
-        translation.traits,
-        translation.obstacle,
-        translation.slm_bytes,
-        translation.sites,
-        translation.roots,
-        translation.variables,
+    roots = b"".join(
+        abi.ROOT.pack(
+            argument=root.argument,
+            offset=root.offset,
+            is_written=root.is_written,
+            stride=root.stride.bytes,
+            needs_groups_of_one=root.stride.needs_groups_of_one,
+        )
+        for root in translation.roots
     )
-    return wire.encode((*facts, bytes(library)))
+    origins = array.array(
+        "I", (translation.sites.origins.get(code, abi.NO_SITE) for code in range(abi.COMPUTED))
+    )
+    facts = translation.traits, translation.slm_bytes, translation.obstacle, translation.sites
+    return wire.encode((bytes(library), *facts, origins.tobytes(), roots, translation.variables))
 
 
 def _link(code: bytes, needs_vector_math: bool) -> bytes:

@@ -1,8 +1,12 @@
 """From the images of a request to one module of adapted GenX IR."""
 
+import os
 from typing import NamedTuple
 
-from esimd_lower._gpu.spirv_input import SPIRV_MAGIC, read_spirv
+from esimd_lower._cpu import wire
+from esimd_lower._gpu import registers
+from esimd_lower._gpu.spirv_input import read_spirv
+from esimd_lower._gpu.spirv_words import SPIRV_MAGIC, specialized
 from esimd_lower._ir import Module
 from esimd_lower._tools.files import decode_text
 from esimd_lower.passes.adapt_for_spirv import adapt_for_spirv
@@ -18,6 +22,29 @@ class Build(NamedTuple):
     images: tuple[bytes, ...]
     flags: str
     """For the GPU's compiler."""
+
+    @classmethod
+    def decode(cls, inputs: bytes) -> "Build":
+        """From `add_input` in images.c. The options of a link come with no image."""
+        strings = list(wire.strings_in(inputs))
+        images = tuple(
+            specialized(code, dict(wire.numbered_strings_in(constants)))
+            if constants and code.startswith(SPIRV_MAGIC)
+            else code
+            for constants, code in zip(strings[1::3], strings[2::3], strict=True)
+            if code or len(strings) == 3
+        )
+        return cls(images, os.fsdecode(b" ".join(filter(None, strings[::3]))))
+
+    def has_large_registers(self, symbol: str) -> bool:
+        if not self.has_binary:
+            return registers.are_large(self.flags)
+        from esimd_lower._xe.zebin import binaries_in
+
+        built = (binaries_in(item)[0].kernels for item in self.images if item.startswith(_BINARY_MAGICS))
+        return any(
+            item[symbol].setting("grf_count") >= registers.LARGE_COUNT for item in built if symbol in item
+        )
 
     @property
     def has_binary(self) -> bool:

@@ -39,3 +39,16 @@ def stub_bitcode() -> bytes:
     metadata.set_list("!opencl.spir.version", [metadata.add(1, 2)])
     metadata.set_list("!opencl.ocl.version", [metadata.add(2, 0)])
     return spirv.assemble(llvm21_text(module))
+
+
+def stub_machine_code(bitcode: bytes) -> bytes:
+    """Which the runtime loads much faster than it builds the bitcode."""
+    import warnings
+
+    import pyopencl
+
+    from esimd_lower._cpu.device import cpu_device
+
+    warnings.simplefilter("ignore", pyopencl.CompilerWarning)  # it logs every successful build
+    program = pyopencl.Program(pyopencl.Context([cpu_device()]), [cpu_device()], [bitcode])
+    return bytes(program.build().binaries[0])

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from esimd_lower._gpu import registers
 from esimd_lower._tools.files import encode_text
 
 LIST_VARIABLE = "ESIMD_CXX_LARGE_KERNELS"
@@ -28,4 +29,4 @@ def options_for(image: str | None) -> list[str]:
     spirv = Path(image).read_bytes()
     if not any(name + b"\0" in spirv for name in listed.read_bytes().split(b"\0")[:-1]):
         return []
-    return ["-options", "-doubleGRF"]  # which adds to any earlier `-options`
+    return ["-options", registers.LARGE]  # which adds to any earlier `-options`

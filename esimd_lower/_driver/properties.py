@@ -5,6 +5,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
+from esimd_lower._gpu import registers
 from esimd_lower._tools.files import decode_output, read_bytes
 
 DEAD_ARGUMENTS = "SYCL/kernel param opt"
@@ -57,7 +58,9 @@ class Properties:
     def has_large_registers(self) -> bool:
         """As `grf_size<256>` asks."""
         stated = self.sections.get(MISCELLANEOUS, {})
-        return stated.get("sycl-grf-size") == "1|256" or stated.get("sycl-register-alloc-mode") == "1|2"
+        return (
+            registers.count_for(lambda name: stated.get(name, "").removeprefix("1|")) == registers.LARGE_COUNT
+        )
 
     def keep_only(self, section: str, names: Container[str]) -> None:
         """A section that this leaves empty goes too."""

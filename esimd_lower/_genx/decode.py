@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._genx.decoders import legacy, lsc, plain, regions, synchronization
+from esimd_lower._genx.decoders import groups, legacy, lsc, plain, regions, synchronization
 from esimd_lower._genx.decoders.call import Call
 from esimd_lower._genx.operations import Operation
 from esimd_lower._ir import Function, Instruction, TypeMismatchError
@@ -13,7 +13,14 @@ from esimd_lower._ir.source import error_at
 
 _Kind = TypeVar("_Kind", bound=Operation)
 
-DECODERS = legacy.DECODERS | lsc.DECODERS | plain.DECODERS | regions.DECODERS | synchronization.DECODERS
+DECODERS = (
+    groups.DECODERS
+    | legacy.DECODERS
+    | lsc.DECODERS
+    | plain.DECODERS
+    | regions.DECODERS
+    | synchronization.DECODERS
+)
 """By opcode or stem."""
 
 

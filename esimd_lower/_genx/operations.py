@@ -39,6 +39,11 @@ class Block2D(NamedTuple):
     surface: tuple[Value, ...]
     """Its width in bytes, its height and its pitch, each less one. If this is empty, `MemoryOp.place` is a
     descriptor that holds them, and a position to which `x` and `y` are added."""
+    is_media: bool = False
+    """Then the surface is an image, which has its own sizes. The height follows from the registers, unless a
+    raw send has put it in the high half of `width`."""
+    is_of_part: bool = False
+    """Of a field or a plane of that image."""
 
 
 class MemoryOp(NamedTuple):
@@ -112,6 +117,35 @@ class Region(NamedTuple):
     """None if all lanes are on."""
 
     @property
+    def is_indirect(self) -> bool:
+        """Then each row has its own start, and `vstride` is unused."""
+        return (self.offset.lanes if isinstance(self.offset, Value) else len(self.offset)) > 1
+
+    @property
+    def is_signed(self) -> bool:
+        """A 16-bit offset is negative unless the vector is long enough for it to point inside."""
+        return self.vector.size <= 1 << 15
+
+    @property
+    def rows(self) -> list[int]:
+        """For each lane, the number of its start."""
+        return [lane // self.width for lane in range(self.lanes)] if self.is_indirect else [0] * self.lanes
+
+    @property
+    def steps(self) -> list[int]:
+        """Each lane's distance from its start."""
+        row_step, width = 0 if self.is_indirect else self.vstride, self.width
+        return [lane // width * row_step + lane % width * self.stride for lane in range(self.lanes)]
+
+    def known_indices(self) -> list[int] | None:
+        """Each lane's element, if the offset is constant."""
+        if isinstance(self.offset, Value):
+            return None
+        size = max(self.vector.bits // 8, 1)
+        starts = [(offset if self.is_signed else offset % 2**16) // size for offset in self.offset]
+        return [starts[row] + step for row, step in zip(self.rows, self.steps, strict=True)]
+
+    @property
     def consecutive_from(self) -> int | None:
         """The first element, if the lanes are all on, and consecutive at a known place inside the vector."""
         if isinstance(self.offset, Value) or self.mask or (self.width, self.stride) != (self.lanes, 1):
@@ -132,9 +166,22 @@ class Barrier(NamedTuple):
 
 
 class Fence(NamedTuple):
-    is_for_slm_only: bool = False
+    orders_slm: bool = True
+    orders_global: bool = True
     is_within_group: bool = False
     """Or within some other part of the GPU, such as a sub-slice."""
 
 
-Operation = MemoryOp | Region | Barrier | Fence
+class GroupOperation(NamedTuple):
+    """The work-items of a group or sub-group wait for each other, and get one another's values."""
+
+    constants: tuple[Value, ...]
+    """Its first operands: the scope, if it states one, and then what kind of reduction or scan it is."""
+    values: tuple[Value, ...]
+    partner: Value | None
+    """Chooses whose value this work-item gets."""
+    combines: bool
+    """Whether it computes with the values, rather than moving them."""
+
+
+Operation = MemoryOp | Region | Barrier | Fence | GroupOperation

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from esimd_lower._errors import LoweringError
+from esimd_lower._gpu import spirv_words
 from esimd_lower._tools import toolchain
 from esimd_lower._tools.files import decode_output
 from esimd_lower._tools.process import CrashError, run
 
 VECTOR_OPTIONS = "-vc-codegen -disable-finalizer-msg"
-LARGE_REGISTERS = "-doubleGRF"
 # Without these, the back end cannot build an image in which scalar code calls vector code.
 _MIXED_ENVIRONMENT = {"IGC_VCSaveStackCallLinkage": "1", "IGC_VCDirectCallsOnly": "1"}
 # Not instructions: labels, comments, and the padding after a kernel's end.
@@ -75,7 +75,7 @@ def _compile(folder: str, spirv: bytes, device: str, options: str, variables: Ma
 
 def build_with(spirv: bytes, device: str, options: str) -> bytes:
     """With the options that a program gives the driver."""
-    variables = os.environ | (_MIXED_ENVIRONMENT if b"__builtin_invoke_simd" in spirv else {})
+    variables = os.environ | (_MIXED_ENVIRONMENT if spirv_words.INVOKE_SIMD_NAME in spirv else {})
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
         build_in(folder, spirv, device, options, variables)
         return next(Path(folder).glob("out*")).read_bytes()

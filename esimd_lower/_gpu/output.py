@@ -3,7 +3,7 @@
 import warnings
 
 from esimd_lower._errors import LoweringError, LoweringWarning
-from esimd_lower._gpu import ocloc
+from esimd_lower._gpu import ocloc, registers
 from esimd_lower._gpu.invoke_simd import post_link, resolved
 from esimd_lower._ir import Module
 from esimd_lower._ir.downgrade import into_llvm21_text, llvm21_text
@@ -78,13 +78,9 @@ def _translated(module: Module, options: Options) -> bytes:
     """In a program, the SYCL runtime asks for `grf_size` by an option. Here each kernel must state it."""
     module = module.copy()
     for kernel in esimd_kernels(module.listing):
-        count = (
-            "256"
-            if kernel.attribute("sycl-register-alloc-mode") == "2"
-            else kernel.attribute("sycl-grf-size")
-        )
-        if count and count.isdecimal():
-            stated = int(count) or "AutoINTEL"
+        count = registers.count_for(kernel.attribute)
+        if count is not None:
+            stated = count or "AutoINTEL"
             kernel.header.attachments["RegisterAllocMode"] = module.listing.metadata.add(stated)
     return spirv.translate(into_backend_bitcode(module, options))
 

@@ -4,7 +4,8 @@ import tempfile
 
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._genx.intrinsics import INVOKE_SIMD, SURFACE_TYPE
-from esimd_lower._gpu.spirv_words import reinterprets_builtins, with_image_queries
+from esimd_lower._gpu import registers
+from esimd_lower._gpu.spirv_words import SPIRV_MAGIC, reinterprets_builtins, with_image_queries
 from esimd_lower._ir import Function, Module, Parameter, debug_info, types
 from esimd_lower._ir.detours import close_detours
 from esimd_lower._ir.names import base_name
@@ -17,7 +18,6 @@ from esimd_lower.passes.record_format import record_format
 from esimd_lower.passes.rules import intrinsic_name
 from esimd_lower.passes.rules.rule import SURFACE_INDEX
 
-SPIRV_MAGIC = b"\x03\x02\x23\x07"
 IMAGE_INDEX = "__spirv_ImageQueryLevels"
 
 _FUNCTION_END = b"\x38\0\1\0"
@@ -78,7 +78,7 @@ def read_input(data: bytes) -> Module:
         _, kind, *values = listing.metadata.integers(mode)
         if kind == _MAXIMUM_REGISTERS:
             (name,) = symbols_in(listing.metadata.nodes[mode])
-            listing.functions[name].set_attribute("sycl-grf-size", values[0])
+            listing.functions[name].set_attribute(registers.SIZE_PROPERTY, values[0])
     if vector:
         write_kernels(listing, {item.name: _describe(item) for item in vector if item.is_kernel})
         record_format(module, Options())

@@ -1,14 +1,22 @@
-"""What DPC++'s `llvm-spirv` would misread in a SPIR-V module, and so has to be found in its words."""
+"""What is read or changed in SPIR-V's words: where `llvm-spirv` would misread them, or take too long."""
 
 import array
-from collections.abc import Iterator, Sequence
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
+SPIRV_MAGIC = b"\x03\x02\x23\x07"
+INVOKE_SIMD_NAME = b"__builtin_invoke_simd"
+
+_HEADER = re.compile(re.escape(SPIRV_MAGIC) + rb"\x00.\x01\x00")  # and a version 1.x
 _HEADER_WORDS = 5
 _TYPE_VECTOR, _TYPE_IMAGE, _TYPE_POINTER, _CONSTANT_OPERATION, _VARIABLE = 23, 25, 32, 52, 59
 _LOAD, _DECORATE, _QUERY_LEVELS, _POINTER_TO_INTEGER = 61, 71, 106, 117
 _ADDRESS_STEPS = {65, 66, 67, 70, 121, 122, 124}  # the access chains, and the casts of pointers
-_ENTRY_POINT = 15
-_BUILT_IN = 11  # a decoration
+_SOURCE, _ENTRY_POINT, _CAPABILITY, _FUNCTION, _FUNCTION_END = 3, 15, 17, 54, 56
+_SPEC_TRUE, _SPEC_FALSE, _SPEC_NUMBER = 48, 49, 50
+_SPEC_ID, _BUILT_IN = 1, 11  # decorations
+_VECTOR_COMPUTE, _OPENCL_CPP = 5617, 4  # a capability and a language
 
 
 def _instructions(words: Sequence[int]) -> Iterator[tuple[int, int, int]]:
@@ -22,6 +30,54 @@ def _instructions(words: Sequence[int]) -> Iterator[tuple[int, int, int]]:
 
 def _words(spirv: bytes) -> "array.array[int]":
     return array.array("I", spirv[: len(spirv) // 4 * 4])
+
+
+def _before_functions(words: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+    return itertools.takewhile(lambda span: span[1] != _FUNCTION, _instructions(words))
+
+
+def images_in(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """With offsets. SPIR-V states no size: it ends with the first function that no other follows."""
+    starts = [found.start() for found in _HEADER.finditer(data)]
+    for start, limit in zip(starts, [*starts[1:], len(data)], strict=False):
+        words, end = _words(data[start:limit] + bytes(12)), 0
+        for at, opcode, length in _instructions(words):
+            if not length or (at == end and opcode != _FUNCTION):
+                break
+            end = at + length if opcode == _FUNCTION_END else end
+        if end:
+            yield start, words[:end].tobytes()
+
+
+def has_vector_code(spirv: bytes) -> bool:
+    """Or calls some."""
+    words = _words(spirv)
+    capabilities = itertools.takewhile(lambda span: span[1] == _CAPABILITY, _instructions(words))
+    return any(words[at + 1] == _VECTOR_COMPUTE for at, _, _ in capabilities) or INVOKE_SIMD_NAME in spirv
+
+
+def with_language(spirv: bytes) -> bytes:
+    """The front end names none for a source with ESIMD code, even in the image of its ordinary kernels. The
+    CPU runtime would take those for OpenCL C 1.2, which has no generic atomics or group algorithms."""
+    words = _words(spirv)
+    if at := next((at for at, opcode, _ in _before_functions(words) if opcode == _SOURCE), 0):
+        words[at + 1] = words[at + 1] or _OPENCL_CPP
+    return words.tobytes()
+
+
+def specialized(spirv: bytes, values: Mapping[int, bytes]) -> bytes:
+    """The values become the defaults of the specialization constants with these ids."""
+    words, by_result = _words(spirv), {}
+    for at, opcode, length in _before_functions(words):
+        if opcode == _DECORATE and words[at + 2] == _SPEC_ID and words[at + 3] in values:
+            by_result[words[at + 1]] = values[words[at + 3]]
+        elif opcode in (_SPEC_TRUE, _SPEC_FALSE) and words[at + 2] in by_result:
+            words[at] = length << 16 | (_SPEC_TRUE if by_result[words[at + 2]][0] else _SPEC_FALSE)
+        elif opcode == _SPEC_NUMBER and 0 < len(value := by_result.get(words[at + 2], b"")) <= 4 * (
+            length - 3
+        ):
+            words[at + 3 : at + length] = _words(value.ljust(4 * (length - 3), b"\0"))
+    return words.tobytes()
 
 
 def entry_points(spirv: bytes) -> list[str]:

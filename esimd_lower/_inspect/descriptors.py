@@ -12,21 +12,17 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._gpu.ocloc import LARGE_REGISTERS
-from esimd_lower._gpu.spirv_input import SPIRV_MAGIC
+from esimd_lower._gpu.registers import AUTOMATIC, LARGE, OPTION_FOR_PROPERTY
+from esimd_lower._gpu.spirv_words import SPIRV_MAGIC
 
 # A descriptor starts with its version, the number for SYCL, a format and padding. Pointers follow.
 _DESCRIPTOR = re.compile(rb"[\x01-\x09]\x00\x04[\x00-\x03]\x00{4}(?=.{88})", re.DOTALL)
 _POINTER, _PROPERTY_SET, _PROPERTY = 8, 24, 32  # bytes
 _PROPERTY_VALUE = 24
-_AUTOMATIC = "-ze-intel-enable-auto-large-GRF-mode"
 # After a colon, an option is for one GPU.
-_OPTION = re.compile(rf"(?<!:)(?:{LARGE_REGISTERS}|{_AUTOMATIC})".encode())
+_OPTION = re.compile(rf"(?<!:)(?:{LARGE}|{AUTOMATIC})".encode())
 _OPTION_FOR_PROPERTY = {
-    (b"sycl-grf-size", 256): LARGE_REGISTERS,
-    (b"sycl-grf-size", 0): _AUTOMATIC,
-    (b"sycl-register-alloc-mode", 2): LARGE_REGISTERS,
-    (b"sycl-register-alloc-mode", 0): _AUTOMATIC,
+    (name.encode(), value): option for (name, value), option in OPTION_FOR_PROPERTY.items()
 }
 _BY_SYMBOL, _BY_BASE = 1, 8  # the relocations of x86-64 that fill a pointer
 _SYMBOL = struct.Struct("<6xHQ8x")  # its section and its value

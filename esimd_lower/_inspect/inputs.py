@@ -1,6 +1,5 @@
 """From whatever file the user has to modules of IR or SPIR-V."""
 
-import array
 import functools
 import os
 import re
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 from esimd_lower._driver.targets import device_of
 from esimd_lower._errors import LoweringError, require
-from esimd_lower._gpu.spirv_input import SPIRV_MAGIC
+from esimd_lower._gpu.spirv_words import SPIRV_MAGIC, images_in
 from esimd_lower._inspect.descriptors import register_options
 from esimd_lower._tools import process, toolchain
 from esimd_lower._tools.files import read_bytes
@@ -21,7 +20,6 @@ from esimd_lower._tools.files import read_bytes
 _SOURCES = (".cpp", ".cc", ".cxx", ".c++", ".sycl")
 _MOST_BYTES = 1 << 32
 _RELOCATABLE, _INTEL_GPU = b"\1\0", b"\xcd\0"  # an ELF file's type and machine
-_HEADER_WORDS, _OP_FUNCTION, _OP_FUNCTION_END = 5, 54, 56
 _DEVICE_CODE = b"__CLANG_OFFLOAD_BUNDLE__sycl"
 _TARGET = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__(sycl-spir64[\w.-]*)\0")
 _PORTABLE = "sycl-spir64-unknown-unknown"
@@ -121,18 +119,6 @@ def _vector_images(data: bytes) -> list[Image]:
     options = register_options(data).items()
     images = (
         Image(code, next((words for span, words in options if start in span), ""))
-        for start, code in _images(data)
+        for start, code in images_in(data)
     )
     return list(dict.fromkeys(image for image in images if b"SPV_INTEL_vector_compute" in image.code))
-
-
-def _images(data: bytes) -> Iterator[tuple[int, bytes]]:
-    """With offsets. SPIR-V states no size: it ends with the first function that no other follows."""
-    starts = [found.start() for found in re.finditer(re.escape(SPIRV_MAGIC) + rb"\x00.\x01\x00", data)]
-    for start, limit in zip(starts, [*starts[1:], len(data)], strict=False):
-        words, at, end = array.array("I", data[start : limit - (limit - start) % 4]), _HEADER_WORDS, 0
-        while at < len(words) and words[at] >> 16 and (at != end or words[at] & 0xFFFF == _OP_FUNCTION):
-            opcode, at = words[at] & 0xFFFF, at + (words[at] >> 16)
-            end = at if opcode == _OP_FUNCTION_END else end
-        if end:
-            yield start, words[:end].tobytes()

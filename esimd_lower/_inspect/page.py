@@ -8,8 +8,8 @@ import pygments
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from esimd_lower._checks.kernel_names import shortened
 from esimd_lower._errors import LoweringError
+from esimd_lower._findings.kernel_names import shortened
 from esimd_lower._inspect.figures import MEASURES, Kernel
 from esimd_lower._inspect.text import differences
 from esimd_lower._tools.files import MAX_FILE_BYTES, read_text

@@ -5,11 +5,12 @@ import fnmatch
 import re
 from typing import NamedTuple
 
-from esimd_lower._checks.kernel_names import shortened
+from esimd_lower._findings.kernel_names import shortened
+from esimd_lower._gpu import registers
 from esimd_lower._gpu.invoke_simd import resolved
-from esimd_lower._gpu.ocloc import LARGE_REGISTERS
 from esimd_lower._gpu.output import to_spirv
-from esimd_lower._gpu.spirv_input import SPIRV_MAGIC, read_input
+from esimd_lower._gpu.spirv_input import read_input
+from esimd_lower._gpu.spirv_words import SPIRV_MAGIC
 from esimd_lower._inspect import advice, back_end
 from esimd_lower._inspect.figures import Kernel, Place, lines_of
 from esimd_lower._inspect.inputs import Image
@@ -48,14 +49,15 @@ def survey(request: Request) -> list[Kernel]:
     for function in module.listing.definitions():
         debug_info.step_over_library(function)
     spirv = to_spirv(module, options)
-    flags = LARGE_REGISTERS if request.has_large_registers else request.image.options
+    flags = registers.LARGE if request.has_large_registers else request.image.options
     dumps = back_end.dumps(spirv, request.device, flags)
     pressures = back_end.pressures(spirv, request.device, flags)
     spills = any(
-        dumps[name].kernel.memory_bytes("scratch") and dumps[name].stats["numGRFTotal"] < 256
+        dumps[name].kernel.memory_bytes("scratch")
+        and dumps[name].stats["numGRFTotal"] < registers.LARGE_COUNT
         for name in names
     )
-    roomy = back_end.dumps(spirv, request.device, LARGE_REGISTERS) if spills else {}
+    roomy = back_end.dumps(spirv, request.device, registers.LARGE) if spills else {}
     kernels = []
     for name, symbol in names.items():
         kernel = _kernel(symbol, request.device, dumps[name], pressures.get(name, {}), sources[name].opening)

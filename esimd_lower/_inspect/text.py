@@ -5,7 +5,7 @@ import linecache
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from esimd_lower._checks.kernel_names import shortened
+from esimd_lower._findings.kernel_names import shortened
 from esimd_lower._inspect.figures import JSON_VERSION, MEASURES, Kernel, Line
 from esimd_lower._tools.streams import as_table
 

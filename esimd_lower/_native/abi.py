@@ -1,13 +1,15 @@
 """All that the C shares with kernels and with Python. `header()` writes it as `abi.h`."""
 
 import enum
+import signal
 
+from esimd_lower._native import records
 from esimd_lower._native.declarations import (
     BOOL,
     STRING,
     U32,
     U64,
-    HostFunction,
+    LayerFunction,
     Struct,
     Type,
     c_enum,
@@ -27,9 +29,40 @@ UNTRACED, NEVER_WRITTEN, COMPUTED = 0x7E, 0x7F, 0x80
 """In the shadow of a byte; see `instruments/shadows.py`."""
 GRANULE_BYTES = 16
 """The race detector has a cell of 32 bits for so many. Its top bit says that reading them changes nothing."""
-ENTRY = "esimd_run"
+SOCKET_NAME = "server"
+COMMAND_PREFIX = "esimd-run: "
+KERNEL_ENTRY = "esimd_run"
 """What a kernel's library exports: `void esimd_run(uint64_t count, struct item *)` runs `count` work-items,
 which follow each other in dimension 0."""
+
+
+FAILURES = {
+    "PREFIX": f"{COMMAND_PREFIX}error: ",
+    "NO_MEMORY": "out of memory",
+    "NO_MEMORY_FOR_RACES": "out of memory for --check=races",
+    "TOO_MANY_ACCESSES": "this launch makes too many accesses for --check=races",
+    "NO_SHADOW": "cannot reserve the address space that --check=uninit needs",
+    "NO_STACK": "cannot map a stack for a work-item",
+    "NO_SLM": "cannot map memory for SLM",
+    "NO_IMAGE": "a media block is moved to or from something that is no image",
+    "NO_VARIABLE": "the CPU runtime has no variable %s",
+    "NO_SYMBOL": "the SYCL runtime has no %s",
+    "NOT_STARTED": "this OpenCL layer must be started by esimd-run",
+    "NO_ANSWER": "the server of esimd-run does not answer; a program cannot outlive that command",
+    "NO_TRANSLATION": "error: the translator of ESIMD kernels did not finish",
+    "CUT_OFF": "an answer of the server is cut off",
+    "CANNOT_LOAD": "cannot load a kernel's code: %s",
+    "CANNOT_STORE": "cannot store this finding in %s (%m)",
+    "CANNOT_RECORD": "the CPU runtime cannot add a check to this graph",
+    "LOCK_RULE": "the OpenCL layer has broken its own rules for locks",
+    "INTERRUPTED": "it was interrupted",
+    "ENDLESS": "it does not end",
+    **{
+        name: f"it crashed with {name} ({signal.strsignal(signal.Signals[name])})"
+        for name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL")
+    },
+}
+"""Words for what happens when the server cannot be asked for any. Some are formats for `printf`."""
 
 
 class Check(enum.IntFlag):
@@ -117,6 +150,9 @@ class Trait(enum.IntFlag):
     MAY_SIGNAL = 256
     """It has a wide fence and atomics, by which it may hand its results to the host or to another launch."""
     IS_BINARY = 512
+    SETTLES_READS = 1024
+    """This and the next switch on two shortcuts of the race detector."""
+    NOTES_BLOCKS = 2048
 
 
 class AccessKind(enum.IntEnum):
@@ -126,21 +162,39 @@ class AccessKind(enum.IntEnum):
     ATOMIC_WRITE = 3
 
 
-class ExtentKind(enum.IntEnum):
+class MemoryKind(enum.IntEnum):
     UNKNOWN = 0
     """The address was not traced to a pointer."""
     PRIVATE = 1
     VARIABLE = 2
     NOT_USM = 3
     """It was traced to a pointer that is in no allocation."""
-    USM = 4
-    BUFFER = 5
+    BUFFER = 4
+    IMAGE = 5
     SLM = 6
     LOCAL_ACCESSOR = 7
+    HOST = 8
+    """From here on, they are allocations: three kinds of USM, and tensors."""
+    DEVICE = 9
+    SHARED = 10
+    TENSOR = 11
+
+
+class Request(enum.IntEnum):
+    """To the server, which has a function for each."""
+
+    SETTINGS = 0
+    ROUTE = 1
+    CPU_OPTIONS = 2
+    MODULE = 3
+    KERNEL = 4
+    STUBS = 5
+    MESSAGE = 6
+    HEADLINE = 7
 
 
 class Reach(enum.IntEnum):
-    """Of a fence."""
+    """Of a fence: SLM, global memory for the group, or global memory for all."""
 
     SLM = 0
     GROUP = 1
@@ -165,6 +219,8 @@ class Use(enum.IntEnum):
     MASK = 1
     BRANCH = 2
     ATOMIC = 3
+    PIXEL = 4
+    WORK_ITEM = 5
 
 
 class Quantity(enum.IntEnum):
@@ -185,7 +241,9 @@ class Relation(enum.IntEnum):
 
 _IDS = U64.times(3)  # in OpenCL's order, which is the reverse of SYCL's
 
-SURFACE = Struct("surface", start=U64, size=U64)
+SURFACE = Struct(
+    "surface", start=U64, size=U64, pitch=U32, row_bytes=U32, rows=U32
+)  # these three of an image
 ARGUMENT = Struct(
     "argument",
     address=U64,  # of a buffer, of USM or of a value's bytes; a local accessor's offset in SLM
@@ -202,18 +260,13 @@ ARGUMENT = Struct(
 # The memory that a pointer may reach. For surfaces and SLM, an "address" is an offset.
 EXTENT = Struct(
     "extent",
-    start=U64,
+    **records.MEMORY.members,
     limit=U64,  # `size`, or zero if every access has to be looked at
-    size=U64,
     base=U64,  # of a surface: the real address of offset zero
     cells=pointer("const uint32_t"),  # of its granules, once the race detector has found a settled one
-    usm_kind=STRING,
-    name=STRING,  # of a slice that the program has declared
     range_start=U64,  # the part of a buffer that its accessors cover, from `start` on; no end if unknown
     range_end=U64,
-    kind=U32,
-    argument=U32,
-    freed=BOOL,
+    is_freed=BOOL,
     is_foreign=BOOL,  # USM of another context
     may_be_written=BOOL,
     may_race=BOOL,
@@ -222,7 +275,7 @@ EXTENT = Struct(
 # One run of a kernel.
 LAUNCH = Struct(
     "launch",
-    host_functions=pointer("void *const"),
+    layer_functions=pointer("void *const"),
     arguments=ARGUMENT.pointer,
     variables=pointer("void *const"),  # the addresses of those that kernels share
     extents=EXTENT.pointer,
@@ -293,8 +346,30 @@ BLOCK_2D = Struct(
 
 BYTES = Struct("bytes", data=Type("char *", STRING.ctype), size=U64)
 # How to translate.
-TARGET = Struct(
-    "target", python=STRING, options=STRING, cache_prefix=STRING, folder=STRING, check=U32, mode=U32
+TARGET = Struct("target", options=STRING, checks=U32, mode=U32)
+KERNEL_FACTS = Struct(
+    "kernel_facts",
+    argument_count=U64,
+    buffer_count=U64,
+    value_bytes=U64,
+    sub_group_size=U64,
+    slm_size=U64,
+    required_size=_IDS,  # of its work-groups; zeros if any will do
+    largest_group=U64,  # on the stated GPU, or zero
+    slm_limit=U64,
+    has_large_registers=BOOL,
+)
+# An argument, or a pointer inside one.
+ROOT = Struct("root", argument=U32, offset=U32, is_written=U32, stride=U32, needs_groups_of_one=U32)
+SETTINGS = Struct(
+    "settings",
+    target=TARGET.type,
+    limits=KERNEL_FACTS.type,  # of ordinary kernels
+    device=STRING,
+    seed=U64,
+    is_shuffled=BOOL,
+    is_debugged=BOOL,
+    lacks_double=BOOL,
 )
 EMBEDDED_PROGRAM = Struct("embedded_program", image=pointer("struct image"), error=STRING)
 EMBEDDED_LAUNCH = Struct(
@@ -310,58 +385,62 @@ EMBEDDED_LAUNCH = Struct(
     dimensions=U32,
     arguments_set=U32,  # from here on, the answer
     refusal=STRING,
-    fault=STRING,
+    failure=STRING,
 )
 
-HOST_FUNCTIONS: list[HostFunction] = []
-"""In the order of `launch.host_functions`."""
+LAYER_FUNCTIONS: list[LayerFunction] = []
+"""In the order of `launch.layer_functions`."""
 
 
-def _host(name: str, *parameters: Type, result: Type | None = None) -> HostFunction:
-    HOST_FUNCTIONS.append(HostFunction(name, parameters, result))
-    return HOST_FUNCTIONS[-1]
+def _function(name: str, *parameters: Type, result: Type | None = None) -> LayerFunction:
+    LAYER_FUNCTIONS.append(LayerFunction(name, parameters, result))
+    return LAYER_FUNCTIONS[-1]
 
 
 _SITE = U32
 
-SIGNAL_GROUP = _host("signal_group", _SITE)
-SIGNAL_NAMED = _host("signal_named", _SITE, U32, U32, U32, U32)  # id, role, producers, consumers
-WAIT = _host("wait_at_barrier", _SITE, U32)
-SIGNAL_ALL, WAIT_FOR_ALL = _host("signal_all_groups", _SITE), _host("wait_for_all_groups", _SITE)
-SPIN = _host("spin", _SITE)  # `NO_SITE` unless the loop does nothing but wait
-STOP_POLLING = _host("stop_polling")
-SIGNAL_THREAD = _host("signal_thread", _SITE, U32)  # for so many work-items
-MEET = _host(
-    "meet", _SITE, U32, U32, STRING, U32, result=STRING
+SIGNAL_GROUP = _function("signal_group", _SITE)
+SIGNAL_NAMED = _function("signal_named", _SITE, U32, U32, U32, U32)  # id, role, producers, consumers
+WAIT = _function("wait_at_barrier", _SITE, U32)
+SIGNAL_ALL, WAIT_FOR_ALL = _function("signal_all_groups", _SITE), _function("wait_for_all_groups", _SITE)
+SPIN = _function("spin", _SITE)  # `NO_SITE` unless the loop does nothing but wait
+STOP_POLLING = _function("stop_polling")
+SIGNAL_THREAD = _function("signal_thread", _SITE, U32)  # for so many work-items
+RENDEZVOUS = _function(
+    "rendezvous", _SITE, U32, U32, STRING, U32, result=STRING
 )  # the first, their number, a value, its size
-MOVE_BLOCK_2D = _host("move_block_2d", pointer("const struct block_2d"))
+MOVE_BLOCK_2D = _function("move_block_2d", pointer("const struct block_2d"))
 # Whether it is a store, the surface, x, y, the size, the registers and their size.
-MOVE_MEDIA_BLOCK = _host("move_media_block", U32, U32, U32, U32, U32, pointer("char"), U32)
-REFUSE_SEND = _host("refuse_send", _SITE, U32)
-RESERVE_SLM = _host("reserve_slm", _SITE, U32)
-ASSERTION_FAILED = _host("assertion_failed", _SITE, STRING, STRING, U32)  # condition, file, line
-TRAP = _host("trap", _SITE, U32, STRING)  # why, and the buffer of an assertion
-WATCH_CLOCK = _host("watch_clock")
-PRINT_BUFFER = _host("print_buffer", STRING, U32)
+MOVE_MEDIA_BLOCK = _function("move_media_block", U32, U32, U32, U32, U32, pointer("char"), U32)
+REFUSE_SEND = _function("refuse_send", _SITE, U32)
+RESERVE_SLM = _function("reserve_slm", _SITE, U32)
+ASSERTION_FAILED = _function("assertion_failed", _SITE, STRING, STRING, U32)  # condition, file, line
+TRAP = _function("trap", _SITE, U32, STRING)  # why, and the buffer of an assertion
+WATCH_CLOCK = _function("watch_clock")
+PRINT_BUFFER = _function("print_buffer", STRING, U32)
 # For each line, its site and the instructions and messages that it has executed; the number of lines.
-COUNT_EXECUTED = _host("count_executed", pointer("const uint64_t"), U32)
+COUNT_EXECUTED = _function("count_executed", pointer("const uint64_t"), U32)
 
-FIND_EXTENT = _host("find_extent", U64, MESSAGE.members["variables"], result=MESSAGE.members["extent"])
-NOTE_FENCE = _host("note_fence", _SITE, U32)
-NOTE_UNFENCED_SIGNAL = _host("note_unfenced_signal")
-CHECK_RESERVATION = _host("check_reservation", _SITE, U32, U32, U32)  # the id, barriers asked for, granted
-REPORT_UNDEFINED = _host(
+FIND_EXTENT = _function("find_extent", U64, MESSAGE.members["variables"], result=MESSAGE.members["extent"])
+NOTE_FENCE = _function("note_fence", _SITE, U32)  # a bit for each `Reach`
+NOTE_UNFENCED_SIGNAL = _function("note_unfenced_signal")
+CHECK_RESERVATION = _function(
+    "check_reservation", _SITE, U32, U32, U32
+)  # the id, barriers asked for, granted
+REPORT_UNDEFINED = _function(
     "report_undefined", _SITE, U32, STRING, U32, U32
 )  # a use, a shadow, lanes, their bytes
-MARK_SHADOW = _host("mark_shadow", U64, U64, U32)  # address, size, code
-COPY_SHADOW = _host("copy_shadow", U64, U64, U64)  # target, source, size
-JUDGE_SHADOW = _host("judge_shadow", _SITE, U32, pointer("const uint64_t"), STRING, U32, U64)  # kind, lanes
+MARK_SHADOW = _function("mark_shadow", U64, U64, U32)  # address, size, code
+COPY_SHADOW = _function("copy_shadow", U64, U64, U64)  # target, source, size
+JUDGE_SHADOW = _function(
+    "judge_shadow", _SITE, U32, pointer("const uint64_t"), STRING, U32, U64
+)  # kind, lanes
 # The result and the operands, their number, and whether the operation is lane-wise.
-JUDGE_NUMBERS = _host("judge_numbers", _SITE, NUMBERS.pointer, U32, U32)
-NOTE_STORED_NUMBERS = _host("note_stored_numbers")
-NOTE_ACQUIRE = _host("note_acquire")
+JUDGE_NUMBERS = _function("judge_numbers", _SITE, NUMBERS.pointer, U32, U32)
+NOTE_STORED_NUMBERS = _function("note_stored_numbers")
+NOTE_ACQUIRE = _function("note_acquire")
 # Kind, lanes, bytes of an element, the vector's length, each lane's index, whether it is outside.
-REPORT_REGION = _host(
+REPORT_REGION = _function(
     "report_region", _SITE, U32, U32, U32, U32, pointer("const int32_t"), pointer("const uint8_t")
 )
 (
@@ -374,7 +453,7 @@ REPORT_REGION = _host(
     JUDGE_TRAFFIC,
     JUDGE_STORE,
 ) = (
-    _host(f"judge_{name}", MESSAGE.pointer, pointer("const int64_t"))  # the check's own facts
+    _function(f"judge_{name}", MESSAGE.pointer, pointer("const int64_t"))  # the check's own facts
     for name in ("2d_surface", "wrapping", "bounds", "alignment", "races", "footprint", "traffic", "store")
 )
 
@@ -387,11 +466,16 @@ def header() -> str:
             "/* Generated from abi.py, which has the comments. */\n#pragma once",
             "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>",
             *(f"enum {{ {name} = {item} }};" for name, item in declared if type(item) is int),
-            f'#define ENTRY "{ENTRY}"',
+            *(
+                f'#define {name} "{globals()[name]}"'
+                for name in ("SOCKET_NAME", "COMMAND_PREFIX", "KERNEL_ENTRY")
+            ),
+            *(f'#define FAILURE_{name} "{text}"' for name, text in FAILURES.items()),
+            *records.declarations(),
             *map(c_enum, enums),
             *(str(item) for _, item in declared if isinstance(item, Struct)),
-            *map(str, HOST_FUNCTIONS),
-            c_table("HOST_FUNCTIONS", HOST_FUNCTIONS),
+            *map(str, LAYER_FUNCTIONS),
+            c_table("LAYER_FUNCTIONS", LAYER_FUNCTIONS),
             "",
         ]
     )

@@ -2,7 +2,8 @@
 
 import ctypes
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 
@@ -11,6 +12,7 @@ class Type(NamedTuple):
     ctype: Any
     length: int = 0
     """Of an array."""
+    struct: "Struct | None" = None
 
     @property
     def is_pointer(self) -> bool:
@@ -30,6 +32,7 @@ class Type(NamedTuple):
 
 BOOL = Type("bool", ctypes.c_bool)
 U32, U64 = Type("uint32_t", ctypes.c_uint32), Type("uint64_t", ctypes.c_uint64)
+I64 = Type("int64_t", ctypes.c_int64)
 STRING = Type("const char *", ctypes.c_char_p)
 
 
@@ -44,11 +47,33 @@ class Struct:
             (key, item.ctype * item.length if item.length else item.ctype) for key, item in members.items()
         ]
         self.ctype: Any = type(name, (ctypes.Structure,), {"_fields_": fields})
-        self.type = Type(f"struct {name}", self.ctype)
+        self.type = Type(f"struct {name}", self.ctype, struct=self)
         self.pointer = pointer(self.type.spelling)
 
     def offset(self, member: str) -> int:
         return int(getattr(self.ctype, member).offset)
+
+    def pack(self, **members: Any) -> bytes:
+        return bytes(self.ctype(**members))
+
+    def texts(self) -> list[str]:
+        """The paths to its strings, also to those in the structs that it holds."""
+        paths = []
+        for name, item in self.members.items():
+            paths += (
+                [f"{name}.{path}" for path in item.struct.texts()]
+                if item.struct
+                else [name] * (item is STRING)
+            )
+        return paths
+
+    def unpack(self, data: bytes, texts: Iterator[str]) -> Any:
+        """As a namespace. Its pointers mean nothing here, so its strings are taken from `texts`."""
+        own, found = self.ctype.from_buffer_copy(data), SimpleNamespace()
+        for name, item in self.members.items():
+            value: Any = next(texts) if item is STRING else getattr(own, name)
+            setattr(found, name, item.struct.unpack(bytes(value), texts) if item.struct else value)
+        return found
 
     def __str__(self) -> str:
         members = "".join(f"  {item.declare(key)};\n" for key, item in self.members.items())
@@ -56,7 +81,7 @@ class Struct:
         return f"{self.type.spelling} {{\n{members}}};\n{size}"
 
 
-class HostFunction(NamedTuple):
+class LayerFunction(NamedTuple):
     """A C function that kernels call. Before its `parameters`, it takes the work-item that calls it."""
 
     name: str
@@ -69,11 +94,11 @@ class HostFunction(NamedTuple):
 
 
 def c_enum(numbers: Any) -> str:
-    """`ExtentKind.USM` becomes `EXTENT_USM`."""
+    """`MemoryKind.SLM` becomes `MEMORY_SLM`."""
     words = re.findall("[A-Z][a-z]*", numbers.__name__)
     members = (f"{words[0].upper()}_{name} = {item.value}" for name, item in numbers.__members__.items())
     return f"enum {'_'.join(words).lower()} {{ {', '.join(members)} }};"
 
 
-def c_table(name: str, functions: Iterable[HostFunction]) -> str:
+def c_table(name: str, functions: Iterable[LayerFunction]) -> str:
     return f"#define {name} {{{', '.join(f'(void *){item.name}' for item in functions)}}}"

@@ -8,8 +8,9 @@ from esimd_lower._errors import LoweringError
 from esimd_lower._native import abi
 from esimd_lower._tools import cache, toolchain
 
-_SOURCE_FOLDERS = [Path(__file__).with_name(name) for name in ("layer", "scheduler", "semantics", "checks")]
-# `nodelete`: threads and event callbacks may still enter the library after the loader has closed it.
+ROOT = Path(__file__).parent
+LAYERS = ("base", "memory", "scheduler", "checks", "opencl")
+"""The C's folders. Each may use only those before it."""
 _FLAGS = (
     "-O2",
     "-g",
@@ -19,28 +20,39 @@ _FLAGS = (
     "-U_FORTIFY_SOURCE",  # whose `longjmp` refuses to leave a fiber
     "-fPIC",
     "-fvisibility=hidden",
-    "-shared",
-    "-Wl,-z,nodelete",
     "-no-intel-lib",
     "-fp-model=precise",
 )
 _KIND = "layer"
 
 
-def compile_layer(output: Path, flags: Sequence[str] = ()) -> None:
-    from esimd_lower._tools import process
+def sources(pattern: str = "*.c", root: Path = ROOT) -> list[Path]:
+    return [path for name in LAYERS for path in sorted((root / name).rglob(pattern))]
 
-    compiler, headers = toolchain.icpx().with_name("icx"), toolchain.dpcpp_root() / "include"
-    output.with_name("abi.h").write_text(abi.header())
-    includes = [
-        f"-I{output.parent}",
-        f"-I{_SOURCE_FOLDERS[0]}",
-        f"-idirafter{headers}",
-        f"-idirafter{headers / 'sycl'}",
-    ]
-    sources = [source for folder in _SOURCE_FOLDERS for source in sorted(folder.glob("*.c"))]
-    environment = os.environ | {"TMPDIR": os.fspath(output.parent)}  # an interrupted icx leaves its objects
-    process.run([compiler, *_FLAGS, *flags, *includes, *sources, "-lm", "-o", output], env=environment)
+
+def compile_layer(
+    output: Path, flags: Sequence[str] = (), root: Path = ROOT, more: Sequence[Path] = ()
+) -> list[Path]:
+    """Gives the objects, which it leaves beside `output`. They are in the order of the sources."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from esimd_lower._tools import parallel, process
+
+    folder, headers = output.parent, toolchain.dpcpp_root() / "include"
+    (folder / "abi.h").write_text(abi.header())
+    includes = [f"-I{folder}", f"-I{root}", f"-idirafter{headers}", f"-idirafter{headers / 'sycl'}"]
+    environment = os.environ | {"TMPDIR": os.fspath(folder)}  # an interrupted icx leaves its files
+
+    def icx(*words: str | Path) -> None:
+        process.run([toolchain.icpx().with_name("icx"), *_FLAGS, *flags, *words], env=environment, cwd=folder)
+
+    given, count = [*sources(root=root), *more], parallel.cores()
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(lambda part: icx("-c", *includes, *given[part::count]), range(count)))
+    objects = [folder / f"{source.stem}.o" for source in given]
+    # `nodelete`: threads and event callbacks may still enter the library after the loader has closed it.
+    icx("-shared", "-Wl,-z,nodelete", *objects, "-lm", "-o", output)
+    return objects
 
 
 def _build() -> bytes:
@@ -53,10 +65,8 @@ def _build() -> bytes:
 
 def write_layer(folder: str | os.PathLike[str]) -> Path:
     """Put a copy in `folder`: the cache's own is checked for damage each time, and may be evicted in use."""
-    sources = (path.read_bytes() for place in _SOURCE_FOLDERS for path in sorted(place.glob("*.[ch]")))
-    entry = cache.key(
-        toolchain.identity(toolchain.icpx()), cache.processor(), abi.header(), *_FLAGS, *sources
-    )
+    texts = map(Path.read_bytes, sources("*.[ch]"))
+    entry = cache.key(toolchain.identity(toolchain.icpx()), cache.processor(), abi.header(), *_FLAGS, *texts)
     path = Path(folder, "libesimd-layer.so")
     library = cache.cached(_KIND, entry, _build)
     try:

@@ -1,11 +1,12 @@
 """Where a memory operation goes. Both the checks and the code that carries it out start from this."""
 
+from functools import reduce
 from typing import NamedTuple
 
 from esimd_lower._genx.intrinsics import SLM_SURFACE
 from esimd_lower._genx.operations import Block2D, MemoryOp, Space
 from esimd_lower._ir import Emitter, Value, types
-from esimd_lower._ir.values import TRUE, i64, integers
+from esimd_lower._ir.values import TRUE, i32, i64, integers
 from esimd_lower._native import abi
 from esimd_lower._semantics import state
 
@@ -48,7 +49,7 @@ class Window(NamedTuple):
 
 def locate(emit: Emitter, op: MemoryOp) -> Access:
     if op.block:
-        return _locate_block(emit, op, op.block)
+        return (_locate_in_image if op.block.is_media else _locate_block)(emit, op, op.block)
     bits = 64 if op.space is Space.GLOBAL else 32
     offsets = emit.as_vector(emit.resize(op.place, bits))
     if op.base:
@@ -87,6 +88,37 @@ def _locate_block(emit: Emitter, op: MemoryOp, block: Block2D) -> Access:
     return Access(
         addresses, mask, kept, Geometry(base, width, height, pitch, left, skipped, emit.mul(row_bytes, count))
     )
+
+
+def _locate_in_image(emit: Emitter, op: MemoryOp, block: Block2D) -> Access:
+    """The part of a media block that lies inside. In registers, a row is padded to a power of two."""
+    assert op.surface
+    index = emit.extreme("<", op.surface, abi.SURFACES - 1)
+    surface = state.place(emit, abi.LAUNCH, state.launch(emit), "surfaces", index)
+    row_bytes, rows, pitch = (
+        state.read(emit, abi.SURFACE, surface, name) for name in ("row_bytes", "rows", "pitch")
+    )
+    width, stated = emit.and_(block.width, 0xFFFF), emit.lshr(block.width, 16)
+    padded = reduce(
+        lambda size, power: emit.select(emit.compare(width, ">", power), i32(2 * power), size),
+        (4, 8, 16, 32),
+        i32(4),
+    )
+    fitting = emit.udiv(i32(op.elements), padded)
+    height = emit.select(emit.compare(stated, "==", 0), fitting, emit.extreme("<", stated, fitting))
+    left, right = (
+        emit.clamp(emit.resize(x, 64, signed=True), 0, emit.resize(row_bytes, 64))
+        for x in (block.x, emit.add(block.x, width))
+    )
+
+    def each_row(value: Value) -> Value:
+        return emit.splat(emit.resize(value, 32), block.most_rows)
+
+    numbers, kept = integers(types.I32, range(block.most_rows)), emit.sub(right, left)
+    ys = emit.add(each_row(block.y), numbers)
+    mask = emit.and_(emit.compare(numbers, "<", each_row(height)), emit.compare(ys, "<", each_row(rows)))
+    mask = emit.and_(mask, emit.splat(emit.compare(kept, ">", 0, signed=True), block.most_rows))
+    return Access(emit.add(each_row(left), emit.mul(ys, each_row(pitch))), mask, kept)
 
 
 def is_in_slm(emit: Emitter, op: MemoryOp) -> Value:

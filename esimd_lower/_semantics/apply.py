@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from esimd_lower._errors import require
-from esimd_lower._genx.decode import blaming, decode_all
+from esimd_lower._genx.decode import blaming, decode_all, decode_as
 from esimd_lower._genx.decoders.call import Call
-from esimd_lower._genx.operations import Effect, MemoryOp, Region, Space
+from esimd_lower._genx.operations import Effect, GroupOperation, MemoryOp, Region, Space
 from esimd_lower._ir import Emitter, Function, Instruction, Value, editing, flow, types
 from esimd_lower._ir.emitter import NOTHING
 from esimd_lower._ir.values import TRUE
@@ -93,7 +93,7 @@ def _with_base(op: MemoryOp, definitions: Mapping[str, Instruction]) -> MemoryOp
 def lower_regions(function: Function) -> None:
     for instruction, (region,) in decode_all(Region, function).items():
         with blaming(instruction):
-            emit, known = Emitter(before=instruction), regions.known_indices(region)
+            emit, known = Emitter(before=instruction), region.known_indices()
             if known is None:
                 result = emit.call_helper(regions.in_memory, region, None)
             else:
@@ -107,13 +107,14 @@ def lower_arithmetic(function: Function) -> None:
             apply_rule(Emitter(before=call), call, rule)
 
 
-def apply_rule(emit: Emitter, call: Instruction, rule: Rule, leading_numbers: int = 0, *extra: Value) -> None:
+def apply_rule(emit: Emitter, call: Instruction, rule: Rule, *extra: Value) -> None:
     """`extra` comes before the operands."""
     with blaming(call):
         named = Call(call)
         numbers = {name: named.number(name) for name in rule.constants}
         operands = [numbers.get(name, value) for name, value in named.named.items()] or [*call.operands]
-        for position, value in enumerate(call.operands[:leading_numbers]):
+        shared = decode_as(GroupOperation, call)
+        for position, value in enumerate(shared[0].constants if shared else ()):
             require(value.integer is not None, "its scope and its operation must be constants")
             operands[position] = value.integer or 0
         call.replace_with(emit.call_helper(_compute, rule, call.type, *extra, *operands))

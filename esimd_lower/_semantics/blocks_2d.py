@@ -6,7 +6,6 @@ from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._native import abi
 from esimd_lower._semantics import state
 from esimd_lower._semantics.access import Access
-from esimd_lower._semantics.rules import semantics
 
 
 def transfer(emit: Emitter, op: MemoryOp, block: Block2D, access: Access, result: str) -> Value | None:
@@ -36,28 +35,18 @@ def transfer(emit: Emitter, op: MemoryOp, block: Block2D, access: Access, result
         },
         is_store=is_store,
     )
-    state.call_host(emit, abi.MOVE_BLOCK_2D, described)
+    state.call_layer(emit, abi.MOVE_BLOCK_2D, described)
     if is_store:
         return None
     loaded = emit.read(registers, result)
     return emit.select(emit.lane(op.mask, 0), loaded, op.old) if op.mask and op.old else loaded
 
 
-@semantics("media.ld media.st", constants="modifier plane")
-def media_block(
-    emit: Emitter,
-    result: str,
-    modifier: int,
-    surface: Value,
-    plane: int,
-    size: Value,
-    x: Value,
-    y: Value,
-    *data: Value,
-) -> Value | None:
-    """`size` is the block's width in bytes. A raw send also has its height there, in the high half."""
-    require(not (modifier or plane), "the CPU has no fields or planes of images")
-    length = data[0].size if data else types.store_size(result)
-    registers = emit.spill(data[0]) if data else emit.scratch(length)
-    state.call_host(emit, abi.MOVE_MEDIA_BLOCK, bool(data), surface, x, y, size, registers, length)
-    return None if data else emit.read(registers, result)
+def move_media_block(emit: Emitter, op: MemoryOp, block: Block2D, result: str) -> Value | None:
+    require(not block.is_of_part, "the CPU has no fields or planes of images")
+    assert op.surface
+    length = op.data[0].size if op.data else types.store_size(result)
+    registers = emit.spill(op.data[0]) if op.data else emit.scratch(length)
+    place = op.surface, block.x, block.y, block.width
+    state.call_layer(emit, abi.MOVE_MEDIA_BLOCK, bool(op.data), *place, registers, length)
+    return None if op.data else emit.read(registers, result)

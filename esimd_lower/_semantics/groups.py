@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from esimd_lower._errors import require
+from esimd_lower._genx.decoders.groups import GATHER, SHUFFLE
 from esimd_lower._genx.dpas import Shape
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import constant, i32, zero
@@ -15,14 +16,12 @@ from esimd_lower._semantics.rules import Rule
 
 WORK_GROUP, SUB_GROUP = 2, 3
 """SPIR-V's scopes."""
-GATHER, SHUFFLE = "__spirv_SubgroupGatherLanes", "__spirv_SubgroupShuffleINTEL"
-"""The first is ours: it gives a vector with the value of each work-item of the sub-group."""
 
 _REDUCE, _INCLUSIVE_SCAN, _EXCLUSIVE_SCAN = range(3)
 _REGISTER_BYTES = 32  # of the GPUs that have dpasw
 
 
-class Meeting(NamedTuple):
+class Rendezvous(NamedTuple):
     """Some consecutive work-items of a group. Each is an i32."""
 
     site: Value
@@ -32,7 +31,7 @@ class Meeting(NamedTuple):
     """This work-item's number among them."""
 
     @classmethod
-    def of(cls, emit: Emitter, site: Value, scope: int) -> "Meeting":
+    def of(cls, emit: Emitter, site: Value, scope: int) -> "Rendezvous":
         require(scope in (WORK_GROUP, SUB_GROUP), "its scope is neither the group nor the sub-group")
         number = work_items.local_number(emit, types.I32)
         if scope == WORK_GROUP:
@@ -43,8 +42,8 @@ class Meeting(NamedTuple):
     def share(self, emit: Emitter, value: Value) -> Callable[[Value], Value]:
         """Waits for the others. Gives a way to read the value of any of them, by its number."""
         stored = emit.resize(value, 8) if value.element == types.I1 else value
-        values = state.call_host(
-            emit, abi.MEET, self.site, self.first, self.size, emit.spill(stored), stored.size
+        values = state.call_layer(
+            emit, abi.RENDEZVOUS, self.site, self.first, self.size, emit.spill(stored), stored.size
         )
 
         def value_of(number: Value) -> Value:
@@ -55,26 +54,26 @@ class Meeting(NamedTuple):
         return value_of
 
 
-GROUP_RULES: dict[str, tuple[Rule, int]] = {}
-"""A rule also takes the site, after the result's type. So many of the first operands arrive as numbers."""
+GROUP_RULES: dict[str, Rule] = {}
+"""A rule also takes the site, after the result's type. Its constants arrive as numbers."""
 
 
-def _meets(stems: str, numbers: int, build: Callable[..., Value | None], constants: str = "") -> None:
-    GROUP_RULES.update(dict.fromkeys(stems.split(), (Rule(build, tuple(constants.split())), numbers)))
+def _add(stems: str, build: Callable[..., Value | None], constants: str = "") -> None:
+    GROUP_RULES.update(dict.fromkeys(stems.split(), Rule(build, tuple(constants.split()))))
 
 
 def _gather(emit: Emitter, result: str, site: Value, value: Value) -> Value:
-    value_of = Meeting.of(emit, site, SUB_GROUP).share(emit, value)
+    value_of = Rendezvous.of(emit, site, SUB_GROUP).share(emit, value)
     return emit.join([emit.as_vector(value_of(i32(lane))) for lane in range(types.lanes(result))])
 
 
 def _shuffle(source: Callable[[Emitter, Value, Value], Value]) -> Callable[..., Value]:
     def build(emit: Emitter, _: str, site: Value, scope: int, value: Value, index: Value) -> Value:
-        meeting = Meeting.of(emit, site, scope)
+        rendezvous = Rendezvous.of(emit, site, scope)
         if types.is_vector(index.type):  # a local id
             ids = [emit.resize(emit.lane(emit.padded(index, 3), n), 64) for n in range(3)]
             index = work_items.linear(emit, ids, "WorkgroupSize")
-        return meeting.share(emit, value)(source(emit, meeting.own, emit.resize(index, 32)))
+        return rendezvous.share(emit, value)(source(emit, rendezvous.own, emit.resize(index, 32)))
 
     return build
 
@@ -83,18 +82,22 @@ def _slide(
     emit: Emitter, _: str, site: Value, low: Value, high: Value, delta: Value, *, is_up: bool
 ) -> Value:
     """Over the values of two operands, laid end to end."""
-    meeting = Meeting.of(emit, site, SUB_GROUP)
-    index = emit.sub(emit.add(meeting.own, meeting.size), delta) if is_up else emit.add(meeting.own, delta)
-    first, second = (meeting.share(emit, item)(index) for item in (low, high))
-    return emit.select(emit.compare(index, "<", meeting.size), first, second)
+    rendezvous = Rendezvous.of(emit, site, SUB_GROUP)
+    index = (
+        emit.sub(emit.add(rendezvous.own, rendezvous.size), delta)
+        if is_up
+        else emit.add(rendezvous.own, delta)
+    )
+    first, second = (rendezvous.share(emit, item)(index) for item in (low, high))
+    return emit.select(emit.compare(index, "<", rendezvous.size), first, second)
 
 
 def _fold(combine: Callable[..., Value], identity: Callable[[Value], float]) -> Callable[..., Value]:
     def build(emit: Emitter, _: str, site: Value, scope: int, kind: int, value: Value) -> Value:
         require(kind in (_REDUCE, _INCLUSIVE_SCAN, _EXCLUSIVE_SCAN), "it works on clusters")
-        meeting = Meeting.of(emit, site, scope)
-        value_of = meeting.share(emit, value)
-        end = meeting.size if kind == _REDUCE else emit.add(meeting.own, int(kind == _INCLUSIVE_SCAN))
+        rendezvous = Rendezvous.of(emit, site, scope)
+        value_of = rendezvous.share(emit, value)
+        end = rendezvous.size if kind == _REDUCE else emit.add(rendezvous.own, int(kind == _INCLUSIVE_SCAN))
 
         def step(index: Value, total: Value) -> list[Value]:
             total = emit.select(emit.compare(index, "<", end), combine(emit, total, value_of(index)), total)
@@ -129,7 +132,7 @@ _FOLDS = {
     "FMul": _fold(Emitter.fmul, lambda _: 1),
 }
 for _name, _build in _FOLDS.items():
-    _meets(f"__spirv_Group{_name} __spirv_Group{_name}KHR", 2, _build)
+    _add(f"__spirv_Group{_name} __spirv_Group{_name}KHR", _build)
 
 
 def _vote(fold: str) -> Callable[..., Value]:
@@ -142,7 +145,7 @@ def _ballot(emit: Emitter, result: str, site: Value, scope: int, value: Value) -
 
 
 def wait_for_sub_group(emit: Emitter, site: Value) -> None:
-    Meeting.of(emit, site, SUB_GROUP).share(emit, i32(0))
+    Rendezvous.of(emit, site, SUB_GROUP).share(emit, i32(0))
 
 
 def _fused_dpas(emit: Emitter, result: str, site: Value, *operands: Value | int) -> Value:
@@ -150,7 +153,7 @@ def _fused_dpas(emit: Emitter, result: str, site: Value, *operands: Value | int)
     *c, b, a, settings = operands
     assert isinstance(a, Value) and isinstance(b, Value) and isinstance(settings, int)
     number, size = work_items.local_number(emit, types.I32), Shape.packed(settings).bytes_of_a
-    value_of = Meeting(site, emit.and_(number, -2), i32(2), emit.and_(number, 1)).share(emit, a)
+    value_of = Rendezvous(site, emit.and_(number, -2), i32(2), emit.and_(number, 1)).share(emit, a)
     first = min(size, (-(-size // _REGISTER_BYTES) + 1) // 2 * _REGISTER_BYTES)
     lengths = [first, size - first] if size > first else [first]
     whole = emit.join(
@@ -161,22 +164,19 @@ def _fused_dpas(emit: Emitter, result: str, site: Value, *operands: Value | int)
 
 
 _BY_NUMBER, _BY_XOR = _shuffle(lambda emit, own, index: index), _shuffle(Emitter.xor)
-_meets(GATHER, 0, _gather)
-_meets(
-    "__spirv_GroupBroadcast __spirv_GroupNonUniformBroadcast __spirv_GroupNonUniformShuffle", 1, _BY_NUMBER
-)
-_meets("__spirv_GroupNonUniformShuffleXor", 1, _BY_XOR)
-_meets("__spirv_GroupNonUniformShuffleDown", 1, _shuffle(Emitter.add))
-_meets("__spirv_GroupNonUniformShuffleUp", 1, _shuffle(Emitter.sub))
-_meets(SHUFFLE, 0, lambda emit, result, site, *operands: _BY_NUMBER(emit, result, site, SUB_GROUP, *operands))
-_meets(
+_add(GATHER, _gather)
+_add("__spirv_GroupBroadcast __spirv_GroupNonUniformBroadcast __spirv_GroupNonUniformShuffle", _BY_NUMBER)
+_add("__spirv_GroupNonUniformShuffleXor", _BY_XOR)
+_add("__spirv_GroupNonUniformShuffleDown", _shuffle(Emitter.add))
+_add("__spirv_GroupNonUniformShuffleUp", _shuffle(Emitter.sub))
+_add(SHUFFLE, lambda emit, result, site, *operands: _BY_NUMBER(emit, result, site, SUB_GROUP, *operands))
+_add(
     "__spirv_SubgroupShuffleXorINTEL",
-    0,
     lambda emit, result, site, *rest: _BY_XOR(emit, result, site, SUB_GROUP, *rest),
 )
-_meets("__spirv_SubgroupShuffleDownINTEL", 0, lambda *operands: _slide(*operands, is_up=False))
-_meets("__spirv_SubgroupShuffleUpINTEL", 0, lambda *operands: _slide(*operands, is_up=True))
-_meets("__spirv_GroupAny", 1, _vote("LogicalOr"))
-_meets("__spirv_GroupAll", 1, _vote("LogicalAnd"))
-_meets("__spirv_GroupNonUniformBallot", 1, _ballot)
-_meets("dpasw dpasw.nosrc0", 0, _fused_dpas, constants="info")
+_add("__spirv_SubgroupShuffleDownINTEL", lambda *operands: _slide(*operands, is_up=False))
+_add("__spirv_SubgroupShuffleUpINTEL", lambda *operands: _slide(*operands, is_up=True))
+_add("__spirv_GroupAny", _vote("LogicalOr"))
+_add("__spirv_GroupAll", _vote("LogicalAnd"))
+_add("__spirv_GroupNonUniformBallot", _ballot)
+_add("dpasw dpasw.nosrc0", _fused_dpas, constants="info")

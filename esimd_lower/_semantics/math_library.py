@@ -1,7 +1,7 @@
 """Calls of the two math libraries that come with DPC++: one for scalars, and one for vectors."""
 
 from esimd_lower._ir import PURE, Emitter, Value, types
-from esimd_lower._ir.host import vector_bytes
+from esimd_lower._ir.x86 import vector_bytes
 
 VECTOR_PREFIX = "__svml_"
 

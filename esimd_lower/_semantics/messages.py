@@ -12,6 +12,8 @@ def carry_out(emit: Emitter, op: MemoryOp, result: str, admitted: Value | None) 
     """Only the `admitted` lanes touch memory. The other enabled ones read zero."""
     located = locate(emit, op)
     access, lanes = located._replace(mask=admitted or located.mask), located.offsets.lanes
+    if op.block and op.block.is_media:
+        return blocks_2d.move_media_block(emit, op, op.block, result)
     if op.block:
         return blocks_2d.transfer(emit, op, op.block, access, result)
     if op.effect is Effect.WRITE:

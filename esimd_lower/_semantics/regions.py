@@ -7,54 +7,20 @@ from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import TRUE, integers, zero
 from esimd_lower._semantics.spilled import Spilled
 
-_LARGEST_SIGNED_OFFSET = 2**15
-
-
-def _is_indirect(region: Region) -> bool:
-    """Then each row has its own start, and `vstride` is unused."""
-    return (region.offset.lanes if isinstance(region.offset, Value) else len(region.offset)) > 1
-
-
-def _rows(region: Region) -> list[int]:
-    """For each lane, the number of its start."""
-    return (
-        [lane // region.width for lane in range(region.lanes)] if _is_indirect(region) else [0] * region.lanes
-    )
-
-
-def _steps(region: Region) -> list[int]:
-    """Each lane's distance from its start."""
-    row_step, width = 0 if _is_indirect(region) else region.vstride, region.width
-    return [lane // width * row_step + lane % width * region.stride for lane in range(region.lanes)]
-
-
-def _is_signed(region: Region) -> bool:
-    """A 16-bit offset is negative unless the vector is long enough for it to point inside."""
-    return region.vector.size <= _LARGEST_SIGNED_OFFSET
-
 
 def span_bytes(region: Region) -> int:
     """From the first element that one start covers to the last."""
-    steps = _steps(region)
+    steps = region.steps
     return (max(steps) - min(steps) + 1) * region.vector.bits // 8
-
-
-def known_indices(region: Region) -> list[int] | None:
-    """Each lane's element, if the offset is constant."""
-    if isinstance(region.offset, Value):
-        return None
-    size = max(region.vector.bits // 8, 1)
-    starts = [(offset if _is_signed(region) else offset % 2**16) // size for offset in region.offset]
-    return [starts[row] + step for row, step in zip(_rows(region), _steps(region), strict=True)]
 
 
 def indices(emit: Emitter, region: Region) -> Value:
     """Each lane's element, as a signed i32."""
     if not isinstance(region.offset, Value):
-        return integers(types.I32, known_indices(region) or ())
-    starts = emit.resize(emit.as_vector(region.offset), 32, signed=_is_signed(region))
+        return integers(types.I32, region.known_indices() or ())
+    starts = emit.resize(emit.as_vector(region.offset), 32, signed=region.is_signed)
     starts = emit.ashr(starts, (region.vector.bits // 8).bit_length() - 1)
-    return emit.add(emit.shuffle(starts, _rows(region)), integers(types.I32, _steps(region)))
+    return emit.add(emit.shuffle(starts, region.rows), integers(types.I32, region.steps))
 
 
 def enabled_lanes(emit: Emitter, region: Region) -> Value:
@@ -75,7 +41,7 @@ def in_memory(emit: Emitter, region: Region, home: Value | None) -> Value:
         home = emit.offset(emit.scratch(vector.size + 2 * span_bytes(region)), span_bytes(region))
         emit.write(home, vector)
     spilled = Spilled(emit, vector, home)
-    if _is_indirect(region):
+    if region.is_indirect:
         inside = emit.and_(enabled_lanes(emit, region), emit.compare(places, "<", vector.lanes))
         # Lanes that are off use the room before the vector, which costs less than a branch for each.
         pointers, everywhere = spilled.place(emit.select(inside, places, -1)), emit.splat(TRUE, region.lanes)
@@ -83,7 +49,7 @@ def in_memory(emit: Emitter, region: Region, home: Value | None) -> Value:
             return emit.gather(pointers, everywhere, zero(types.vector(region.lanes, vector.element)))
         emit.scatter(pointers, everywhere, emit.as_vector(region.values))
         return spilled.whole()
-    steps = _steps(region)
+    steps = region.steps
     lowest = min(steps)
     length, positions = max(steps) - lowest + 1, [step - lowest for step in steps]
     start = emit.clamp(emit.add(emit.lane(places, 0), lowest), -length, vector.lanes)

@@ -4,7 +4,7 @@ from esimd_lower._ir import PURE, Emitter, Value, types
 from esimd_lower._ir.names import mangled
 from esimd_lower._ir.values import constant, i32
 from esimd_lower._native import abi
-from esimd_lower._native.declarations import HostFunction, Struct, Type
+from esimd_lower._native.declarations import LayerFunction, Struct, Type
 
 ITEM, LAUNCH, SLM_SIZE = "esimd.item", "esimd.launch", "esimd.slm_size"
 BUILTIN = "__spirv_BuiltIn"
@@ -95,8 +95,8 @@ def pointer_at(emit: Emitter, table: Value, index: int) -> Value:
     return emit.load(types.POINTER, emit.offset(table, _POINTER_BYTES * index), is_invariant=True)
 
 
-def call_host(emit: Emitter, function: HostFunction, *arguments: Value | int) -> Value:
+def call_layer(emit: Emitter, function: LayerFunction, *arguments: Value | int) -> Value:
     """Integers are resized to fit, without a sign."""
     passed = [_converted(emit, *pair) for pair in zip(arguments, function.parameters, strict=True)]
-    callee = pointer_at(emit, of_launch(emit, "host_functions"), abi.HOST_FUNCTIONS.index(function))
+    callee = pointer_at(emit, of_launch(emit, "layer_functions"), abi.LAYER_FUNCTIONS.index(function))
     return emit.call_pointer(callee, _type_of(function.result), item(emit), *passed)

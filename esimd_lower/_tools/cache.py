@@ -72,24 +72,35 @@ def processor() -> bytes:
     return b"\n".join(line for line in lines if line.startswith((b"model", b"flags")))
 
 
-def cached(
-    kind: str, entry: str, build: Callable[[], bytes], is_current: Callable[[], bool] = lambda: True
-) -> bytes:
-    """The stored result, or `build()`'s. An entry starts with its SHA-256, so a damaged one is rebuilt.
-
-    Where `build` reads files, `is_current` tells afterwards whether they still are as the key has them.
-    """
+def find(kind: str, entry: str) -> bytes | None:
+    """An entry starts with its SHA-256, so a damaged one is not found."""
     with contextlib.suppress(OSError):
         stored = (folder(kind) / entry).read_bytes()
         if hashlib.sha256(stored[_DIGEST_BYTES:]).digest() == stored[:_DIGEST_BYTES]:
             with contextlib.suppress(OSError):
                 os.utime(root() / kind / entry)  # marks it as recently used
             return stored[_DIGEST_BYTES:]
-    data = build()
+    return None
+
+
+def store(kind: str, entry: str, data: bytes) -> None:
     with contextlib.suppress(OSError, LoweringError):  # a cache that cannot be written only costs time
-        if is_current():
-            write_atomically(folder(kind) / entry, hashlib.sha256(data).digest() + data, mode=0o600)
-            note_growth(len(data))
+        write_atomically(folder(kind) / entry, hashlib.sha256(data).digest() + data, mode=0o600)
+        note_growth(len(data))
+
+
+def cached(
+    kind: str, entry: str, build: Callable[[], bytes], is_current: Callable[[], bool] = lambda: True
+) -> bytes:
+    """The stored result, or `build()`'s.
+
+    Where `build` reads files, `is_current` tells afterwards whether they still are as the key has them.
+    """
+    if (data := find(kind, entry)) is None:
+        data = build()
+        with contextlib.suppress(OSError, LoweringError):
+            if is_current():
+                store(kind, entry, data)
     return data
 
 

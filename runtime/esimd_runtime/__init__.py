@@ -1,7 +1,7 @@
 """Bind and launch SYCL kernels from Python."""
 
 from esimd_lower import LoweringError
-from esimd_lower._host import KernelError
+from esimd_lower._for_runtime import KernelError
 from esimd_runtime._binder import Argument, bind
 from esimd_runtime._header import KernelInfo, Parameter, read_header
 from esimd_runtime._program import Kernel, Program, build

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from esimd_lower import LoweringError
-from esimd_lower._host import Properties, run_command
+from esimd_lower._for_runtime import Properties, run_command
 from esimd_runtime._binder import bind
 from esimd_runtime._header import KernelInfo, read_header
 

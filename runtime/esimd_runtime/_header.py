@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from esimd_lower import LoweringError
-from esimd_lower._host import decode_text, read_bytes
+from esimd_lower._for_runtime import decode_text, read_bytes
 
 MAX_HEADER_BYTES = 64 << 20
 MAX_PARAMETERS = 1_000_000

@@ -14,7 +14,7 @@ from esimd_runtime._dlpack import as_numpy
 from esimd_runtime._values import Accessor, ArgumentError, Local, as_tuple
 
 if TYPE_CHECKING:
-    from esimd_lower._host import CppType
+    from esimd_lower._for_runtime import CppType
 
 
 class Slot(NamedTuple):

@@ -12,15 +12,16 @@ import numpy as np
 import pyopencl as cl
 
 from esimd_lower import LoweringError
-from esimd_lower._host import (
+from esimd_lower._for_runtime import (
     CpuProgram,
     Image,
     Mode,
     Outcome,
     cpu_device,
     device_named,
-    for_cpu_runtime,
     outer_run,
+    registers,
+    with_language,
 )
 from esimd_runtime._guarding import guarded_bytes
 from esimd_runtime._marshalling import LocalBytes, Marshalled, Memory
@@ -36,8 +37,8 @@ def _gpu_options(image: Image) -> list[str]:
     """What the SYCL runtime passes."""
     is_large = image.properties.has_large_registers
     if image.properties.is_esimd_image:
-        return ["-vc-codegen", "-disable-finalizer-msg", *["-doubleGRF"] * is_large]
-    return ["-ze-opt-large-register-file"] * is_large
+        return ["-vc-codegen", "-disable-finalizer-msg", *[registers.LARGE] * is_large]
+    return [registers.LARGE_FOR_ORDINARY] * is_large
 
 
 class _DriverProgram:
@@ -45,7 +46,7 @@ class _DriverProgram:
 
     def __init__(self, context: cl.Context, image: Image) -> None:
         is_cpu = context.devices[0].type & cl.device_type.CPU
-        spirv, options = (for_cpu_runtime(image.spirv), []) if is_cpu else (image.spirv, _gpu_options(image))
+        spirv, options = (with_language(image.spirv), []) if is_cpu else (image.spirv, _gpu_options(image))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # Intel's drivers log every successful build
             self._program = cl.Program(context, spirv).build(options)

@@ -17,7 +17,7 @@ from esimd_runtime._values import ArgumentError, NdRange, Shape, launch_sizes
 if TYPE_CHECKING:
     import pyopencl
 
-    from esimd_lower._host import Compiled, Image
+    from esimd_lower._for_runtime import Compiled, Image
     from esimd_runtime._opencl import Launcher
 
 _FREE_FUNCTION_PREFIX = "__sycl_kernel_"
@@ -39,7 +39,7 @@ def build(
     CPU under the checks of `esimd-run --check[=LIST]`, and errors raise `KernelError`. `binary`, `compare`
     and `gpu` are its `--binary`, `--compare` and `--device`.
     """
-    from esimd_lower._host import Mode, compile_source
+    from esimd_lower._for_runtime import Mode, compile_source
     from esimd_runtime._opencl import Launcher
 
     if isinstance(flags, str):
@@ -100,7 +100,7 @@ class Kernel:
     """One kernel of a `Program`."""
 
     def __init__(self, info: KernelInfo, compiled: Compiled, image: Image, launcher: Launcher) -> None:
-        from esimd_lower._host import readable
+        from esimd_lower._for_runtime import readable
 
         self.name: str = readable(info.name)
         """As in C++."""

@@ -12,8 +12,8 @@ from typing import Any
 
 import pytest
 
-from esimd_lower import LoweringError, LoweringWarning, _host
-from esimd_lower._host import Check, Mode, Outcome, Suppression
+from esimd_lower import LoweringError, LoweringWarning, _for_runtime
+from esimd_lower._for_runtime import Check, Mode, Outcome, Suppression
 from esimd_runtime._session import SESSION
 
 MARKER = "esimd_finding"
@@ -38,7 +38,7 @@ class Checks:
             SESSION.check = Check.named(
                 options.esimd_check or ("" if options.esimd_compare else options.esimd_check)
             )
-            SESSION.device = options.esimd_device and _host.device_named(options.esimd_device).name
+            SESSION.device = options.esimd_device and _for_runtime.device_named(options.esimd_device).name
             SESSION.suppressions = _read_suppressions(options.esimd_suppress, self._config.rootpath)
         except (ValueError, LoweringError) as error:
             raise pytest.UsageError(f"esimd: {error}") from None
@@ -108,8 +108,10 @@ class Checks:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, Any]:
         kinds = frozenset(kind for mark in item.iter_markers(MARKER) for kind in mark.args or "*")
-        if unknown := kinds - {"*", *_host.KINDS}:
-            pytest.fail(f"{MARKER}: '{min(unknown)}' is none of {', '.join(_host.KINDS)}", pytrace=False)
+        if unknown := kinds - {"*", *_for_runtime.KINDS}:
+            pytest.fail(
+                f"{MARKER}: '{min(unknown)}' is none of {', '.join(_for_runtime.KINDS)}", pytrace=False
+            )
         return (yield from self._watch(item, kinds))
 
     @pytest.hookimpl(wrapper=True)
@@ -160,7 +162,7 @@ class Checks:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for text in dict.fromkeys(text for _, text in self._stray):
             terminalreporter.write_line(text)
-        lines = _host.summary(self._totals, SESSION.check, SESSION.mode) if SESSION.check else ()
+        lines = _for_runtime.summary(self._totals, SESSION.check, SESSION.mode) if SESSION.check else ()
         for line in (*lines, *[f"findings suppressed: {self._suppressed}"] * bool(self._suppressed)):
             terminalreporter.write_line(f"esimd: {line}")
         if self._verdict:
@@ -185,19 +187,21 @@ def _counts(outcome: Outcome) -> list[Any]:
 _KEY = pytest.StashKey[list[Any] | None]()
 
 
-def _with_source(finding: _host.Finding) -> str:
+def _with_source(finding: _for_runtime.Finding) -> str:
     text = linecache.getline(finding.site["file"] or "", finding.site["line"] or 0).strip()
     first, _, rest = str(finding).partition("\n")
     return "\n".join(filter(None, [first, text and f"    {finding.site['line']} | {text}", rest]))
 
 
 def _read_suppressions(paths: list[str], root: Path) -> list[Suppression]:
-    found = [item for path in paths for item in _host.read_suppressions(path)]
+    found = [item for path in paths for item in _for_runtime.read_suppressions(path)]
     project = root / "pyproject.toml"
     if project.is_file():
         try:
-            tables = tomllib.loads(_host.decode_text(project.read_bytes())).get("tool", {}).get("esimd", {})
-            found += _host.from_tables(tables.get("suppress", []))
+            tables = (
+                tomllib.loads(_for_runtime.decode_text(project.read_bytes())).get("tool", {}).get("esimd", {})
+            )
+            found += _for_runtime.from_tables(tables.get("suppress", []))
         except LoweringError as error:
             error.file = str(project)
             raise

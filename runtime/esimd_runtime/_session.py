@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from esimd_lower import LoweringWarning, _host
-from esimd_lower._host import Check, Finding, KernelError, Mode, Outcome, Suppression
+from esimd_lower import LoweringWarning, _for_runtime
+from esimd_lower._for_runtime import KINDS, Check, Finding, KernelError, Mode, Outcome, Suppression
 
 
 @dataclass
@@ -19,14 +19,14 @@ class Session:
     """Takes the findings that are not raised."""
     expected: frozenset[str] = frozenset()
     """Kinds that the running test expects. They are collected too."""
-    layer: "_host.Layer | None" = None
+    layer: "_for_runtime.Layer | None" = None
 
     @property
     def is_imposed(self) -> bool:
         return bool(self.check or self.device or self.mode)
 
-    def start_layer(self) -> "_host.Layer":
-        self.layer = self.layer or _host.Layer()
+    def start_layer(self) -> "_for_runtime.Layer":
+        self.layer = self.layer or _for_runtime.Layer()
         return self.layer
 
     def deliver(self, outcome: Outcome, is_raised: Callable[[Finding], bool]) -> None:
@@ -53,21 +53,7 @@ class Session:
 
 
 def is_found_by(check: Check, finding: Finding) -> bool:
-    always = (
-        "assertion",
-        "deadlock",
-        "barrier-divergence",
-        "invalid-barrier",
-        "unknown-message",
-        "invalid-slm-size",
-    )
-    needed = {
-        "data-race": Check.RACES,
-        "uninitialized": Check.UNINIT,
-        "nan": Check.NAN,
-        "float-overflow": Check.NAN,
-    }
-    return finding.kind in (*always, "crash", "miscompile") or needed.get(finding.kind, Check.MEMORY) in check
+    return KINDS[finding.kind].check in check
 
 
 def checks_named(check: object) -> Check:

@@ -12,7 +12,7 @@ from esimd_runtime._marshalling import Marshalled, Slot, marshal
 from esimd_runtime._values import ArgumentError
 
 if TYPE_CHECKING:
-    from esimd_lower._host import Declaration
+    from esimd_lower._for_runtime import Declaration
 
 # With SPIR-V the constants are part of the code, so the runtime passes a null pointer for their buffer.
 _SET_BY_RUNTIME = "specialization_constants"

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from checks.programs import CASES, FOLDER, OPTIMISED
-from esimd_lower._checks.kernel_names import shortened
-from esimd_lower._checks.suppressions import KINDS
+from checks.programs import CASES, FOLDER, OPTIMISED, WITHOUT_LINES
+from esimd_lower._findings.kernel_names import shortened
+from esimd_lower._findings.kinds import KINDS
 from esimd_lower._ir.source import is_library
 from esimd_lower._tools import toolchain
 from support.building import ROOT, build_program, command, run
@@ -203,3 +203,24 @@ def test_short_names(name, short):
 def test_the_manual_has_an_entry_for_each_kind():
     headings = " ".join(re.findall(r"^##.*", (ROOT / "docs/findings.md").read_text(), re.MULTILINE))
     assert [kind for kind in KINDS if f"`{kind}`" not in headings] == []
+
+
+@slow
+def test_sarif_is_as_github_wants_it(tmp_path):
+    def results(*options, program=OPTIMISED, status=1):
+        words = [
+            f"--check-sarif={tmp_path / 'out'}",
+            *options,
+            program.executable(),
+            "faulty",
+            "RoundedInPlace",
+        ]
+        run(command("esimd-run"), *words, next(iter(CASES)), status=status, cwd=ROOT / "test/checks")
+        return json.loads((tmp_path / "out").read_text())["runs"][0]["results"]
+
+    artifact = results()[0]["locations"][0]["physicalLocation"]["artifactLocation"]
+    assert artifact == {"uri": "test/checks/cases/buffers.hpp", "uriBaseId": "%SRCROOT%"}
+    without_line = results(program=WITHOUT_LINES)[0]["locations"][0]["physicalLocation"]
+    assert without_line["artifactLocation"]["uri"].endswith("/cases")
+    (tmp_path / "known").write_text('[[suppress]]\nkernel = "*"\n')
+    assert results(f"--suppress={tmp_path / 'known'}", status=0) == []

@@ -1,10 +1,13 @@
 """A crash is blamed on a kernel only if it is the kernel's, and no failure is worded as a success."""
 
+import os
+import shutil
 import signal
 
 import pytest
 
 from cpu.running import ONE_IMAGE, Cases, esimd_run
+from esimd_lower._tools import cache
 
 pytestmark = pytest.mark.slow
 
@@ -59,8 +62,14 @@ def test_refusal_is_not_called_a_success(program, case, cause):
 
 
 @pytest.mark.parametrize("case", ["wild_store", "linked"])
-def test_failed_build_is_not_called_a_success(case):
-    without_translator = ("env", "ESIMD_RUN_PYTHON=/bin/false", "ESIMD_RUN_CACHE=")
-    report = esimd_run(*without_translator, CRASHES.executable(), case, status=1).stderr
+def test_failed_build_is_not_called_a_success(case, tmp_path):
+    (tmp_path / "llvmlite").mkdir()
+    for name in ("__init__", "_version"):
+        (tmp_path / f"llvmlite/{name}.py").write_text("import os; os._exit(1)")
+    (tmp_path / "cache/esimd-lower").mkdir(parents=True)
+    esimd_run("true")
+    shutil.copytree(cache.folder("layer"), tmp_path / "cache/esimd-lower/layer")
+    broken = os.environ | {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    report = esimd_run(CRASHES.executable(), case, env=broken, status=1).stderr
     assert "did not finish" in report and "sycl::_V1::exception" in report
     assert "SUCCESS" not in report

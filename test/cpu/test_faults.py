@@ -2,7 +2,6 @@
 
 import contextlib
 import resource
-import zlib
 
 import numpy as np
 import psutil
@@ -10,10 +9,9 @@ import pyopencl as cl
 import pytest
 
 from esimd_lower import LoweringError
-from esimd_lower._checks.findings import KernelError
-from esimd_lower._cpu.activation import TRANSLATIONS
+from esimd_lower._cpu.in_process import server_folder
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
-from esimd_lower._tools import cache
+from esimd_lower._findings.finding import KernelError
 
 KERNELS = b"""
 target triple = "spir64-unknown-unknown"
@@ -127,13 +125,13 @@ def test_a_crash_is_raised(context, program):
     assert_works(launcher(context, program))
 
 
-def test_translation_that_is_cut_off(context, program, monkeypatch, tmp_path):
-    """Its checksum is right, so the cache takes it for sound."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    CpuProgram(context, KERNELS)
-    (entry,) = (path for path in cache.folder(TRANSLATIONS).iterdir() if KERNELS in path.read_bytes())
-    content = entry.read_bytes()[4:-9]
-    entry.write_bytes(zlib.crc32(content).to_bytes(4, "little") + content)
-    with pytest.raises(LoweringError, match="a translation is cut off"):
+def test_a_server_that_dies_is_replaced(context, program):
+    """Each connection has a child of the server."""
+    servers = [
+        item for item in psutil.process_iter(["cmdline"]) if server_folder() in (item.info["cmdline"] or ())
+    ]
+    (child,) = (item for item in servers if item.parent() in servers)
+    child.kill()
+    with pytest.raises(LoweringError, match="the translator of ESIMD kernels did not finish"):
         CpuProgram(context, KERNELS)
-    assert_works(launcher(context, program))
+    assert_works(launcher(context, CpuProgram(context, KERNELS, check="races")))

@@ -8,8 +8,8 @@ import pyopencl as cl
 import pytest
 
 from esimd_lower import LoweringError
-from esimd_lower._checks.findings import KernelError
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
+from esimd_lower._findings.finding import KernelError
 from support.building import run
 
 KERNELS = rb"""

@@ -17,7 +17,8 @@ def test_only_a_terminal_hears_of_a_slow_translation(connect, seconds, is_told, 
     reader, writer = connect()
     monkeypatch.setattr(translator, "_STDERR", writer)
     monkeypatch.setattr(translator, "_PATIENCE_SECONDS", 0 if seconds else 600)
-    translator._patiently("_ZTS4Blur", lambda: time.sleep(seconds))
+    monkeypatch.setattr(translator, "translate", lambda _: b"")
+    translator._translate("_ZTS4Blur", lambda: time.sleep(seconds))
     is_ready = select.select([reader], [], [], 60 * is_told)[0]
     heard = os.read(reader, 200) if is_ready else b""
     os.close(reader), os.close(writer)

@@ -7,8 +7,8 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from esimd_lower._checks.findings import KernelError
 from esimd_lower._cpu.launch import CpuProgram, cpu_device
+from esimd_lower._findings.finding import KernelError
 
 KERNEL = """
 target triple = "spir64-unknown-unknown"

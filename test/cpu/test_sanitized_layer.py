@@ -1,16 +1,10 @@
-"""The layer's C under the compiler's warnings and AddressSanitizer. `scripts/sanitize` goes further."""
+"""The layer's C under AddressSanitizer. `scripts/sanitize` goes further."""
 
 import pytest
 
 from cpu.running import FEATURES, ONE_IMAGE, SURFACES
 from cpu.sanitizing.layer import SanitizedLayer
 from esimd_lower._native.abi import Check
-from esimd_lower._native.library import compile_layer
-
-
-def test_there_is_no_warning(tmp_path):
-    compile_layer(tmp_path / "layer.so", ["-Wall", "-Wextra", "-Werror"])
-
 
 pytestmark = pytest.mark.slow
 

@@ -1,14 +1,15 @@
-"""Translations are kept on disk, where the layer finds them without Python."""
+"""Translations are kept on disk, where the server finds them without LLVM."""
 
 import os
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from cpu.running import FEATURES, esimd_run
-from esimd_lower._cpu.seed import install_seed
-from esimd_lower._tools import cache, toolchain
+from esimd_lower._tools import cache
+from support.building import run
 
 pytestmark = pytest.mark.slow
 
@@ -26,49 +27,34 @@ def entries(environment):
     return sorted(entry.path for entry in os.scandir(folder))
 
 
-def run_without_python(environment, status=0):
-    program = ["env", "ESIMD_RUN_PYTHON=/bin/false", FEATURES.executable(), "ids"]
-    return esimd_run(*program, env=environment, status=status)
+def loads_llvm(environment):
+    done = esimd_run(FEATURES.executable(), "ids", env=environment | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert done.stdout == "PASS\n"
+    return "llvmlite.binding" in done.stderr.split()
 
 
-def test_second_run_starts_no_python(environment):
-    assert (
-        "the translator of ESIMD kernels did not finish" in run_without_python(environment, status=1).stderr
-    )
-    esimd_run(FEATURES.executable(), "ids", env=environment)
-    assert run_without_python(environment).stdout == "PASS\n"
+def test_second_run_loads_no_llvm(environment):
+    assert [loads_llvm(environment) for _ in range(2)] == [True, False]
 
 
 def test_second_run_compiles_no_stub(environment, tmp_path):
     environment["CL_CONFIG_DUMP_ASM"] = "True"  # the runtime then writes a file for whatever it compiles
-    for run, compiled in (("first", 1), ("second", 0)):
-        (tmp_path / run).mkdir()
-        assert esimd_run(FEATURES.executable(), "ids", env=environment, cwd=tmp_path / run).stdout == "PASS\n"
-        assert len(list((tmp_path / run).glob("*.s"))) == compiled
+    for turn, compiled in (("first", 1), ("second", 0)):
+        (tmp_path / turn).mkdir()
+        assert (
+            esimd_run(FEATURES.executable(), "ids", env=environment, cwd=tmp_path / turn).stdout == "PASS\n"
+        )
+        assert len(list((tmp_path / turn).glob("*.s"))) == compiled
 
 
-def test_an_empty_cache_starts_from_what_the_installer_built(monkeypatch, tmp_path):
+def test_the_installer_leaves_nothing_to_compile_but_kernels(monkeypatch, tmp_path):
     program = FEATURES.executable()
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{toolchain.icpx().parent}")
-    monkeypatch.setenv("ESIMD_TOOLCHAIN", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    install_seed()
+    run(sys.executable, "-c", "from esimd_lower._commands.tasks import fill_cache; fill_cache()")
     monkeypatch.setenv("CL_CONFIG_DUMP_ASM", "True")
     monkeypatch.setenv("ICXCFG", str(tmp_path / "missing.cfg"))  # with which icx fails
     assert esimd_run(program, "ids", cwd=tmp_path).stdout == "PASS\n"
     assert not list(tmp_path.glob("*.s"))
-
-
-def test_a_translator_stands_by_for_a_new_program_only(environment):
-    def pythons_and_translators():
-        imports = esimd_run(FEATURES.executable(), "ids", env=environment).stderr.split()
-        return imports.count("site"), imports.count("llvmlite.binding")
-
-    environment["PYTHONPROFILEIMPORTTIME"] = "1"
-    assert pythons_and_translators() == (1, 1)
-    assert pythons_and_translators() == (1, 0)
-    shutil.rmtree(f"{environment['XDG_CACHE_HOME']}/esimd-lower/translations")
-    assert pythons_and_translators() == (2, 1)
 
 
 def test_watching_the_passes_bypasses_it(environment):
@@ -87,7 +73,7 @@ def test_damaged_entries_are_rebuilt(environment):
                 file.seek(0)
                 file.truncate(file.write(damaged))
         assert esimd_run(FEATURES.executable(), "ids", env=environment).stdout == "PASS\n"
-        assert run_without_python(environment).stdout == "PASS\n"
+        assert not loads_llvm(environment)
 
 
 def test_processes_and_threads_fill_it_at_once(environment):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from esimd_lower import lower
-from esimd_lower._checks.findings import KernelError
+from esimd_lower._findings.finding import KernelError
 from lowering import on_cpu
 from lowering.snippets import HEADER, function_text
 

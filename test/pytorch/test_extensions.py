@@ -139,7 +139,7 @@ assert stored() == 2
 images = [path.read_bytes() for path in pathlib.Path("twin").rglob("*.spv")]
 old = _building.Built(pathlib.Path("twin/twin.so"), images)  # from before the edit
 with pytest.raises(LoweringError, match="Store.*'small' and 'twin' have different kernels"):
-    _loading.load_library("twin", old, False, False, None, _loading._host.Mode.IR)
+    _loading.load_library("twin", old, False, False, None, _loading._for_runtime.Mode.IR)
 """
     in_project(project, "-c", script)
 

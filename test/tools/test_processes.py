@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from cpu.running import ONE_IMAGE, esimd_run
-from esimd_lower._tools import toolchain
 from lowering.snippets import kernel
 from support.building import ROOT, command, compile_object, run
 
@@ -128,16 +127,17 @@ def test_signal_ends_the_lowering_of_esimd_cxx(tmp_path):
 
 
 def test_signal_ends_the_compiler_of_the_layer(tmp_path):
-    unseeded = {"ESIMD_TOOLCHAIN": str(tmp_path), "PATH": f"{os.environ['PATH']}:{toolchain.icpx().parent}"}
-    interrupt(
-        [RUN, "true"], "-cc1", signal.SIGTERM, tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"), **unseeded
-    )
+    interrupt([RUN, "true"], "-cc1", signal.SIGTERM, tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"))
 
 
 @pytest.mark.parametrize("number", ENDINGS)
-def test_signal_ends_the_translator(tmp_path, number):
-    arguments = [RUN, "env", "ESIMD_RUN_CACHE=", ONE_IMAGE.executable(), "doubles"]
-    interrupt(arguments, "_cpu.translator", number, tmp_path)
+def test_signal_ends_the_server_and_its_tools(tmp_path, number):
+    arguments = [RUN, "--time-passes", ONE_IMAGE.executable(), "doubles"]
+    (tmp_path / "ld").write_text(
+        '#!/bin/sh\ncase "$*" in *noexecstack*) sleep 987;; esac\nexec /usr/bin/ld "$@"\n'
+    )
+    (tmp_path / "ld").chmod(0o755)
+    interrupt(arguments, "sleep 987", number, tmp_path, PATH=f"{tmp_path}:{os.environ['PATH']}")
 
 
 def test_a_run_survives_being_stopped_and_continued():

@@ -59,8 +59,8 @@ def _dropped_bits(step: Step, owords: Value) -> Value:
     front of the shift. It leaves traces where the rounded offset has another use, or in the debug record of
     its variable. So without debug information nothing can be said.
     """
-    origins = step.subject.origins
-    shift = origins.definition(owords)
+    provenance = step.subject.provenance
+    shift = provenance.definition(owords)
     if not (
         shift
         and shift.opcode == "lshr"
@@ -69,15 +69,17 @@ def _dropped_bits(step: Step, owords: Value) -> Value:
     ):
         return i32(0)
     offset = shift.operands[0]
-    sum = origins.definition(offset)
+    sum = provenance.definition(offset)
     terms = [offset, *(sum.operands if sum and sum.opcode == "add" else ())]
     is_rounded = any(_is_rounded(step.subject, term) for term in terms if term.is_local)
     return i32(0) if is_rounded or offset.type != types.I32 else step.emit.and_(offset, OWORD - 1)
 
 
 def _is_rounded(subject: Subject, value: Value) -> bool:
-    masks = (user.operands[1].integer for user in subject.origins.users[value.text] if user.opcode == "and")
-    expressions = subject.origins.debug_expressions.get(value, "")
+    masks = (
+        user.operands[1].integer for user in subject.provenance.users[value.text] if user.opcode == "and"
+    )
+    expressions = subject.provenance.debug_expressions.get(value, "")
     return any(mask and not mask % OWORD for mask in masks) or any(
         w in expressions for w in _ROUNDING_EXPRESSIONS
     )

@@ -21,4 +21,4 @@ class NamedBarriers(Instrument):
     def before_barrier(self, step: Step, barrier: Barrier) -> None:
         if self._is_known and barrier.id and not barrier.is_wait:
             granted = next((count for count in _GRANTED if count >= self._reserved), _GRANTED[-1])
-            state.call_host(step.emit, abi.CHECK_RESERVATION, step.site, barrier.id, self._reserved, granted)
+            state.call_layer(step.emit, abi.CHECK_RESERVATION, step.site, barrier.id, self._reserved, granted)

@@ -48,7 +48,7 @@ class _Numbers(NamedTuple):
 class Numbers(Instrument):
     def on_values(self, subject: Subject, admitted: Admitted) -> None:
         for item in (
-            item for block in subject.blocks for item in block if item.result in subject.origins.users
+            item for block in subject.blocks for item in block if item.result in subject.provenance.users
         ):
             if _may_overflow(item) and (result := _result_of(item)):
                 site = subject.site(item, operation=item.operation.removeprefix("llvm.").rpartition("_")[2])
@@ -56,7 +56,7 @@ class Numbers(Instrument):
         for step in subject.steps:
             for op in step.operations:
                 is_stored = isinstance(op, MemoryOp) and op.writes and op.data and op.space is not Space.SLM
-                if is_stored and isinstance(op, MemoryOp) and not subject.origins.is_private(op.place):
+                if is_stored and isinstance(op, MemoryOp) and not subject.provenance.is_private(op.place):
                     for numbers in _behind(subject, op.data[0]):
                         is_lanewise = op.mask and op.mask.lanes == numbers.value.lanes
                         step.emit.call_helper(_watch_store, numbers, op.mask if is_lanewise else None)
@@ -112,7 +112,7 @@ def _operands_of(item: Instruction) -> tuple[_Numbers, ...]:
 
 def _behind(subject: Subject, stored: Value) -> list[_Numbers]:
     """The headers turn floats into integers before they store them."""
-    step = subject.origins.definitions.get(stored.text)
+    step = subject.provenance.definitions.get(stored.text)
     if step and (_is_conversion(step) or step.stem in dpas.STEMS) and (result := _result_of(step)):
         return [result]
     if stored.element in _BY_TYPE:
@@ -143,7 +143,7 @@ def _ask(emit: Emitter, listed: tuple[_Numbers, ...], is_lanewise: bool, site: V
             state.element(emit, table, abi.NUMBERS.type.size, index),
         )
         state.write(emit, abi.NUMBERS, entry, data=emit.spill(value), count=count, format=int(format))
-    state.call_host(emit, abi.JUDGE_NUMBERS, site, table, len(listed), int(is_lanewise))
+    state.call_layer(emit, abi.JUDGE_NUMBERS, site, table, len(listed), int(is_lanewise))
 
 
 def _watch_store(emit: Emitter, numbers: _Numbers, mask: Value | None) -> None:
@@ -151,4 +151,4 @@ def _watch_store(emit: Emitter, numbers: _Numbers, mask: Value | None) -> None:
     with emit.only_if(
         emit.any(emit.and_(special, emit.spread(mask or TRUE, special.lanes))), is_likely=False
     ):
-        state.call_host(emit, abi.NOTE_STORED_NUMBERS)
+        state.call_layer(emit, abi.NOTE_STORED_NUMBERS)

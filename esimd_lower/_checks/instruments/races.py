@@ -21,7 +21,12 @@ class Races(Instrument):
     """
 
     def __init__(self, subjects: Sequence[Subject]) -> None:
-        steps = [step for subject in subjects for step in subject.steps]
+        steps = [
+            step
+            for subject in subjects
+            for step in subject.steps
+            if isinstance(step.operations[0], MemoryOp | Fence | Barrier)
+        ]
         operations = [operation for step in steps for operation in step.operations]
         self._polls = any(_polls_plainly(step) for step in steps)
         has_fence = any(isinstance(item, Fence) for item in operations)
@@ -30,26 +35,32 @@ class Races(Instrument):
             later for earlier, later in itertools.pairwise(steps) if _is_unfenced(earlier, later)
         }
         has_parts = any(isinstance(item, Barrier) and (item.id or item.spans_groups) for item in operations)
-        if self._hands_over or self._unfenced or has_parts:
-            self.traits = abi.Trait.ORDERS_PAIRS
+        self._orders_pairs = bool(self._hands_over or self._unfenced or has_parts)
+        self.traits = abi.Trait.NOTES_BLOCKS | (
+            abi.Trait.ORDERS_PAIRS if self._orders_pairs else abi.Trait.SETTLES_READS
+        )
 
     def before_fence(self, step: Step, fence: Fence) -> None:
         if self._hands_over or self._unfenced:
-            reach = (
-                Reach.SLM if fence.is_for_slm_only else Reach.GROUP if fence.is_within_group else Reach.ALL
+            reaches = {
+                Reach.SLM: fence.orders_slm,
+                Reach.GROUP: fence.orders_global,
+                Reach.ALL: fence.orders_global and not fence.is_within_group,
+            }
+            state.call_layer(
+                step.emit, abi.NOTE_FENCE, step.site, sum(has << reach for reach, has in reaches.items())
             )
-            state.call_host(step.emit, abi.NOTE_FENCE, step.site, int(reach))
 
     def before_barrier(self, step: Step, barrier: Barrier) -> None:
         if step in self._unfenced:
-            state.call_host(step.emit, abi.NOTE_UNFENCED_SIGNAL)
+            state.call_layer(step.emit, abi.NOTE_UNFENCED_SIGNAL)
 
     def before_access(self, step: Step, op: MemoryOp) -> Question:
         """Polling by loads that go past the cache counts as atomic, and so do the stores that go past it."""
         is_flag = _polls_plainly(step) or (self._polls and op.bypasses_cache and op.writes)
         if self._hands_over and (step.reads_flag or _polls_plainly(step)):
-            state.call_host(Emitter(after=step.instruction), abi.NOTE_ACQUIRE)
-        may_settle = not (op.writes or op.atomic or is_flag or self.traits or op.space is Space.SLM)
+            state.call_layer(Emitter(after=step.instruction), abi.NOTE_ACQUIRE)
+        may_settle = not (op.writes or op.atomic or is_flag or self._orders_pairs or op.space is Space.SLM)
         return Question(_may_race, abi.JUDGE_RACES, (may_settle,), counts_as_atomic=is_flag)
 
 

@@ -10,7 +10,7 @@ class Regions(Instrument):
     """A region must stay inside its vector. Most plainly do, and need no code."""
 
     def before_region(self, step: Step, region: Region) -> None:
-        known = regions.known_indices(region)
+        known = region.known_indices()
         if known is None or not 0 <= min(known) <= max(known) < region.vector.lanes:
             step.emit.call_helper(_check, region, step.site)
 
@@ -21,4 +21,4 @@ def _check(emit: Emitter, region: Region, site: Value) -> None:
     with emit.only_if(emit.any(outside), is_likely=False):
         kind = abi.AccessKind.WRITE if region.values else abi.AccessKind.READ
         numbers = int(kind), region.lanes, vector.bits // 8, vector.lanes
-        state.call_host(emit, abi.REPORT_REGION, site, *numbers, emit.spill(indices), emit.spill(outside))
+        state.call_layer(emit, abi.REPORT_REGION, site, *numbers, emit.spill(indices), emit.spill(outside))

@@ -80,15 +80,15 @@ def copy(emit: Emitter, ops: tuple[MemoryOp, ...], admitted: tuple[Value | None,
     start = emit.lane(target.offsets, 0)
     with emit.only_if(emit.lane(target.mask, 0)):
         if sources:
-            state.call_host(emit, abi.COPY_SHADOW, start, emit.lane(sources[0].offsets, 0), target.bytes)
+            state.call_layer(emit, abi.COPY_SHADOW, start, emit.lane(sources[0].offsets, 0), target.bytes)
             _judge(emit, target, AccessKind.WRITE, site)
         else:
-            state.call_host(emit, abi.MARK_SHADOW, start, target.bytes, 0)
+            state.call_layer(emit, abi.MARK_SHADOW, start, target.bytes, 0)
 
 
 def _judge(emit: Emitter, access: Access, kind: AccessKind, site: Value) -> None:
     """For `READ` it only marks the bytes as defined."""
     addresses, enabled = emit.spill(access.offsets), emit.spill(access.mask)
-    state.call_host(
+    state.call_layer(
         emit, abi.JUDGE_SHADOW, site, int(kind), addresses, enabled, access.offsets.lanes, access.bytes
     )

@@ -120,7 +120,7 @@ class Propagation:
             data[1] = _greater(emit, data[1], emit.call_helper(_computed, data[1].type, (of_mask,), True))
             others[-1] = emit.or_(others[-1], emit.compare(of_mask, "!=", 0))
         result = GENX["rdregioni" if count == 1 else "wrregioni"].call(emit, self._type, *data, *others)
-        if count == 1 and regions.known_indices(region) is None:  # a lane outside has a finding of its own
+        if count == 1 and region.known_indices() is None:  # a lane outside has a finding of its own
             result = emit.call_helper(_only_inside, region, result)
         return self._spoiled(result, steering[3])
 
@@ -162,7 +162,18 @@ class Propagation:
             return self._shifted(amount)
         if item.stem in dpas.STEMS:
             return self._product()
-        return self._computed(*shadows)
+        return self.of_any()
+
+    def of_any(self) -> Value:
+        return self._computed(*self._shadows)
+
+    def of_bit_field(self) -> Value:
+        """A shadow cannot tell the bits of a byte apart, so each byte in which some are set counts as defined."""
+        given, size = self._item.operands[1].integer or 0, types.store_size(self._type)
+        kept = (given if self._item.opcode == "and" else ~given) % 256**size
+        return self._emit.and_(
+            self._whole(0), int.from_bytes(bytes(255 * (byte == 255) for byte in kept.to_bytes(size)))
+        )
 
     def _logic(self) -> Value:
         item, emit = self._item, self._emit

@@ -17,7 +17,7 @@ class Surfaces2D(Instrument):
     """A 2D surface must keep the hardware's rules, as SPV_INTEL_2d_block_io and XeTLA state them."""
 
     def before_access(self, step: Step, op: MemoryOp) -> Question | None:
-        return Question(_breaks_a_rule, abi.JUDGE_2D_SURFACE) if op.block else None
+        return Question(_breaks_a_rule, abi.JUDGE_2D_SURFACE) if op.block and not op.block.is_media else None
 
 
 def _rules(surface: Geometry, width_unit: int, starts_inside: bool) -> list[_Rule]:

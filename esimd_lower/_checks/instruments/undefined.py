@@ -13,9 +13,9 @@ from esimd_lower._checks.instruments.shadows import Propagation, Shadow, filled,
 from esimd_lower._checks.subject import Subject
 from esimd_lower._genx.decode import blaming
 from esimd_lower._genx.intrinsics import GENX
-from esimd_lower._genx.operations import Effect, MemoryOp, Region, Space
+from esimd_lower._genx.operations import Effect, GroupOperation, MemoryOp, Region, Space
 from esimd_lower._ir import Emitter, Instruction, Value, flow, types
-from esimd_lower._ir.values import integers, zero
+from esimd_lower._ir.values import i32, integers, zero
 from esimd_lower._native import abi
 from esimd_lower._native.abi import COMPUTED, NEVER_WRITTEN, UNTRACED, Use
 from esimd_lower._semantics import state
@@ -25,6 +25,8 @@ _MASKED = "the lanes that this load's mask leaves out"
 _IN_SLM = "this read of SLM that no work-item of the group has written"
 _IN_MEMORY = "this read of memory that nothing has written"
 _NEVER_UNDEFINED = ("freeze", "alloca", "extractvalue", "insertvalue", "atomicrmw", "cmpxchg")
+_LOGIC = ("and", "or")
+_REDUCE = 0
 _LIFETIME = ("llvm.lifetime.start", "llvm.lifetime.end")
 _FOLLOWED = (*flow.ADDRESS_STEPS, "ptrtoint", "phi", "select")
 
@@ -46,7 +48,9 @@ class _Function:
         self._flagged: set[Value] = set()
 
     def instrument(self) -> None:
-        doubtful = flow.dependents(filter(self._is_source, self._instructions), self._subject.origins.users)
+        doubtful = flow.dependents(
+            filter(self._is_source, self._instructions), self._subject.provenance.users
+        )
         phis = [
             item
             for item in self._instructions
@@ -71,10 +75,11 @@ class _Function:
         return reads or ("undef" in item.text or "poison" in item.text)
 
     def _is_followed(self, op: MemoryOp) -> bool:
-        """Not so the kernel's arguments, built-in variables and constants."""
-        base = flow.path_to(op.place, self._subject.origins.definitions)[0]
+        """Not so the kernel's arguments, built-in variables, constants and images."""
+        base = flow.path_to(op.place, self._subject.provenance.definitions)[0]
         is_argument = any(item.byval and item.value == base for item in self._subject.function.parameters)
-        return not is_argument and (base.symbol is None or op.space is Space.SLM)
+        is_image = bool(op.block and op.block.is_media)
+        return not (is_argument or is_image) and (base.symbol is None or op.space is Space.SLM)
 
     # Origins
 
@@ -84,12 +89,13 @@ class _Function:
         key = (lines[:1], cause)
         if key not in self._codes and len(self._codes) + 1 < UNTRACED:
             self._codes[key] = len(self._codes) + 1
-            self._subject.site(item, cause=cause, code=self._codes[key])
+            site = self._subject.site(item, cause=cause, code=self._codes[key])
+            self._subject.sites.origins[self._codes[key]] = site.integer or 0
         return self._codes.get(key, UNTRACED)
 
     def _first_user_with_line(self, item: Instruction) -> Instruction:
         """A variable's declaration leaves no instruction."""
-        pending, users = [item], self._subject.origins.users
+        pending, users = [item], self._subject.provenance.users
         for candidate in pending[:1] if not item.function.attachment("dbg") else pending:
             if candidate.opcode != "phi" and self._subject.has_line(candidate):
                 return candidate
@@ -116,11 +122,13 @@ class _Function:
         emit, operations = Emitter(before=item), self._operations.get(item, ())
         if accesses := [op for op in operations if isinstance(op, MemoryOp)]:
             return self._access(item, accesses)
+        if operations and isinstance(operations[0], GroupOperation):
+            return self._shared(item, operations[0])
         if item.opcode == "alloca":
             self._begin_life(item, item)
         elif item.stem == "llvm.lifetime.start":
-            base = flow.path_to(item.operands[-1], self._subject.origins.definitions)[0]
-            if (alloca := self._subject.origins.definitions.get(base.text)) and alloca.opcode == "alloca":
+            base = flow.path_to(item.operands[-1], self._subject.provenance.definitions)[0]
+            if (alloca := self._subject.provenance.definitions.get(base.text)) and alloca.opcode == "alloca":
                 self._begin_life(alloca, item)
         elif item.opcode in ("br", "switch") and item.operands:
             self._require(item, item.operands[0], Use.BRANCH)
@@ -128,19 +136,54 @@ class _Function:
             return None
         if item.opcode == "call" and not item.stem:  # of a function that is not inlined
             return None
-        if scalar := flow.splatted(item.value, self._subject.origins.definitions):
+        if scalar := flow.splatted(item.value, self._subject.provenance.definitions):
             shadow = self._of(scalar, item)
             return shadow and emit.splat(shadow, item.value.lanes)
         shadows = [self._of(value, item) for value in self._used_operands(item)]
         if not any(shadows):
             return None
         propagation = Propagation(emit, item, shadows, self._flagged)
+        if self._sets_bit_field(item):
+            return propagation.of_bit_field()
         regions = [op for op in operations if isinstance(op, Region)]
         return propagation.of_region(regions[0]) if regions else propagation.of_others()
 
+    def _shared(self, item: Instruction, operation: GroupOperation) -> Shadow:
+        """The shadows go the same way as the values."""
+        self._require(item, operation.partner, Use.WORK_ITEM)
+        emit, shadows = Emitter(before=item), [self._of(value, item) for value in operation.values]
+        if not any(shadows) or not shadow_type(item.type):
+            return None
+        given = [
+            own or zero(str(shadow_type(value.type)))
+            for own, value in zip(shadows, operation.values, strict=True)
+        ]
+        if operation.combines:
+            constants = (*operation.constants, i32(_REDUCE))[:2]  # a vote states no kind
+            greatest = state.call_builtin(emit, "__spirv_GroupUMax", given[0].type, *constants, given[0])
+            return Propagation(emit, item, [greatest], self._flagged).of_any()
+        partner = [emit.freeze(operation.partner)] if operation.partner else []
+        return state.call_builtin(
+            emit, item.stem, str(shadow_type(item.type)), *operation.constants, *given, *partner
+        )
+
+    def _sets_bit_field(self, item: Instruction) -> bool:
+        """Whether it changes some constant bits of a number that is loaded, and then stored where it was."""
+        if item.opcode not in _LOGIC or item.operands[1].integer is None or types.is_vector(item.type):
+            return False
+        provenance, sources, results = self._subject.provenance, [item], [item]
+        for step in sources:
+            found = map(provenance.definition, step.operands if step.opcode in _LOGIC else ())
+            sources += (source for source in found if source and source not in sources)
+        for step in results:
+            users = provenance.users.get(step.result or "", ()) if step.opcode in _LOGIC else ()
+            results += (user for user in users if user not in results)
+        places = {step.operands[0] for step in sources if step.opcode == "load"}
+        return any(step.opcode == "store" and step.operands[1] in places for step in results)
+
     def _used_operands(self, item: Instruction) -> list[Value]:
         """Undefined constants that plainly do not reach the result become zero, to spare an origin."""
-        operands, users = item.operands, self._subject.origins.users.get(item.value.text, [])
+        operands, users = item.operands, self._subject.provenance.users.get(item.value.text, [])
         unused = set()
         if item.opcode == "shufflevector":
             takes_second = any(
@@ -170,7 +213,7 @@ class _Function:
                 given[variable.address] = variable.type
         first = next(item for item in self._instructions if not item.is_fixed_alloca)
         for address, type in given.items():
-            state.call_host(
+            state.call_layer(
                 Emitter(before=first), abi.MARK_SHADOW, address, types.store_size(type, listing.types), 0
             )
 
@@ -180,13 +223,13 @@ class _Function:
         else:
             emit = Emitter(after=place)
         code = NEVER_WRITTEN * self._is_only_accessed(alloca)
-        state.call_host(emit, abi.MARK_SHADOW, alloca.value, size_of_alloca(emit, alloca), code)
+        state.call_layer(emit, abi.MARK_SHADOW, alloca.value, size_of_alloca(emit, alloca), code)
 
     def _is_only_accessed(self, alloca: Instruction) -> bool:
         """A function such as `sincos` would write it without our knowing."""
         pointers = [alloca]
         for pointer in pointers:
-            for user in self._subject.origins.users.get(pointer.value.text, []):
+            for user in self._subject.provenance.users.get(pointer.value.text, []):
                 if user.opcode in _FOLLOWED and user not in pointers:
                     pointers.append(user)
                 elif user.opcode == "call" and user not in self._operations and user.stem not in _LIFETIME:
@@ -202,6 +245,10 @@ class _Function:
         places = [first.base, first.surface, *((block.x, block.y, *block.surface) if block else ())]
         for place in (*places, *dict.fromkeys(op.place for op in ops if not block or block.surface)):
             self._require(item, place, Use.ADDRESS, first.mask)
+        if block and block.is_media and first.data and (shadow := self._of(first.data[0], item)):
+            computed = emit.and_(emit.view(shadow, types.I8), COMPUTED)
+            kept = emit.select(emit.compare(computed, "!=", 0), emit.view(shadow, types.I8), 0)
+            emit.call_helper(_require, kept, None, Use.PIXEL, self._subject.site(item))
         masks = self._admitted.get(item) or [None] * len(ops)
         if first.copied_bytes:
             emit.call_helper(shadow_memory.copy, tuple(ops), tuple(masks), self._subject.site(item))
@@ -220,7 +267,7 @@ class _Function:
                 )
                 site = (
                     None
-                    if op.space is Space.SLM or not shadow or self._subject.origins.is_private(op.place)
+                    if op.space is Space.SLM or not shadow or self._subject.provenance.is_private(op.place)
                     else self._subject.site(item)
                 )
                 emit.call_helper(
@@ -249,6 +296,6 @@ def _require(emit: Emitter, shadow: Value, mask: Value | None, use: Use, site: V
             shadow, mask = greatest_bytes(emit, shadow, 1), emit.any(mask)
         shadow = emit.select(mask, shadow, 0)
     with emit.only_if(emit.any(emit.compare(shadow, "!=", 0)), is_likely=False):
-        state.call_host(
+        state.call_layer(
             emit, abi.REPORT_UNDEFINED, site, int(use), emit.spill(shadow), shadow.lanes, shadow.bits // 8
         )

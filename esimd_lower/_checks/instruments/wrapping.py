@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
-from esimd_lower._checks.origins import Origins
+from esimd_lower._checks.provenance import Provenance
 from esimd_lower._checks.subject import Step, Subject
 from esimd_lower._genx.operations import OWORD, MemoryOp, Space
 from esimd_lower._ir import Emitter, Instruction, Value, expression_of, types
@@ -32,7 +32,7 @@ class _Node(NamedTuple):
 
 class Wrapping(Instrument):
     def __init__(self, subjects: Sequence[Subject]) -> None:
-        self._offsets = {subject: _Offsets(subject.origins) for subject in subjects}
+        self._offsets = {subject: _Offsets(subject.provenance) for subject in subjects}
 
     def before_access(self, step: Step, op: MemoryOp) -> Question | None:
         offsets = self._offsets[step.subject]
@@ -54,8 +54,8 @@ def _has_wrapped(emit: Emitter, lanes: Lanes, true_offsets: Value) -> Doubt:
 class _Offsets:
     """Of one function. Gives the true value of each lane that wrapped, else zero; None if none can wrap."""
 
-    def __init__(self, origins: Origins) -> None:
-        self._origins = origins
+    def __init__(self, provenance: Provenance) -> None:
+        self._provenance = provenance
         self._wide: dict[_Node, Value] = {}
         self._pending: list[_Node] = []
 
@@ -68,7 +68,7 @@ class _Offsets:
     def of_owords(self, emit: Emitter, owords: Value) -> Value:
         """For the byte offset that the headers have divided by 16."""
         tree, shift = self._behind_low_bits(owords, 32 - _OWORD_BITS) or owords, _OWORD_BITS
-        step = self._origins.definition(tree)
+        step = self._provenance.definition(tree)
         if step and step.opcode == "lshr" and (amount := step.operands[1].integer or 32) <= _OWORD_BITS:
             tree, shift = step.operands[0], shift - amount
         return self._judge(emit, [tree], shift)
@@ -88,7 +88,7 @@ class _Offsets:
     def _offsets_in(self, address: Value) -> list[Value]:
         trees, pending = [], [address]
         for value in pending:
-            step = self._origins.definitions.get(value.text)
+            step = self._provenance.definitions.get(value.text)
             if step is None or value.lanes not in (1, address.lanes):
                 continue
             if tree := self._behind_low_bits(value, 32):
@@ -100,7 +100,7 @@ class _Offsets:
         return trees
 
     def _terms_of(self, step: Instruction) -> list[Value]:
-        if index := index_behind(step, self._origins.definitions):
+        if index := index_behind(step, self._provenance.definitions):
             return [index]
         if step.opcode == "shufflevector":
             return step.operands[:1] if step.operands[2].is_zero else []
@@ -114,12 +114,12 @@ class _Offsets:
     def _behind_low_bits(self, value: Value, bits: int) -> Value | None:
         """`x`, if `value` is what the optimiser makes of `x` cut to `bits` bits: a mask of them that may
         spare those known to be zero."""
-        step = self._origins.definition(value)
+        step = self._provenance.definition(value)
         masks = step.operands[1].integers if step and step.opcode == "and" else None
         if (
             step and step.opcode == "ashr" and value.bits == 64 and bits == 32
         ):  # cut, and extended with its sign
-            raised = self._origins.definition(step.operands[0])
+            raised = self._provenance.definition(step.operands[0])
             if raised and raised.opcode == "shl" and raised.operands[1].integers == [32] * value.lanes:
                 return raised.operands[0] if max(step.operands[1].integers or [64]) <= 32 else None
         if not step or not masks or value.bits <= bits:
@@ -144,7 +144,7 @@ class _Offsets:
 
         Two 32-bit members of a struct are also copied as one such number, but then its upper half is used.
         """
-        origins, step = self._origins, self._origins.definitions.get(leaf.text)
+        provenance, step = self._provenance, self._provenance.definitions.get(leaf.text)
         if step and step.opcode == "trunc" and leaf.bits == 32:
             return self._whole_index(step.operands[0])
         is_given = leaf.is_local and (step is None or (step.opcode == "load" and (step.alignment or 0) >= 8))
@@ -152,27 +152,27 @@ class _Offsets:
             leaf.element != types.I64
             or not is_given
             or (step and "@" in step.text)
-            or origins.holds_address(leaf)
+            or provenance.holds_address(leaf)
         ):
             return None
         return (
             None
-            if any(user.opcode in ("lshr", "ashr") for user in origins.users.get(leaf.text, ()))
+            if any(user.opcode in ("lshr", "ashr") for user in provenance.users.get(leaf.text, ()))
             else leaf
         )
 
     def _inner_step(self, value: Value) -> Instruction | None:
         """None for a leaf."""
-        step = self._origins.definitions.get(value.text)
+        step = self._provenance.definitions.get(value.text)
         if step and step.opcode == "trunc" and (step.operands[0].bits, value.bits) == (64, 32):
-            is_index = self._inner_step(step.operands[0]) and not self._origins.holds_address(
+            is_index = self._inner_step(step.operands[0]) and not self._provenance.holds_address(
                 step.operands[0]
             )
             return step if is_index else None
         if step is None or not (step.opcode in _ARITHMETIC or step.opcode in _MOVES):
             return None
         # In `hash - hash / n * n`, the hash is meant to wrap.
-        users = self._origins.users.get(value.text, [])
+        users = self._provenance.users.get(value.text, [])
         is_divided = any(user.opcode in ("udiv", "sdiv") and user.operands[0] == value for user in users)
         return None if is_divided else step
 
@@ -214,7 +214,7 @@ class _Offsets:
 
     def _restore_high_bits(self, emit: Emitter, leaf: Value, shift: int) -> Value:
         """The leaf as it was if it was negative before the optimiser dropped its high bits."""
-        step = self._origins.definition(leaf)
+        step = self._provenance.definition(leaf)
         if step and step.opcode == "lshr" and max(step.operands[1].integers or [32]) <= shift:
             return emit.ashr(*step.operands)
         if not step or step.opcode not in ("and", "xor"):
@@ -223,7 +223,7 @@ class _Offsets:
         return emit.binary(step.opcode, first, second)
 
     def _define(self, node: _Node) -> None:
-        step = self._origins.definitions[node.value.text]
+        step = self._provenance.definitions[node.value.text]
         emit = Emitter(before=step)
         if step.opcode == "trunc":
             result = self._widen(emit, node._replace(value=step.operands[0]))

@@ -20,14 +20,14 @@ def bind_hooks(translation: Translation) -> None:
         emit = Emitter(before=call)
         if call.callee == hooks.SPIN:
             site = emit.select(call.operands[0], translation.sites.add(call), abi.NO_SITE)
-            emit.call_helper(state.call_host, abi.SPIN, site)
+            emit.call_helper(state.call_layer, abi.SPIN, site)
             translation.traits |= abi.Trait.WAITS
         elif call.callee == hooks.STOP_POLLING:
-            emit.call_helper(state.call_host, abi.STOP_POLLING)
+            emit.call_helper(state.call_layer, abi.STOP_POLLING)
         elif call.callee == hooks.TRAP:
-            emit.call_helper(state.call_host, abi.TRAP, translation.sites.add(call), *call.operands)
+            emit.call_helper(state.call_layer, abi.TRAP, translation.sites.add(call), *call.operands)
         elif call.callee == hooks.PRINT:
-            emit.call_helper(state.call_host, abi.PRINT_BUFFER, *call.operands)
+            emit.call_helper(state.call_layer, abi.PRINT_BUFFER, *call.operands)
             translation.traits |= abi.Trait.PRINTS
         call.erase()
 
@@ -49,7 +49,7 @@ def _count(translation: Translation, calls: list[Instruction]) -> None:
             if amount.integer:
                 emit.call_helper(_add, emit.offset(table, rows[call.debug] + 8 * column), amount)
     for end in kernel.having("ret"):
-        Emitter(before=end).call_helper(state.call_host, abi.COUNT_EXECUTED, table, i32(len(lines)))
+        Emitter(before=end).call_helper(state.call_layer, abi.COUNT_EXECUTED, table, i32(len(lines)))
 
 
 def _add(emit: Emitter, counter: Value, amount: Value) -> None:

@@ -1,5 +1,5 @@
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir import debug_info, host
+from esimd_lower._ir import debug_info, x86
 
 
 def keep_variables(translation: Translation) -> None:
@@ -9,4 +9,4 @@ def keep_variables(translation: Translation) -> None:
             debug_info.step_over_library(function)
             debug_info.store_variables(function)
         else:
-            host.drop_debug_records(function)
+            x86.drop_debug_records(function)

@@ -29,7 +29,7 @@ def write_entry(translation: Translation) -> None:
             "alwaysinline" if is_short and not translation.options.debug else "noinline",
         ]
         body.set_attribute("probe-stack", "inline-asm")  # so that a large frame cannot jump over the guard
-    entry = listing.define(abi.ENTRY, types.VOID, [types.I64], qualifiers="spir_func")
+    entry = listing.define(abi.KERNEL_ENTRY, types.VOID, [types.I64], qualifiers="spir_func")
     emit = Emitter(at_end=entry.blocks[0])
     arguments = [_argument(emit, *item) for item in enumerate(kernel.parameters[: -len(OF_ITEM)])]
     item, size = state.item(emit), state.of_launch(emit, "local_size")

@@ -7,16 +7,14 @@ Why no result changes: each use takes the first lanes back, and nothing reads th
 from collections.abc import Callable
 
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir import Block, Emitter, Function, Instruction, Value, editing, host, types
+from esimd_lower._ir import Block, Emitter, Function, Instruction, Value, editing, types, x86
 from esimd_lower._ir.values import poison
 
 
 def pad_odd_vectors(translation: Translation) -> None:
     """A speed-up: a vector that lives beyond its block gets a length that is a power of two."""
     # An instruction that makes or takes such a vector spells its length, and most others need not be read.
-    if marks := {
-        f"<{types.lanes(type)} x" for type in host.vector_types(translation.module) if _is_odd(type)
-    }:
+    if marks := {f"<{types.lanes(type)} x" for type in x86.vector_types(translation.module) if _is_odd(type)}:
         translation.module.run("instruction_namer")
         for function in translation.listing.definitions():
             if function.mentions(*marks):

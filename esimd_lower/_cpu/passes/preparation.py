@@ -1,6 +1,6 @@
 from esimd_lower._cpu.image import ASSERTION_FAILURES
 from esimd_lower._cpu.translation import Translation
-from esimd_lower._ir import host
+from esimd_lower._ir import x86
 from esimd_lower._ir.detours import close_detours
 from esimd_lower._semantics import simt
 
@@ -30,8 +30,8 @@ def drop_hints(translation: Translation) -> None:
     """Drop fast-math flags, hints to unroll, and what parameters promise, lest a check rest on a promise."""
     for function in translation.functions():
         if not (translation.options.check or translation.options.debug):
-            host.drop_debug_records(function)
-        host.drop_hints(function)
+            x86.drop_debug_records(function)
+        x86.drop_hints(function)
         for parameter in function.parameters:
             kept = ("byval", "align") if parameter.byval else ("sret", "signext", "zeroext")
             parameter.attributes = [word for word in parameter.attributes if word.startswith(kept)]

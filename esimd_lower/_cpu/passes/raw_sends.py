@@ -37,4 +37,4 @@ def decode_raw_sends(translation: Translation) -> None:
 
 def _refuse_unless(emit: Emitter, is_known: Value, site: Value, descriptor: Value) -> None:
     with emit.only_if(emit.not_(is_known), is_likely=False):
-        state.call_host(emit, abi.REFUSE_SEND, site, descriptor)
+        state.call_layer(emit, abi.REFUSE_SEND, site, descriptor)

@@ -3,6 +3,7 @@ from esimd_lower._checks.instruments import INSTRUMENTS
 from esimd_lower._checks.instruments.stores import Stores
 from esimd_lower._checks.instruments.traffic import Traffic
 from esimd_lower._checks.instruments.wrapping import Wrapping
+from esimd_lower._checks.strides import Stride
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.devices import find_device
 from esimd_lower._native.abi import NEED_IR, Check, Mode, Trait
@@ -32,8 +33,21 @@ def lower_memory(translation: Translation) -> None:
             find_device(translation.options.device or ""),
         )
         translation.traits |= traits
+        _skip_race_shortcuts(translation)
     for function in functions:
         apply.lower_memory(function, admitted)
+
+
+def _skip_race_shortcuts(translation: Translation) -> None:
+    skipped = translation.options.skipped
+    if "read-only-memory" in skipped:
+        translation.roots = [root._replace(is_written=True) for root in translation.roots]
+    if "divided-memory" in skipped:
+        translation.roots = [root._replace(stride=Stride()) for root in translation.roots]
+    if "settled-reads" in skipped:
+        translation.traits &= ~Trait.SETTLES_READS
+    if "plain-blocks" in skipped:
+        translation.traits &= ~Trait.NOTES_BLOCKS
 
 
 def keep_vectors_in_memory(translation: Translation) -> None:

@@ -19,7 +19,7 @@ def lay_out_slm(translation: Translation) -> None:
     size, listing = int(translation.kernel.attribute("VCSLMSize") or 0), translation.listing
     for emit, call in translation.having(INIT):
         if call.operands[0].unsigned is None:
-            emit.call_helper(state.call_host, abi.RESERVE_SLM, translation.sites.add(call), call.operands[0])
+            emit.call_helper(state.call_layer, abi.RESERVE_SLM, translation.sites.add(call), call.operands[0])
             translation.traits |= abi.Trait.SIZES_SLM
         size = max(size, call.operands[0].unsigned or 0)
         call.erase()

@@ -10,6 +10,7 @@ from esimd_lower._cpu.passes.refusals import refusal
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import require
 from esimd_lower._genx.decode import blaming
+from esimd_lower._genx.decoders.groups import GATHER, SHUFFLE
 from esimd_lower._genx.intrinsics import INVOKE_SIMD
 from esimd_lower._ir import Emitter, Function, Instruction, Parameter, Value, editing, types
 from esimd_lower._ir.values import i32, zero
@@ -44,13 +45,13 @@ def _call_for_all(emit: Emitter, call: Instruction, helper: Function) -> dict[In
     given, returned = call.operands[1:], helper.header.return_type
     require(len(given) == len(helper.parameters), "its arguments do not match those of its function")
     arguments = [_argument(emit, *pair) for pair in zip(given, helper.parameters, strict=True)]
-    state.call_builtin(emit, groups.SHUFFLE, types.I32, i32(0), i32(0))  # all have arrived
+    state.call_builtin(emit, SHUFFLE, types.I32, i32(0), i32(0))  # all have arrived
     lane = state.call_builtin(emit, f"{state.BUILTIN}SubgroupLocalInvocationId", types.I32)
     is_first = emit.compare(lane, "==", 0)
     result = emit.call(helper.name, returned, *arguments)
     conditions = {emit.emitted[-1]: is_first}
     shared = result if result.text else zero(types.I32)
-    result = state.call_builtin(emit, groups.SHUFFLE, shared.type, shared, i32(0))
+    result = state.call_builtin(emit, SHUFFLE, shared.type, shared, i32(0))
     if call.result and types.is_vector(returned) and not types.is_vector(call.type):
         result = emit.extract(result, lane)
     if call.result and result.type != call.type:
@@ -63,14 +64,14 @@ def _argument(emit: Emitter, value: Value, parameter: Parameter) -> Value:
     """A uniform one has the parameter's type already. A mask's lanes are 0 or 1."""
     if value.type == parameter.type:
         return value
-    lanes = state.call_builtin(emit, groups.GATHER, types.with_element(parameter.type, value.type), value)
+    lanes = state.call_builtin(emit, GATHER, types.with_element(parameter.type, value.type), value)
     return lanes if lanes.type == parameter.type else emit.resize(lanes, types.element_bits(parameter.type))
 
 
-def lower_meetings(translation: Translation) -> None:
+def lower_group_operations(translation: Translation) -> None:
     """Shuffles, reductions, `dpasw` and a sub-group's barrier wait for the others, and read their values."""
     for emit, call in translation.having(*groups.GROUP_RULES):
-        apply.apply_rule(emit, call, *groups.GROUP_RULES[call.stem], translation.sites.add(call))
+        apply.apply_rule(emit, call, groups.GROUP_RULES[call.stem], translation.sites.add(call))
         translation.traits |= Trait.WAITS | Trait.ORDERS_PAIRS
     for emit, call in translation.having("__spirv_ControlBarrier"):
         if call.operands[0].integer == groups.SUB_GROUP and sub_group_size(translation.kernel) > 1:

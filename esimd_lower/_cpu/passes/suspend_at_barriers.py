@@ -9,7 +9,7 @@ from esimd_lower._cpu.passes.waiting import emit_fences
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.decode import decode_all
 from esimd_lower._genx.operations import Barrier
-from esimd_lower._ir import Emitter, Function, Value, coroutines, host, types
+from esimd_lower._ir import Emitter, Function, Value, coroutines, types, x86
 from esimd_lower._native import abi
 from esimd_lower._semantics import state
 
@@ -56,13 +56,13 @@ def split_at_barriers(translation: Translation) -> None:
     if not translation.traits & abi.Trait.SUSPENDS:
         return
     translation.module.run("instruction_namer")
-    entry = translation.listing.functions[abi.ENTRY]
+    entry = translation.listing.functions[abi.KERNEL_ENTRY]
     if stops := set(entry.calls({_SUSPEND})):
         item = entry.parameters[-1].value
         coroutines.make_coroutine(
             entry, stops, lambda emit: state.place(emit, abi.ITEM, item, "frame"), _allocate
         )
-        host.split_coroutines(translation.module)
+        x86.split_coroutines(translation.module)
 
 
 def _allocate(emit: Emitter, size: Value, alignment: Value) -> Value:

@@ -58,7 +58,7 @@ def limit_loops(translation: Translation) -> None:
     for function in translation.functions():
         for header in flow.loops(function):
             first = next(item for item in header.instructions if item.opcode != "phi")
-            Emitter(before=first).call_helper(state.call_host, abi.WATCH_CLOCK)
+            Emitter(before=first).call_helper(state.call_layer, abi.WATCH_CLOCK)
 
 
 def vary_choices(translation: Translation) -> None:

@@ -18,9 +18,9 @@ def pause_spin_loops(translation: Translation) -> None:
         by_label = {block.label: block for block in function.blocks}
         for loop in polling_loops(function):
             site = translation.sites.add(loop.reads[0]) if loop.only_waits else i32(abi.NO_SITE)
-            _at_start(loop.header).call_helper(state.call_host, abi.SPIN, site)
+            _at_start(loop.header).call_helper(state.call_layer, abi.SPIN, site)
             for label in loop.exits if loop.only_waits else ():
-                _at_start(by_label[label]).call_helper(state.call_host, abi.STOP_POLLING)
+                _at_start(by_label[label]).call_helper(state.call_layer, abi.STOP_POLLING)
             translation.traits |= abi.Trait.WAITS
 
 
@@ -53,15 +53,15 @@ def emit_fences(emit: Emitter, instruction: Instruction) -> None:
 def _pass_barriers(emit: Emitter, barriers: tuple[Barrier, ...], site: Value, is_thread: bool) -> None:
     for barrier in barriers:
         if barrier.spans_groups:
-            state.call_host(emit, abi.WAIT_FOR_ALL if barrier.is_wait else abi.SIGNAL_ALL, site)
+            state.call_layer(emit, abi.WAIT_FOR_ALL if barrier.is_wait else abi.SIGNAL_ALL, site)
         elif barrier.is_wait:
-            state.call_host(emit, abi.WAIT, site, barrier.id or 0)
+            state.call_layer(emit, abi.WAIT, site, barrier.id or 0)
         elif barrier.id:
-            state.call_host(emit, abi.SIGNAL_NAMED, site, barrier.id, *barrier.counts)
+            state.call_layer(emit, abi.SIGNAL_NAMED, site, barrier.id, *barrier.counts)
         elif is_thread:
-            state.call_host(emit, abi.SIGNAL_THREAD, site, work_items.sub_group_size(emit, types.I32))
+            state.call_layer(emit, abi.SIGNAL_THREAD, site, work_items.sub_group_size(emit, types.I32))
         else:
-            state.call_host(emit, abi.SIGNAL_GROUP, site)
+            state.call_layer(emit, abi.SIGNAL_GROUP, site)
 
 
 def report_assertions(translation: Translation) -> None:
@@ -70,7 +70,7 @@ def report_assertions(translation: Translation) -> None:
         result = function.header.return_type
         for call, (block, _) in editing.split_after(function, function.calls(ASSERTION_FAILURES)).items():
             condition, file, line, _ = call.operands
-            state.call_host(
+            state.call_layer(
                 Emitter(before=call), abi.ASSERTION_FAILED, translation.sites.add(call), condition, file, line
             )
             call.erase()

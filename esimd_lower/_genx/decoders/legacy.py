@@ -6,11 +6,13 @@ from functools import partial
 from esimd_lower._errors import require
 from esimd_lower._genx.decoders.call import Call, Decoder
 from esimd_lower._genx.intrinsics import GENX
-from esimd_lower._genx.operations import DWORD, OWORD, Effect, MemoryOp
+from esimd_lower._genx.operations import DWORD, OWORD, Block2D, Effect, MemoryOp, Space
 from esimd_lower._ir import types
+from esimd_lower._ir.values import i32
 
 READ, WRITE = Effect.READ, Effect.WRITE
 
+_MOST_MEDIA_ROWS = 64
 _ATOMICS = {
     **{name: name for name in ("add", "sub", "inc", "dec", "xchg", "cmpxchg", "and", "or", "xor")},
     **{name: name for name in ("fmin", "fmax", "fadd", "fsub")},
@@ -63,7 +65,31 @@ def _atomic(name: str, call: Call) -> list[MemoryOp]:
     return [message._replace(atomic=name, data=message.data[::-1] if name == "cmpxchg" else message.data)]
 
 
+def _media(effect: Effect, call: Call) -> list[MemoryOp]:
+    rows = min(_MOST_MEDIA_ROWS, max(1, types.store_size(call.register) // DWORD))
+    is_of_part = not (call["modifier"].is_zero and call["plane"].is_zero)
+    block = Block2D(
+        i32(1), call["block_width"], i32(rows), rows, False, False, call["x"], call["y"], (), True, is_of_part
+    )
+    data = (call["values"],) if effect is WRITE else ()
+    return [
+        MemoryOp(
+            effect,
+            Space.SURFACE,
+            i32(0),
+            types.I8,
+            types.store_size(call.register),
+            surface=call["surface"],
+            data=data,
+            slot_bytes=1,
+            block=block,
+        )
+    ]
+
+
 DECODERS: dict[str, Decoder] = {
+    "media.ld": partial(_media, READ),
+    "media.st": partial(_media, WRITE),
     "oword.ld": partial(_block, READ, OWORD, OWORD),
     "oword.ld.unaligned": partial(_block, READ, 1, DWORD),
     "oword.st": partial(_block, WRITE, OWORD, OWORD),

@@ -10,7 +10,7 @@ SIGNAL, WAIT = Barrier(is_wait=False), Barrier(is_wait=True)
 
 _PRODUCER_AND_CONSUMER = i32(0)
 _LOCAL_BARRIER = 1 << 5  # among the flags of `fence`
-SLM_FENCE, _SUB_SLICE_SCOPE = 3, 1  # operands of `lsc.fence`
+_IMAGE_FENCE, SLM_FENCE, _SUB_SLICE_SCOPE = 2, 3, 1  # operands of `lsc.fence`
 _SPIRV_WORK_GROUP = 2  # SPIR-V's scopes widen as their numbers fall
 
 
@@ -32,8 +32,10 @@ def _fence(call: Call) -> list[Operation]:
 
 
 def _lsc_fence(call: Call) -> list[Operation]:
+    """It waits for one data port alone."""
     is_for_slm = call["memory"].integer == SLM_FENCE
-    return [Fence(is_for_slm, is_for_slm or (call["scope"].integer or 0) <= _SUB_SLICE_SCOPE)]
+    is_for_global = call["memory"].integer not in (SLM_FENCE, _IMAGE_FENCE)
+    return [Fence(is_for_slm, is_for_global, is_for_slm or (call["scope"].integer or 0) <= _SUB_SLICE_SCOPE)]
 
 
 def _spirv_barrier(halves: tuple[Barrier, ...], call: Call) -> list[Operation]:

@@ -1,24 +1,23 @@
 /* Counts for --profile. Caches have lines of 64 bytes, and SLM is taken to have 16 banks of 4 bytes. */
-#include <stdlib.h>
 
-#include "checked.h"
+#include "checks/checks.h"
 
 enum { LINE_BYTES = 64, BANKS = 16, BANK_BYTES = 4 };
 
-struct span {
+struct units {
   uint64_t first, last;
 };
 
 static int by_first(const void *left, const void *right) {
-  const struct span *a = left, *b = right;
+  const struct units *a = left, *b = right;
   return (a->first > b->first) - (a->first < b->first);
 }
 
 /* Returns how many different units the spans cover, and counts them by bank. */
-static uint64_t count_units(struct span *spans, size_t count, uint64_t banks[BANKS]) {
+static uint64_t count_units(struct units *spans, size_t count, uint64_t banks[BANKS]) {
   uint64_t total = 0, next = 0;
   qsort(spans, count, sizeof *spans, by_first);
-  for (const struct span *span = spans; span < spans + count; span++)
+  for (const struct units *span = spans; span < spans + count; span++)
     for (next = span->first > next ? span->first : next; next <= span->last; next++)
       total++, banks[next % BANKS]++;
   return total;
@@ -26,27 +25,25 @@ static uint64_t count_units(struct span *spans, size_t count, uint64_t banks[BAN
 
 void judge_traffic(struct item *item, struct message *message, const int64_t *facts) {
   (void)facts;
-  struct span spans[message->lanes];
+  struct units spans[message->lanes];
   uint64_t bytes = 0, banks[BANKS] = {0}, busiest = 0;
   size_t count = 0;
   bool in_slm = false;
   FOR_EACH_LANE(access) {
     if (!access.bytes) continue;
     uint64_t unit = (in_slm = is_slm(access.extent)) ? BANK_BYTES : LINE_BYTES;
-    spans[count++] = (struct span){access.address / unit, (access.address + access.bytes - 1) / unit};
+    spans[count++] = (struct units){access.address / unit, (access.address + access.bytes - 1) / unit};
     bytes += access.bytes;
   }
   uint64_t units = count_units(spans, count, banks);
   for (int bank = 0; bank < BANKS; bank++) busiest = banks[bank] > busiest ? banks[bank] : busiest;
-  count_traffic(item, message->site, "executions", 1);
-  count_traffic(item, message->site, "bytes", bytes);
-  count_traffic(item, message->site, in_slm ? "slm_bytes" : "cache_lines", in_slm ? bytes : units);
-  if (in_slm) count_traffic(item, message->site, "bank_conflicts", busiest - (units + BANKS - 1) / BANKS);
+  report(item, message->site,
+         in_slm ? FINDING(TRAFFIC, .executions = 1, .bytes = bytes, .slm_bytes = bytes,
+                          .bank_conflicts = busiest - (units + BANKS - 1) / BANKS)
+                : FINDING(TRAFFIC, .executions = 1, .bytes = bytes, .cache_lines = units));
 }
 
 void count_executed(struct item *item, const uint64_t *rows, uint32_t count) {
-  for (const uint64_t *row = rows; row < rows + 3 * count; row += 3) {
-    count_traffic(item, row[0], "instructions", row[1]);
-    count_traffic(item, row[0], "messages", row[2]);
-  }
+  for (const uint64_t *row = rows; row < rows + 3 * count; row += 3)
+    if (row[1]) report(item, row[0], FINDING(TRAFFIC, .instructions = row[1], .messages = row[2]));
 }

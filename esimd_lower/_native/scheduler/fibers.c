@@ -1,8 +1,7 @@
 /* Stacks, and switching between them. `swapcontext` would make a system call each time. */
-#include <string.h>
 #include <sys/mman.h>
 
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 enum {
   STACK_BYTES = 8 << 20, /* untouched pages are free */
@@ -31,25 +30,24 @@ WEAK void *__tsan_create_fiber(unsigned), *__tsan_get_current_fiber(void);
 WEAK void __tsan_destroy_fiber(void *), __tsan_switch_to_fiber(void *, unsigned);
 WEAK void __asan_unpoison_memory_region(const void *, size_t);
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static char *spares; /* each stack ends with a pointer to the next */
 
 static char **link_of(char *stack) { return (char **)(stack + STACK_BYTES) - 1; }
 
 static char *take_stack(void) {
   static unsigned count;
-  take_lock(&lock);
+  HOLD(&lock);
   char *stack = spares;
   if (stack) {
     spares = *link_of(stack);
   } else {
     stack =
         mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (stack == MAP_FAILED) die("cannot map a stack for a work-item");
+    if (stack == MAP_FAILED) die(FAILURE_NO_STACK);
     madvise(stack, STACK_BYTES, MADV_NOHUGEPAGE);
     if (count++ < MOST_GUARDED) mprotect(stack, GUARD_BYTES, PROT_NONE);
   }
-  drop_lock();
   return stack;
 }
 
@@ -76,8 +74,7 @@ void switch_fiber(struct fiber *from, struct fiber *to) {
 void release_fiber(struct fiber *fiber) {
   if (fiber->sanitizer) __tsan_destroy_fiber(fiber->sanitizer);
   if (!fiber->stack) return;
-  take_lock(&lock);
+  HOLD(&lock);
   *link_of(fiber->stack) = spares;
   spares = fiber->stack;
-  drop_lock();
 }

@@ -1,5 +1,5 @@
 /* Runs the groups of a kernel that returns at each barrier: see suspend_at_barriers.py. */
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 static const uint32_t HAS_RETURNED = UINT32_MAX;
 
@@ -37,7 +37,7 @@ void run_phases(struct group *group) {
   }
   for (uint32_t phase = 1; differences ? can_part(group, phase) : items->item.stopped_at != HAS_RETURNED;
        phase++) {
-    if (finds_races(&items->item)) races_meet(group, phase);
+    ANNOUNCE(items->item.launch, pass_together, group, phase);
     differences = 0;
     for (struct work_item *each = items; each < end; each++) {
       each->item.stopped_at = HAS_RETURNED;

@@ -1,7 +1,7 @@
 /* Work-items that poll, and the finding that nothing is left to end their wait. */
 #include <time.h>
 
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 enum {
   SPINS_PER_TURN = 256, /* if each round of a compare-and-swap loop gave way, most of its swaps would fail */
@@ -12,6 +12,7 @@ enum {
 /* Of all launches, since each may wait for another. */
 static _Atomic uint32_t stuck_workers;
 static _Atomic uint64_t changes;
+_Atomic unsigned waiting_threads;
 
 void spin(struct item *item, uint32_t site) {
   struct work_item *self = (struct work_item *)item;
@@ -36,14 +37,14 @@ void stop_polling(struct item *item) {
 /* Without --check a right program must never be ended, so every thread that does not poll must be asleep.
    With it, a host that waits is enough, lest a thread that only logs hide the bug. */
 static bool may_host_help(const struct command *command) {
-  if ((is_in_python || (command->check && waiting_hosts)) && running_launches == 1) return false;
+  if ((process.is_python || (command->is_strict && waiting_threads)) && running_launches == 1) return false;
   return count_threads_awake() > stuck_workers;
 }
 
-static void report_polls(const struct group *resident, const char *kind, const char *message) {
+static void report_polls(const struct group *resident, struct finding finding) {
   for (const struct group *group = resident; group; group = group->next)
     for (const struct work_item *each = group->items; each < group->end; each++)
-      if (each->polls_at != NO_SITE) report(&each->item, each->polls_at, kind, format("%s", message), NULL);
+      if (each->polls_at != NO_SITE) report(&each->item, each->polls_at, finding);
 }
 
 bool is_hopeless(struct schedule *schedule, struct worker *worker, const struct group *resident) {
@@ -61,17 +62,14 @@ bool is_hopeless(struct schedule *schedule, struct worker *worker, const struct 
   worker->looked = now;
   if (may_host_help(schedule->launch.command)) worker->host_since = now;
   if (now - worker->host_since > HOPELESS_SECONDS) {
-    report_polls(resident, "deadlock",
-                 "polls memory that nothing will change: all other work-items have ended or wait too, "
-                 "as does the host");
+    report_polls(resident, FINDING(ENDLESS_POLL));
     end_failed_process(&schedule->launch);
     stuck_workers--;
     return true;
   }
   if (now - worker->since > SUSPICIOUS_SECONDS && !worker->has_warned) {
     worker->has_warned = true;
-    report_polls(resident, WARNING("deadlock"),
-                 "has polled for ten seconds on memory that only the host or another launch can change");
+    report_polls(resident, (struct finding){.problem = PROBLEM_LONG_POLL, .is_warning = true});
   }
   return false;
 }

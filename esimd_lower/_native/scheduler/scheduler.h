@@ -2,7 +2,7 @@
    wait take turns. Unless it suspends, each gets a fiber for that, which is a stack of its own. */
 #pragma once
 
-#include "../layer/layer.h"
+#include "scheduler/launch.h"
 
 /* fibers.c */
 struct fiber {
@@ -18,29 +18,30 @@ void release_fiber(struct fiber *fiber);
 char *take_slm(void);
 void release_slm(char *arena);
 
-struct meeting {
+struct rendezvous {
   uint32_t arrived, completed;
   struct round {
     char *values;
     uint32_t size, capacity;
-    struct knowledge *_Atomic known; /* belongs to the race detector */
+    sync_point point;
   } rounds[2];
 };
 
 struct work_item {
   struct item item;
   struct fiber fiber;
-  struct meeting meetings[2]; /* in which it is the first: of a part of the group, and of all of it */
-  const uint32_t *counter;    /* it can go on once this has reached `awaited` */
+  struct rendezvous rendezvous[2]; /* in which it is the first: of a part of the group, and of all of it */
+  const uint32_t *counter;         /* it can go on once this has reached `awaited` */
   uint32_t awaited;
-  uint32_t spins, polls_at;       /* the second is NO_SITE unless it does nothing but wait */
+  uint32_t spins;
+  uint32_t polls_at;              /* NO_SITE unless it does nothing but wait */
   uint32_t wait_site, waits_at;   /* a barrier's id, or one of `enum waiting` */
   uint32_t parted_site;           /* its barrier when the group first met at different ones */
   uint32_t launch_phase;          /* how often it has signalled all groups */
   uint32_t phases[BARRIER_COUNT]; /* that it has signalled as a consumer; zero if none */
 };
 
-enum waiting { AT_INVALID_BARRIER = BARRIER_COUNT, AT_MEETING, HAS_ENDED };
+enum waiting { AT_INVALID_BARRIER = BARRIER_COUNT, AT_RENDEZVOUS, HAS_ENDED };
 
 struct barrier {
   uint32_t completed;            /* phases */
@@ -58,14 +59,14 @@ struct worker {
 
 /* Room for one group at a time. It lasts as long as its launch. */
 struct group {
-  struct group *older, *next;  /* in its launch, and in one of its thread's lists */
-  struct group_checks *checks; /* belongs to the checks */
+  struct group *older, *next; /* in its launch, and in one of its thread's lists */
+  void *observed;             /* belongs to the observer */
   struct worker *worker;
   struct work_item *running, *end;
   struct progress {
     uint32_t ended;
     bool has_spun;
-    uint32_t meeting_site, parted_phase; /* of barrier 0: where the first arrived, and when others differed */
+    uint32_t first_site, parted_phase; /* of barrier 0: where the first arrived, and when others differed */
     struct barrier barriers[BARRIER_COUNT];
   } progress;
   struct work_item items[];
@@ -75,10 +76,10 @@ enum { MOST_PARTS = 32 };
 
 struct schedule {
   struct launch launch;
-  struct group *newest; /* under the command's lock, as is `slots` */
+  struct group *_Atomic newest;
   uint32_t slots;
-  _Atomic uint64_t signals;           /* to all groups */
-  struct knowledge *_Atomic known[2]; /* the race detector's, for the odd and even phases of those */
+  _Atomic uint64_t signals; /* to all groups */
+  sync_point points[2];     /* for the odd and even phases of those */
   _Atomic bool has_ended_group;
   _Atomic int busy_workers;
   struct {
@@ -107,30 +108,12 @@ uint64_t shuffled_group(const struct launch *launch, uint64_t number);
 /* phases.c: runs a group whose work-items have their ids. */
 void run_phases(struct group *group);
 
-/* meetings.c */
-void forget_meetings(struct work_item *host);
+/* rendezvous.c */
+void forget_rendezvous(struct work_item *first);
 
 /* barriers.c: no work-item of the group can go on. */
 void report_deadlock(const struct group *group);
 
-/* The checks are told of these if `command->check` is set. */
-void checks_begin_launch(struct launch *launch);
-void checks_end_launch(struct launch *launch);
-void checks_begin_group(const struct item *any);
-void checks_end_group(struct group *group);
-
-/* The race detector is told that a work-item signals phase 1, 2, ... of a barrier, or goes on past it. */
-void races_arrive(struct item *item, uint32_t barrier, uint32_t phase, bool is_whole_group);
-void races_pass(struct item *item, uint32_t barrier, uint32_t phase);
-void races_meet(struct group *group, uint32_t phase); /* both, for all of them at barrier 0 */
-
-/* What it has done so far comes before all that another does after learning from the same place. */
-void races_tell(struct item *item, struct knowledge *_Atomic *place, bool is_for_other_groups);
-void races_learn(struct item *item, struct knowledge *_Atomic *place);
-
-/* Whether `checks_begin_group` has anything to do. */
-static inline bool prepares_slm(const struct item *item) {
-  return item->slm && (item->launch->shadow || item->launch->command->journal);
-}
-
-static inline bool finds_races(const struct item *item) { return item->launch->command->check & CHECK_RACES; }
+/* crashes.c and interrupts.c: which kernel this thread runs, or null. */
+void note_running(const struct command *command), note_runner(const struct command *command);
+void stop_other_runners(void);

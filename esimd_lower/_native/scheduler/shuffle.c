@@ -1,5 +1,5 @@
 /* --shuffle: other orders that a GPU may choose. They follow from the seed alone. */
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 /* Groups change places only among so many work-items, since one may wait for an earlier one. */
 enum { WINDOW_ITEMS = MOST_RESIDENT_ITEMS / 4 };

@@ -2,10 +2,9 @@
 
    ESIMD code cuts a pointer into SLM to 32 bits and takes that for the offset. An arena starts at a multiple
    of 4 GiB, which makes that true however the pointer was passed around. */
-#include <inttypes.h>
 #include <sys/mman.h>
 
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 enum {
   ARENA_BYTES =
@@ -13,7 +12,7 @@ enum {
   GAP_SLOTS = 256,            /* in units of 4 GiB, between the libraries and the first arena below them */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock;
 static char *spares; /* each arena starts with a pointer to the next */
 
 static char *map_arena(void) {
@@ -26,39 +25,32 @@ static char *map_arena(void) {
     if (memory == wanted) return madvise(memory, ARENA_BYTES, MADV_NOHUGEPAGE), memory;
     munmap(memory, ARENA_BYTES);
   }
-  die("cannot map memory for SLM");
+  die(FAILURE_NO_SLM);
 }
 
 char *take_slm(void) {
-  take_lock(&lock);
+  HOLD(&lock);
   char *arena = spares ?: map_arena();
   spares = *(char **)arena;
   *(char **)arena = NULL;
-  drop_lock();
   return arena;
 }
 
 void release_slm(char *arena) {
-  take_lock(&lock);
+  HOLD(&lock);
   *(char **)arena = spares;
   spares = arena;
-  drop_lock();
 }
 
 /* For `slm_init` with a size that is known only now. Each work-item calls it, before it uses SLM. */
 void reserve_slm(struct item *item, uint32_t site, uint32_t size) {
   struct launch *launch = item->launch;
   struct command *command = (struct command *)launch->command;
-  if (size > command->slm_limit) {
-    report(item, site, "invalid-slm-size",
-           format("%u bytes of SLM are asked for, and the limit is %" PRIu64, size, command->slm_limit),
-           NULL);
-    end_failed_process(launch);
-  } else if (size > __atomic_load_n(&launch->slm_size, __ATOMIC_ACQUIRE)) {
-    take_lock(&command->lock);
-    if (size > launch->slm_size && command->check)
-      launch->extents[SLM_EXTENT].size = launch->extents[SLM_EXTENT].limit = size;
-    if (size > launch->slm_size) __atomic_store_n(&launch->slm_size, size, __ATOMIC_RELEASE);
-    drop_lock();
-  }
+  uint64_t limit = command->kernel->facts.slm_limit;
+  if (size > limit) return report_and_end(item, site, FINDING(SLM_SIZE, size, limit));
+  if (size <= __atomic_load_n(&launch->slm_size, __ATOMIC_ACQUIRE)) return;
+  HOLD(&command->lock);
+  if (size <= launch->slm_size) return;
+  ANNOUNCE(launch, grow_slm, launch, size);
+  __atomic_store_n(&launch->slm_size, size, __ATOMIC_RELEASE);
 }

@@ -1,10 +1,9 @@
 /* What the process's other threads are doing, as Linux tells it. */
 #include <dirent.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 /* Then only another thread can wake it. One that has just ended, or cannot be read, counts as awake. */
 static bool waits_without_timeout(const char *thread) {
@@ -14,7 +13,7 @@ static bool waits_without_timeout(const char *thread) {
   if (!file) return false;
   long call;
   uint64_t timeout;
-  bool is_blocked = fscanf(file, "%ld %*x %*x %*x %" SCNx64, &call, &timeout) == 2;
+  bool is_blocked = fscanf(file, "%ld %*x %*x %*x %lx", &call, &timeout) == 2;
   fclose(file);
   return is_blocked && call == SYS_futex && !timeout;
 }

@@ -2,25 +2,23 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "scheduler.h"
+#include "scheduler/scheduler.h"
 
 enum {
   SHARES_PER_WORKER = 64, /* so that workers end together even if groups differ in length */
   PATIENCE = 8,           /* turns of all resident groups without one ending, before more are started */
 };
 
-static void *const host_functions[] = HOST_FUNCTIONS;
 static const uint32_t zero;
 _Atomic unsigned running_launches;
 ESIMD_EXPORT const struct item *volatile esimd_running_item; /* for in_gdb.py */
 
 static void begin_launch(struct command *command, void *const *buffers) {
   struct schedule *schedule = aligned_alloc(_Alignof(struct schedule), sizeof *schedule);
-  if (!schedule) die("out of memory");
+  if (!schedule) die(FAILURE_NO_MEMORY);
   struct launch *launch = command->launch = memset(schedule, 0, sizeof *schedule);
-  launch->host_functions = host_functions;
+  launch->layer_functions = command->layer_functions;
   launch->variables = command->code->variables;
   launch->command = command;
   launch->seed = command->seed;
@@ -32,30 +30,35 @@ static void begin_launch(struct command *command, void *const *buffers) {
     launch->local_size[d] = command->local_size[d];
     launch->group_count[d] = command->global_size[d] / command->local_size[d];
   }
-  launch->arguments = duplicate(command->arguments, command->argument_count * sizeof *launch->arguments);
-  for (uint32_t i = 0; i < command->argument_count; i++) {
+  launch->arguments =
+      duplicate(command->arguments, command->kernel->facts.argument_count * sizeof *launch->arguments);
+  for (uint32_t i = 0; i < command->kernel->facts.argument_count; i++) {
     struct argument *argument = &launch->arguments[i];
     if (argument->kind == ARGUMENT_VALUE) argument->address += (uintptr_t)command->values;
+    if (argument->kind == ARGUMENT_IMAGE && i < SURFACES - 1) /* of no size to other messages */
+      launch->surfaces[i] =
+          (struct surface){argument->address, 0, argument->pitch, argument->row_bytes, argument->rows};
     if (!may_be_buffer(argument->kind)) continue;
     if (argument->memory) argument->address = (uintptr_t)*buffers;
-    if (i < SURFACES - 1) launch->surfaces[i] = (struct surface){argument->address, argument->size};
+    if (i < SURFACES - 1)
+      launch->surfaces[i] = (struct surface){.start = argument->address, .size = argument->size};
     buffers++;
   }
   running_launches++;
-  if (command->check) checks_begin_launch(launch);
+  ANNOUNCE(launch, begin_launch, launch);
 }
 
 static void end_launch(struct schedule *schedule) {
   struct launch *launch = &schedule->launch;
   for (struct group *group = schedule->newest, *older; group; group = older) {
     older = group->older;
-    if (group->checks) checks_end_group(group);
+    if (group->observed) ANNOUNCE(launch, end_group, launch, group->observed);
     if (group->items->item.slm) release_slm(group->items->item.slm);
     for (struct work_item *each = group->items; each < group->end; each++)
-      release_fiber(&each->fiber), forget_meetings(each), free(each->item.frame);
+      release_fiber(&each->fiber), forget_rendezvous(each), free(each->item.frame);
     free(group);
   }
-  if (launch->checks) checks_end_launch(launch);
+  ANNOUNCE(launch, end_launch, launch);
   if (launch->command->code->traits & TRAIT_PRINTS) fflush(stdout);
   running_launches--;
   free(launch->arguments);
@@ -63,28 +66,25 @@ static void end_launch(struct schedule *schedule) {
 }
 
 static struct group *add_group(struct schedule *schedule, uint32_t size) {
-  struct command *command = (struct command *)schedule->launch.command;
+  const struct command *command = schedule->launch.command;
   struct group *group = allocate(1, sizeof *group + size * sizeof *group->items);
   group->end = group->items + size;
-  take_lock(&command->lock);
-  group->older = schedule->newest;
-  schedule->newest = group;
+  group->older = atomic_exchange(&schedule->newest, group);
   uint32_t slot = __atomic_fetch_add(&schedule->slots, 1, __ATOMIC_RELAXED);
-  drop_lock();
   char *slm = command->code->traits & TRAIT_USES_SLM ? take_slm() : NULL;
   for (struct work_item *each = group->items; each < group->end; each++)
     each->item = (struct item){.launch = &schedule->launch, .group = group, .slm = slm, .slot = slot};
   return group;
 }
 
-static bool has_fault(const struct schedule *schedule) {
-  return __atomic_load_n(schedule->launch.command->fault, __ATOMIC_RELAXED);
+static bool has_failed(const struct schedule *schedule) {
+  return __atomic_load_n(schedule->launch.command->failure, __ATOMIC_RELAXED);
 }
 
 /* In order, since a group may wait for an earlier one. */
 static bool take_group(struct schedule *schedule, uint64_t *number) {
   uint64_t total = volume(schedule->launch.group_count);
-  return schedule->parts[0].taken < total && !has_fault(schedule) &&
+  return schedule->parts[0].taken < total && !has_failed(schedule) &&
          (*number = schedule->parts[0].taken++) < total;
 }
 
@@ -97,7 +97,7 @@ static uint64_t take_share(struct schedule *schedule, uint64_t *first) {
                    : workers < MOST_PARTS ? workers
                                           : MOST_PARTS,
            length = (total + parts - 1) / parts;
-  for (uint64_t n = 0, home = (unsigned)sched_getcpu(); n < parts && !has_fault(schedule); n++) {
+  for (uint64_t n = 0, home = (unsigned)sched_getcpu(); n < parts && !has_failed(schedule); n++) {
     uint64_t part = (home + n) % parts, end = (part + 1) * length < total ? (part + 1) * length : total;
     *first = part * length + atomic_fetch_add(&schedule->parts[part].taken, share);
     if (*first < end) return end - *first < share ? end - *first : share;
@@ -118,6 +118,14 @@ static void place(struct item *item, const uint64_t group_id[3], uint64_t x, uin
   }
 }
 
+static bool is_announced(const struct item *any) {
+  return any->slm && any->launch->command->observer.begin_group;
+}
+
+static void announce_group(const struct item *any) {
+  if (is_announced(any)) any->launch->command->observer.begin_group(any);
+}
+
 /* Work-items that cannot wait run to their end one after another, a row at a time. If a group is a single
    row, the next groups continue it. No result changes: SYCL promises no order among groups or among the
    work-items of one, each has its own ids, and a group has ended before the next one uses the same SLM. */
@@ -128,8 +136,8 @@ static void run_in_rows(struct schedule *schedule) {
   for (uint64_t first, left; (left = take_share(schedule, &first));)
     for (uint64_t id[3], count; left; first += count, left -= count) {
       split_number(first, launch->group_count, id);
-      if (prepares_slm(item)) checks_begin_group(item);
-      count = size[1] * size[2] > 1 || prepares_slm(item) ? 1 : launch->group_count[0] - id[0];
+      announce_group(item);
+      count = size[1] * size[2] > 1 || is_announced(item) ? 1 : launch->group_count[0] - id[0];
       if (count > left) count = left;
       for (uint64_t z = 0; z < size[2]; z++)
         for (uint64_t y = 0; y < size[1]; y++) {
@@ -150,7 +158,7 @@ static void place_group(struct group *group, uint64_t number) {
 }
 
 static void run_group_in_phases(struct group *group) {
-  if (prepares_slm(&group->items->item)) checks_begin_group(&group->items->item);
+  announce_group(&group->items->item);
   run_phases(group);
 }
 
@@ -196,13 +204,13 @@ static void start_group(struct group *group, uint64_t number) {
   group->progress = (struct progress){0};
   for (struct work_item *each = group->items; each < group->end; each++) {
     each->counter = &zero;
-    each->meetings[0].arrived = each->meetings[1].arrived = 0;
+    each->rendezvous[0].arrived = each->rendezvous[1].arrived = 0;
     memset(&each->awaited, 0, sizeof *each - offsetof(struct work_item, awaited));
     each->polls_at = NO_SITE;
     start_fiber(&each->fiber, run_work_item, each);
   }
   stop_polling(&group->items->item);
-  if (prepares_slm(&group->items->item)) checks_begin_group(&group->items->item);
+  announce_group(&group->items->item);
 }
 
 /* Runs until the group is over, which it returns, or until a work-item has polled for a while. */
@@ -232,7 +240,7 @@ static void run_on_fibers(struct schedule *schedule) {
   struct worker worker = {0};
   struct group *resident = NULL, *spare = NULL;
   uint32_t size = volume(schedule->launch.local_size), count = 0, idle_turns = 0;
-  while (!has_fault(schedule)) {
+  while (!has_failed(schedule)) {
     uint32_t wanted = !count ? 1 : idle_turns < PATIENCE ? 0 : (count + 1) / 2;
     for (uint64_t number; wanted; wanted--, count++, idle_turns = 0) {
       uint64_t items = (uint64_t)__atomic_load_n(&schedule->slots, __ATOMIC_RELAXED) * size;
@@ -259,12 +267,13 @@ static void run_on_fibers(struct schedule *schedule) {
 }
 
 static void work_under_guard(struct command *command, void *const *buffers) {
-  ON_FAULT_RETURN(command->fault, );
-  take_lock(&command->lock);
-  if (!command->launch) begin_launch(command, buffers);
-  drop_lock();
+  ON_FAILURE_RETURN(command->failure, );
+  {
+    HOLD(&command->lock);
+    if (!command->launch) begin_launch(command, buffers);
+  }
   struct schedule *schedule = (struct schedule *)command->launch;
-  if (has_fault(schedule)) return;
+  if (has_failed(schedule)) return;
   note_running(command);
   uint32_t traits = command->code->traits;
   schedule->busy_workers++;
@@ -276,13 +285,11 @@ static void work_under_guard(struct command *command, void *const *buffers) {
 void work(struct command *command, void *const *buffers) {
   work_under_guard(command, buffers);
   note_running(NULL);
-  take_lock(&command->lock);
-  if (++command->finished_workers == command->workers) {
-    if (command->launch) end_launch((struct schedule *)command->launch);
-    if (command->own_fault)
-      report_outside_launch("crash", command->name, "{}", 0, format("%s", command->own_fault), NULL);
-    command->own_fault = NULL;
-    command->launch = NULL, command->finished_workers = 0;
-  }
-  drop_lock();
+  if (process.is_python && __atomic_load_n(command->failure, __ATOMIC_RELAXED)) stop_other_runners();
+  HOLD(&command->lock);
+  if (++command->finished_workers < command->workers) return;
+  if (command->launch) end_launch((struct schedule *)command->launch);
+  if (command->own_failure)
+    report_on_launch(command, (struct finding){.problem = PROBLEM_FAILURE, .text = command->own_failure});
+  command->own_failure = NULL, command->launch = NULL, command->finished_workers = 0;
 }

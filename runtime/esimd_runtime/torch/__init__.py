@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 from unittest import mock
 
-from esimd_lower import LoweringError, _host
+from esimd_lower import LoweringError, _for_runtime
 from esimd_runtime.torch._building import Extension, build
 from esimd_runtime.torch._loading import load_library
 
@@ -52,7 +52,9 @@ def load(
         name, list(map(Path, listed)), list(map(Path, extra_include_paths or ())), host, sycl, link
     )
     built = build(extension, build_directory, verbose)
-    return load_library(name, built, is_python_module, check, device, _host.Mode.named(binary, compare))
+    return load_library(
+        name, built, is_python_module, check, device, _for_runtime.Mode.named(binary, compare)
+    )
 
 
 def load_setup(
@@ -82,7 +84,7 @@ def load_setup(
             None,
             check,
             device,
-            _host.Mode.named(binary, compare),
+            _for_runtime.Mode.named(binary, compare),
         )
         if isinstance(module := loaded[name], ModuleType):
             sys.modules[name] = module

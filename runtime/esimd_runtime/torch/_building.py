@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch.utils import cpp_extension
 
-from esimd_lower import LoweringError, _host
+from esimd_lower import LoweringError, _for_runtime
 from esimd_runtime.torch._headers import write_watching_header
 from esimd_runtime.torch._steps import Steps
 
@@ -22,7 +22,6 @@ _TORCH = Path(torch.__file__).parent
 # The CPU runs SPIR-V, so code for one GPU would only cost time.
 _AHEAD_OF_TIME = re.compile(r"-fsycl-targets=.*|-Xs.*|-fsycl-host-compiler.*")
 _TAKES_VALUE = re.compile(r"-Xs|-Xsycl-target-backend(=.*)?")
-_LARGE_REGISTERS = re.compile("doubleGRF|large-register-file|256-GRF")
 _LIBRARIES = ("-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python")
 
 
@@ -49,14 +48,16 @@ def build(extension: Extension, directory: str | os.PathLike[str] | None, verbos
         raise LoweringError("cannot find this source", file=str(source))
     if directory is None:
         root = os.environ.get("TORCH_EXTENSIONS_DIR") or cpp_extension.get_default_build_root()
-        directory = Path(root, "esimd", f"{extension.name}-{_host.key(sys.prefix, *map(str, sources))[:12]}")
+        directory = Path(
+            root, "esimd", f"{extension.name}-{_for_runtime.key(sys.prefix, *map(str, sources))[:12]}"
+        )
     folder = Path(directory).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     library, images = folder / f"{extension.name}.so", folder / f"{extension.name}.images"
     objects = [folder / f"{number}-{source.stem}.o" for number, source in enumerate(sources)]
     compiling, linking = _flags(extension, folder / "include")
     steps = Steps(extension.name, extension.root or folder, verbose)
-    with _host.locked(folder):  # the workers of pytest-xdist all come here
+    with _for_runtime.locked(folder):  # the workers of pytest-xdist all come here
         write_watching_header(_TORCH / "include", folder / "include")
         with ThreadPoolExecutor(_jobs()) as pool:
             list(pool.map(lambda source, made: steps.compile(compiling, source, made), sources, objects))
@@ -69,7 +70,7 @@ def build(extension: Extension, directory: str | os.PathLike[str] | None, verbos
 def _jobs() -> int:
     """As in PyTorch's own builds. Each takes over a gigabyte."""
     chosen = os.environ.get("MAX_JOBS", "")
-    return (chosen.isdecimal() and int(chosen)) or _host.cores()
+    return (chosen.isdecimal() and int(chosen)) or _for_runtime.cores()
 
 
 def _words(flags: Iterable[str]) -> list[str]:
@@ -109,7 +110,7 @@ def _flags(extension: Extension, own_headers: Path) -> tuple[list[str], list[str
         "-std=c++20",  # which PyTorch's headers need
         *("-include", str(_STAND_INS / "xpu_on_cpu.hpp")),
     ]
-    is_large = any(map(_LARGE_REGISTERS.search, [*extension.sycl_flags, *extension.link_flags]))
+    is_large = any(map(_for_runtime.registers.are_large, [*extension.sycl_flags, *extension.link_flags]))
     linking = [
         *(
             "-shared",
@@ -117,11 +118,11 @@ def _flags(extension: Extension, own_headers: Path) -> tuple[list[str], list[str
             "-O2",
             "-g",
             *(word for word in given if word.startswith(("-fsycl", "-fno-sycl", "--esimd-"))),
-            *["-Xs", "-doubleGRF"] * is_large,
+            *["-Xs", _for_runtime.registers.LARGE] * is_large,
         ),
         *(word for word in _words(extension.link_flags) if not word.endswith("_xpu")),
         f"-L{_TORCH / 'lib'}",
-        *(f"-Wl,-rpath,{folder}" for folder in (_TORCH / "lib", _host.dpcpp_root() / "lib")),
+        *(f"-Wl,-rpath,{folder}" for folder in (_TORCH / "lib", _for_runtime.dpcpp_root() / "lib")),
         *_LIBRARIES,
     ]
     return compiling, linking

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from esimd_lower import LoweringError, _host
+from esimd_lower import LoweringError, _for_runtime
 
 _HEADER = "ATen/core/TensorBase.h"
 _EDITS = {
@@ -27,4 +27,4 @@ def write_watching_header(includes: Path, folder: Path) -> None:
             message = f"cannot watch the tensors of PyTorch {torch.__version__}: their accessors have changed"
             raise LoweringError(message, file=str(original), note="PyTorch 2.13 is tested")
     (folder / _HEADER).parent.mkdir(parents=True, exist_ok=True)
-    _host.write_if_changed(folder / _HEADER, f"#include <tensor_watch.hpp>\n{text}".encode())
+    _for_runtime.write_if_changed(folder / _HEADER, f"#include <tensor_watch.hpp>\n{text}".encode())

@@ -12,8 +12,8 @@ from typing import Any
 
 import torch
 
-from esimd_lower import LoweringError, _host
-from esimd_lower._host import Check
+from esimd_lower import LoweringError, _for_runtime
+from esimd_lower._for_runtime import Check
 from esimd_runtime._session import SESSION, checks_named
 from esimd_runtime.torch._building import Built
 from esimd_runtime.torch._watching import Watcher
@@ -31,12 +31,17 @@ def _watcher() -> Watcher:
 
 
 def load_library(
-    name: str, built: Built, is_module: bool | None, check: object, device: str | None, mode: _host.Mode
+    name: str,
+    built: Built,
+    is_module: bool | None,
+    check: object,
+    device: str | None,
+    mode: _for_runtime.Mode,
 ) -> Any:
     """With `is_module` None, the library itself tells."""
     checks, device = (
-        checks_named(check or mode is _host.Mode.COMPARE),
-        device and _host.device_named(device).name,
+        checks_named(check or mode is _for_runtime.Mode.COMPARE),
+        device and _for_runtime.device_named(device).name,
     )
     if device and SESSION.device not in (None, device):
         raise ValueError(f"pytest runs as {SESSION.device}, so an extension cannot be loaded for {device}")
@@ -47,7 +52,7 @@ def load_library(
         raise ValueError(f"{error}: give them to the first load, and load before other SYCL code") from None
     watcher.asked |= checks
     layer.serve_tensors(watcher.raise_unclaimed)
-    digest = _host.key(built.library.read_bytes())
+    digest = _for_runtime.key(built.library.read_bytes())
     if name not in _loaded:
         _refuse_namesakes(name, built.images)
         copy = shutil.copy(built.library, Path(_copies.name, f"{name}-{digest}.so"))  # safe from a rebuild
@@ -91,11 +96,11 @@ def _registrations() -> set[str]:
 
 def _refuse_namesakes(name: str, images: list[bytes]) -> None:
     for other, theirs in _images.items():
-        for kernel in _host.clashes(images, theirs):
+        for kernel in _for_runtime.clashes(images, theirs):
             raise LoweringError(
                 f"the extensions '{other}' and '{name}' have different kernels of this name, "
                 "and SYCL would run one of them for both",
-                kernel=_host.readable(kernel),
+                kernel=_for_runtime.readable(kernel),
                 note="load them in separate processes, or rename the kernel",
             )
 

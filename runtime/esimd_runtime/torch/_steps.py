@@ -16,7 +16,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from esimd_lower import LoweringError, _host
+from esimd_lower import LoweringError, _for_runtime
 
 _DRIVER = (sys.executable, "-P", "-m", "esimd_lower._commands.cxx")
 _PREREQUISITE = re.compile(r"(?:\\[ #]|\S)+")
@@ -71,7 +71,7 @@ class Steps:
 
     def _key(self, arguments: Sequence[str], made: Path) -> str | None:
         try:
-            return _host.command_key(arguments, self._start, made)
+            return _for_runtime.command_key(arguments, self._start, made)
         except LoweringError:  # the real run says what is wrong
             return None
 
@@ -86,13 +86,13 @@ class Steps:
             present = {"..", *os.listdir(folder)}
             found = (f"{folder}/{name}" for name in names if name.partition("/")[0] in present)
             rivals += filter(os.path.isfile, found)
-        return _host.key(command, *(key for key, _ in described), *sorted(rivals))
+        return _for_runtime.key(command, *(key for key, _ in described), *sorted(rivals))
 
     def _describe(self, header: str) -> tuple[str, list[str]]:
         """A key of its content, and the headers for whose presence it asks."""
         if header not in self._headers:
             text = Path(header).read_bytes()
-            self._headers[header] = _host.key(text), list(map(os.fsdecode, _PROBE.findall(text)))
+            self._headers[header] = _for_runtime.key(text), list(map(os.fsdecode, _PROBE.findall(text)))
         return self._headers[header]
 
     def _own_folders(self, flags: Sequence[str], headers: list[str]) -> list[str]:
@@ -103,7 +103,7 @@ class Steps:
             if (found := _SEARCH_OPTIONS.match(flag))
         }
         libraries = [flag.removeprefix("-isystem") for flag in flags if flag.startswith("-isystem/")]
-        libraries += str(_host.dpcpp_root()), "/usr/include", "/usr/lib"
+        libraries += str(_for_runtime.dpcpp_root()), "/usr/include", "/usr/lib"
         folders |= {os.path.dirname(path) for path in headers if not path.startswith(tuple(libraries))}
         return sorted(filter(os.path.isdir, folders))
 

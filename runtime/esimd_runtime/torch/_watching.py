@@ -13,8 +13,8 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
-from esimd_lower import LoweringError, _host
-from esimd_lower._host import Check, Finding
+from esimd_lower import LoweringError, _for_runtime
+from esimd_lower._for_runtime import Check, Finding
 from esimd_runtime._session import SESSION, is_found_by
 
 
@@ -22,7 +22,7 @@ class Watcher:
     """A call that goes through one of our wrappers raises its own findings. Any other way to a kernel, such
     as autograd's engine, raises them in the main thread, as soon as that runs Python code again."""
 
-    def __init__(self, layer: "_host.Layer") -> None:
+    def __init__(self, layer: "_for_runtime.Layer") -> None:
         self.asked = Check.NOTHING
         self._layer, self._libraries = layer, list[ctypes.CDLL]()
         self._turn, self._depth = threading.RLock(), 0  # findings do not say which thread caused them
@@ -94,7 +94,7 @@ class Watcher:
         SESSION.deliver(outcome, lambda finding: not is_interrupted and self._is_raised(finding))
 
     def _is_raised(self, finding: Finding) -> bool:
-        return is_found_by(self.asked, finding) or _host.is_withheld(finding)
+        return is_found_by(self.asked, finding) or _for_runtime.is_withheld(finding)
 
     def _wrapper_for(self, member: Any) -> Any:
         if isinstance(member, BuiltinFunctionType) and not isinstance(

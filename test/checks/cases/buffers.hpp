@@ -128,3 +128,14 @@ CASE(PastSubBuffer) {
     });
   });
 }
+
+// Clean both ways. The optimiser leaves no trace of this rounding.
+CASE(RoundedInPlace) {
+  sycl::buffer<int> data{64};
+  uint32_t offset = 52;
+  bench.queue.submit([&](sycl::handler &handler) {
+    sycl::accessor out{data, handler};
+    handler.single_task<RoundedInPlace>(
+        [=]() SYCL_ESIMD_KERNEL { block_store<int, 4>(out, offset & -16, simd<int, 4>(1)); });
+  });
+}

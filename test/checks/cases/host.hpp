@@ -130,3 +130,59 @@ CASE(RunTimeArray) {
     block_store(out, block_load<int, 8>(own + 8 * last)); // finds: out-of-bounds
   });
 }
+
+CASE(FreeIsNoWait) {
+  sycl::queue queue{bench.queue.get_context(), bench.queue.get_device()};
+  int *middle = bench.usm<int>(16), *out = bench.usm<int>(16), *unrelated = sycl::malloc_device<int>(4, queue);
+  auto first = queue.single_task<Step<FreeIsNoWait>>([=]() SYCL_ESIMD_KERNEL {
+    block_store(middle, simd<int, 16>(2)); // finds: data-race
+  });
+  sycl::free(unrelated, queue);
+  queue.single_task<FreeIsNoWait>(Bad ? sycl::event() : first, [=]() SYCL_ESIMD_KERNEL {
+    block_store(out, block_load<int, 16>(middle) + 1); // finds: data-race
+  });
+  queue.wait();
+}
+
+CASE(NodesWithoutEdge) {
+  sycl::queue queue{bench.queue.get_context(), bench.queue.get_device()};
+  int *middle = bench.unwritten<int>(16), *out = bench.usm<int>(16);
+  sycl::ext::oneapi::experimental::command_graph graph{queue.get_context(), queue.get_device()};
+  graph.begin_recording(queue);
+  auto filled = queue.memset(middle, 0, 64);
+  auto first = queue.single_task<Step<NodesWithoutEdge>>(filled, [=]() SYCL_ESIMD_KERNEL {
+    block_store(middle, block_load<int, 16>(out + 0) + 1); // finds: data-race
+  });
+  queue.single_task<NodesWithoutEdge>(Bad ? filled : first, [=]() SYCL_ESIMD_KERNEL {
+    if (block_load<int, 16>(middle)[0] == 5) *out = 0; // finds: data-race
+  });
+  graph.end_recording();
+  queue.ext_oneapi_graph(graph.finalize()).wait();
+}
+
+// Clean both ways: the part is of another buffer than the placeholder, though of one as large.
+CASE(BuffersOfOneSize) {
+  sycl::buffer<int> left{64}, right{64};
+  sycl::accessor<int> placeholder{left};
+  bench.queue.submit([&](sycl::handler &handler) {
+    handler.require(placeholder);
+    sycl::accessor start{right, handler, sycl::range<1>(8)};
+    handler.single_task<BuffersOfOneSize>([=]() SYCL_ESIMD_KERNEL {
+      block_store<int, 8>(start, 0, 1);
+      block_store<int, 8>(placeholder, 224, 2);
+    });
+  });
+  expect(!bench.queue.get_device().has(sycl::aspect::usm_system_allocations));
+}
+
+CASE(UnusedOverread) {
+  int *in = bench.usm<int>(16), *out = bench.usm<int>(16), rounds = 2;
+  bench.launch<UnusedOverread>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 48> rows = 0;
+    for (int round = 0; round < rounds; round++) {
+      rows.select<16, 1>(16) += block_load<int, 16>(in);
+      rows.select<16, 1>(32) = block_load<int, 16>(in + (Bad ? 16 : 0)); // warns: out-of-bounds
+    }
+    block_store<int, 16>(out, rows.select<16, 1>(16));
+  });
+}

@@ -218,3 +218,20 @@ CASE(PlainPolling) {
     block_store<uint32_t, 16>(totals + 16 * me, before + 1, properties{past_l1, cache_hint_L2<cache_hint::write_back>, alignment<64>});
   });
 }
+
+CASE(FenceOfOtherMemory) {
+  int *out = bench.usm<int>(8);
+  unsigned *ready = bench.usm<unsigned>(1);
+  bench.launch<FenceOfOtherMemory>(groups(1, 2), [=](Item item) SYCL_ESIMD_KERNEL {
+    slm_init<32>();
+    simd<unsigned, 1> first = 0;
+    if (item.get_local_id(0)) {
+      slm_block_store<int, 8>(0, 3); // finds: data-race
+      fence<Bad ? memory_kind::global : memory_kind::local>();
+      atomic_update<atomic_op::inc, unsigned, 1>(ready, first);
+    } else {
+      while (!atomic_update<atomic_op::load, unsigned, 1>(ready, first)[0]) continue;
+      block_store(out, slm_block_load<int, 8>(0)); // finds: data-race
+    }
+  });
+}

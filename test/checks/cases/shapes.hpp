@@ -63,3 +63,16 @@ CASE(SurfaceTallerThanMemory) {
     store_2d<float, 8, 4>(matrix, 63, Bad ? 7 : 5, 63, 12, 4, corner); // finds: out-of-bounds
   });
 }
+
+CASE(OverlappingMediaBlocks) {
+  std::vector<uint32_t> pixels(16 * 8);
+  sycl::image<2> picture{pixels.data(), sycl::image_channel_order::rgba, sycl::image_channel_type::unsigned_int8,
+                         sycl::range<2>(16, 8)};
+  bench.queue.submit([&](sycl::handler &handler) {
+    auto out = picture.get_access<sycl::uint4, sycl::access::mode::write>(handler);
+    handler.parallel_for<OverlappingMediaBlocks>(groups(2, 1), [=](Item item) SYCL_ESIMD_KERNEL {
+      unsigned id = item.get_global_id(0);
+      media_block_store<uint8_t, 4, 32>(out, 0, id * (Bad ? 3 : 4), simd<uint8_t, 128>(id)); // finds: data-race
+    });
+  });
+}

@@ -111,3 +111,17 @@ CASE(WrittenByOrdinary) {
   bench.launch<WrittenByOrdinary>(
       groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL { block_store(out, block_load<int, 16>(data) * 2); });
 }
+
+CASE(BitFields) {
+  struct Entry {
+    uint32_t is_valid : 1, level : 7, page : 24;
+  } *entry = bench.unwritten<Entry>(1);
+  uint32_t *out = bench.usm<uint32_t>(1), level = 5;
+  bench.launch<Step<BitFields>>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    entry->is_valid = true;
+    entry->level = level;
+  });
+  bench.launch<BitFields>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    *out = (Bad ? entry->page : entry->level) + 1; // finds: uninitialized
+  });
+}

@@ -5,9 +5,11 @@ import re
 import sys
 from pathlib import Path
 
+from esimd_lower._cpu import server
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.options import Options
-from esimd_lower._native.library import compile_layer
+from esimd_lower._native import library
+from esimd_lower._native.abi import Mode
 from esimd_lower._tools import toolchain
 from support.building import ROOT, run
 
@@ -18,14 +20,12 @@ _FLAGS = {
         "-fsanitize=thread",
         "-fno-inline",
         "-finstrument-functions-after-inlining",
-        str(_HERE / "runtime_order.c"),
     ],
 }
 _OPTIONS = {
     # SYCL and the CPU runtime never free some things, and mix their allocators.
     "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0",
-    # The handler that allocates is that of the host's own access to USM, which never happens inside malloc.
-    "TSAN_OPTIONS": f"exitcode=0:report_signal_unsafe=0:suppressions='{_HERE / 'uninstrumented.txt'}'",
+    "TSAN_OPTIONS": f"exitcode=0:suppressions='{_HERE / 'uninstrumented.txt'}'",
 }
 _THREAD_REPORT = re.compile(
     r"WARNING: ThreadSanitizer: .*?\nSUMMARY: [^\n]*|ThreadSanitizer: reported", re.DOTALL
@@ -47,15 +47,22 @@ def _runtime(sanitizer: str) -> str:
 
 
 class SanitizedLayer:
-    def __init__(self, sanitizer: str, folder: Path) -> None:
+    def __init__(self, sanitizer: str, folder: Path, root: Path = library.ROOT) -> None:
         self._library = folder / "layer.so"
-        compile_layer(self._library, ["-O1", *_FLAGS[sanitizer]])
+        server.spawn(str(folder))
+        library.compile_layer(
+            self._library,
+            ["-O1", *_FLAGS[sanitizer]],
+            root,
+            [_HERE / "runtime_order.c"] * (sanitizer == "tsan"),
+        )
         # These tests use up the address space, and the thread sanitizer then cannot map its own memory.
         self._left_out = ["-k", "not without_memory and not without_stacks"] * (sanitizer == "tsan")
         self._variables = _OPTIONS | {"LD_PRELOAD": _runtime(sanitizer)}
 
-    def run_program(self, *command, check, status):
-        variables = environment(list(map(str, command)), self._library, self._library.parent, Options(check))
+    def run_program(self, *command, check, status, mode=Mode.IR):
+        folder, options = self._library.parent, Options(check, mode=mode).completed()
+        variables = environment(list(map(str, command)), self._library, str(folder), folder, options)
         return self._run(*command, variables=variables, status=status)
 
     def run_tests(self, *arguments):

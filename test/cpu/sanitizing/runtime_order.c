@@ -4,16 +4,18 @@
 #include <signal.h>
 #include <string.h>
 
-#include "opencl.h"
+#include "checks/host/host.h"
+#include "opencl/opencl.h"
 
 #define UNSEEN __attribute__((no_instrument_function, disable_sanitizer_instrumentation))
 
 void __tsan_acquire(void *), __tsan_release(void *);
 void *__tsan_get_current_fiber(void), __tsan_switch_to_fiber(void *, unsigned);
+void abandon_work(const char *);
 static char made, worked;
 static _Thread_local void *guarded_fiber;
 
-static __typeof__(next.clSetEventCallback) set_callback;
+static __typeof__(below.clSetEventCallback) set_callback;
 cl_int clInitLayer(cl_uint, const cl_icd_dispatch *, cl_uint *, const cl_icd_dispatch **);
 
 UNSEEN static cl_int set_callback_in_order(cl_event event, cl_int when,
@@ -24,7 +26,7 @@ UNSEEN static cl_int set_callback_in_order(cl_event event, cl_int when,
 
 UNSEEN void __cyg_profile_func_enter(void *function, void *caller) {
   if (function == enqueue_command) __tsan_release(&made);
-  if (function == work || function == end_watch) __tsan_acquire(&made);
+  if (function == work || function == end_task) __tsan_acquire(&made);
   if (function == begin_guard) guarded_fiber = __tsan_get_current_fiber();
   if (function == destroy_command) __tsan_acquire(&worked);
 }
@@ -32,13 +34,13 @@ UNSEEN void __cyg_profile_func_enter(void *function, void *caller) {
 UNSEEN void __cyg_profile_func_exit(void *function, void *caller) {
   /* `die` now jumps to its guard: perhaps from a work-item's stack, or from a handler, in which the sanitizer
      blocks all signals. */
-  if (function == stop_other_runners && guarded_fiber) {
+  if (function == abandon_work && guarded_fiber) {
     __tsan_switch_to_fiber(guarded_fiber, 0);
     pthread_sigmask(SIG_SETMASK, &(sigset_t){0}, NULL);
   }
   if (function == clInitLayer) {
-    set_callback = next.clSetEventCallback;
-    next.clSetEventCallback = set_callback_in_order;
+    set_callback = below.clSetEventCallback;
+    below.clSetEventCallback = set_callback_in_order;
   }
   if (function == end_guard) guarded_fiber = NULL;
   if (function == create_command) __tsan_release(&made);
