@@ -10,7 +10,7 @@ import compile_rows
 import first_run_rows
 import link_rows
 import size_rows
-from esimd_lower._cpu.options import SPEED_UPS
+from esimd_lower._cpu.options import RACE_SHORTCUTS, SPEED_UPS
 from measuring import Row
 
 
@@ -59,6 +59,13 @@ def speed_ups() -> Iterator[Row]:
             (run_esimd(workload, 10), run_esimd(workload, 10, f"--skip-passes={name}")) for _ in range(3)
         ]
         yield Row(f"{name} ({workload})", *map(min, zip(*rounds, strict=True)), "s", 0.9)
+    workloads = importlib.import_module("check_rows").workloads()
+    helped = ("five-point stencil", "the stencil with 8 lanes", "GEMM", "a barrier around little work")
+    for name, launch in zip(RACE_SHORTCUTS, map(workloads.get, helped), strict=True):
+        rounds = [
+            (launch("--check=races"), launch("--check=races", f"--skip-passes={name}")) for _ in range(3)
+        ]
+        yield Row(f"races: {name}", *map(min, zip(*rounds, strict=True)), "s", 0.9)
 
 
 GROUPS = {

@@ -1,6 +1,7 @@
 """esimd-run: runs a SYCL program with its ESIMD kernels on the CPU."""
 
 import argparse
+import functools
 import gc
 import os
 import signal
@@ -9,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from esimd_lower._commands.devices import device_argument, device_table
 from esimd_lower._commands.entry import run_command
@@ -22,6 +24,9 @@ from esimd_lower._native.library import write_layer
 from esimd_lower._tools import supervision
 from esimd_lower._tools.streams import write_out
 from esimd_lower._version import __version__
+
+if TYPE_CHECKING:
+    from esimd_lower._commands.reporting import Reporter
 
 
 def _names(text: str, known: Collection[str]) -> tuple[str, ...]:
@@ -146,11 +151,18 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
         tempfile.TemporaryDirectory(prefix="esimd-run-", ignore_cleanup_errors=True) as folder,
         server.forked(folder),
     ):
-        from esimd_lower._commands.reporting import Reporter  # which the server need not have
-
         findings = Path(folder, "findings")
         findings.mkdir()
-        reporter, layer = Reporter(findings, command[0], options), write_layer(folder)
+
+        @functools.cache
+        def reporter() -> "Reporter":
+            from esimd_lower._commands.reporting import Reporter  # which can load while the program starts
+
+            return Reporter(findings, command[0], options)
+
+        if options.suppress:  # a bad file must be refused before
+            reporter()
+        layer = write_layer(folder)
         variables = environment(command, layer, folder, findings, translating, options.shuffle)
         if options.shuffle is not None:
             print(
@@ -158,13 +170,13 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
                 file=sys.stderr,
                 flush=True,
             )
-        status, _ = supervision.supervise(command, variables, reporter.look)
+        status, _ = supervision.supervise(command, variables, lambda: reporter().look())
         if status == -signal.SIGABRT and _explain_abort(command[0], options.device or DEFAULT_DEVICE):
             status = 1
         if findings.stat().st_mode & stat.S_ISVTX:  # `die` in failures.c has ended one of the processes
             status = 1
         gc.freeze()  # or Python's exit would take a hundredth of a second to collect its modules
-        return reporter.conclude(status)
+        return reporter().conclude(status)
 
 
 def _explain_abort(program: str, device: str) -> bool:

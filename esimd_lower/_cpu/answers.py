@@ -29,7 +29,7 @@ _ONLY_FOR_GPUS = (b"-ze-", b"-cl-intel-", b"-vc-", b"-doubleGRF", b"-disable-fin
 
 
 @functools.cache
-def identity(mode: Mode = Mode.IR) -> str:
+def identity(mode: Mode) -> str:
     """Changes with whatever could change a translation, the kind of processor included."""
     tools = map(toolchain.identity, (toolchain.dpcpp_tool("llvm-spirv"), toolchain.cpu_runtime()))
     back_end = "" if mode is Mode.IR else toolchain.back_end_identity()
@@ -83,7 +83,9 @@ class Answers:
     def route(self, options: bytes, code: bytes) -> bytes:
         """Whether we build this image, or else the SPIR-V that the runtime is to build."""
         if code.startswith(b"!<arch>\n") or (code.startswith(b"\x7fELF") and b".ze_info\0" in code):
-            spirv = cache.cached(TRANSLATIONS, cache.key(identity(), code), lambda: _spirv_in_binary(code))
+            spirv = cache.cached(
+                TRANSLATIONS, cache.key(identity(Mode.IR), code), lambda: _spirv_in_binary(code)
+            )
         elif code.startswith(spirv_words.SPIRV_MAGIC):
             spirv = code
         else:
@@ -151,7 +153,7 @@ class Answers:
                 (cache.cached(TRANSLATIONS, entry, lambda: stub_machine_code(bitcode)), bitcode)
             )
 
-        return cache.cached(TRANSLATIONS, cache.key(identity(), "stubs"), build)
+        return cache.cached(TRANSLATIONS, cache.key(identity(Mode.IR), "stubs"), build)
 
     def message(self, data: bytes) -> bytes:
         from esimd_lower._findings import records, wording

@@ -39,7 +39,7 @@ def _ids(name: str) -> list[int]:
     )
     if not int(item):
         return []
-    return [int(item[name][d]) for d in reversed(range(int(item["launch"]["command"]["dimensions"])))]
+    return [int(item[name][d]) for d in reversed(range(int(item["launch"]["dimensions"])))]
 
 
 def _work_item() -> str:

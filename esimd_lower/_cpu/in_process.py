@@ -34,14 +34,20 @@ def _folder() -> tempfile.TemporaryDirectory[str]:
 
 
 @functools.cache
-def _own_layer() -> Path:
+def _server_folder() -> str:
     server.spawn(_folder().name)
-    return write_layer(_folder().name)
+    return _folder().name
 
 
 def server_folder() -> str:
-    """The server runs once there is a layer of our own."""
-    return _folder().name
+    """Starts this process's own server."""
+    with _LOCK:
+        return _server_folder()
+
+
+@functools.cache
+def _own_layer() -> Path:
+    return write_layer(_folder().name)
 
 
 def own_layer() -> ctypes.CDLL:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy
 import pyopencl
 
-from esimd_lower._cpu.device import cpu_device
+from esimd_lower._cpu.device import cpu_device as _load_device
 from esimd_lower._cpu.in_process import own_layer, server_folder
 from esimd_lower._cpu.options import Options
 from esimd_lower._errors import LoweringError
@@ -23,9 +23,12 @@ from esimd_lower._ir.names import readable
 from esimd_lower._native import abi
 from esimd_lower._tools.files import decode_output, encode_text, write_atomically
 
-__all__ = ["CpuProgram", "cpu_device"]
-
 Argument = pyopencl.MemoryObjectHolder | pyopencl.LocalMemory | numpy.generic | numpy.ndarray | bytes | None
+
+
+def cpu_device() -> pyopencl.Device:
+    server_folder()  # which can then start while the runtime loads
+    return _load_device()
 
 
 class CpuProgram:

@@ -16,7 +16,8 @@ from collections.abc import Iterator
 from typing import NoReturn
 
 from esimd_lower._cpu import wire
-from esimd_lower._native.abi import SOCKET_NAME, Request
+from esimd_lower._errors import LoweringError
+from esimd_lower._native.abi import SOCKET_NAME, Mode, Request
 from esimd_lower._tools import ending
 
 _CREDENTIALS = struct.Struct("3i")  # a process, a user and a group
@@ -75,6 +76,10 @@ def _serve(listener: socket.socket, watched: int, folder: str) -> NoReturn:
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         os.environ.pop("OPENCL_LAYERS", None)
         gc.disable()  # importing makes no garbage
+        from esimd_lower._cpu.answers import identity
+
+        with contextlib.suppress(LoweringError):  # once for all children, and while the program starts
+            identity(Mode.IR)
         while watched not in select.select([listener.fileno(), watched], [], [])[0]:
             with listener.accept()[0] as connection:
                 if not os.fork():

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parent
 LAYERS = ("base", "memory", "scheduler", "checks", "opencl")
 """The C's folders. Each may use only those before it."""
 _FLAGS = (
+    "-std=gnu2x",
     "-O2",
     "-g",
     "-march=native",

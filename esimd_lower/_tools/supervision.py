@@ -27,7 +27,7 @@ def supervise(
     """Pass signals on until the program ends. Returns its exit status, or minus the signal that killed it.
 
     If it failed after a signal asked it to end, its descendants are ended, and that signal is returned too.
-    `meanwhile` is called a few times a second.
+    `meanwhile` is called at the start, and then a few times a second.
     """
     on_child = signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, the status would be lost
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
@@ -95,6 +95,7 @@ def _is_timer(received: signal.struct_siginfo) -> bool:
 def _wait(child: int, meanwhile: Callable[[], None]) -> tuple[int, int | None]:
     """The status, and the last signal that asked the program to end."""
     request = None
+    meanwhile()
     while True:
         received = _next_signal()
         if _is_timer(received):

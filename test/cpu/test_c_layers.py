@@ -35,5 +35,6 @@ def test_symbols_point_down_and_there_is_no_warning(tmp_path):
 def test_no_string_holds_words_or_json():
     for source in sources("*.[ch]"):
         code = re.sub(r"/\*.*?\*/", "", source.read_text(), flags=re.DOTALL)
+        code = re.sub(r"^\s*(?:__asm__|asm)\(.*?\);$", "", code, flags=re.DOTALL | re.MULTILINE)
         strings = re.findall(r'"((?:[^"\\\n]|\\.)*)"', code)
         assert not [text for text in strings if re.search(r'[a-z]{2} [a-z]{2}|\\"', text)], source

@@ -81,8 +81,7 @@ def test_gpu_code_for_another_device_is_explained():
 
 
 def test_fault_in_the_layer_fails_the_run_even_if_a_script_hides_the_status():
-    esimd_run(ONE_IMAGE.executable(), "assertion", status=1)  # translating needs files too
     script = 'trap "" XFSZ; ulimit -f 0; "$0" assertion; echo "status $?"'
     done = esimd_run("sh", "-c", script, ONE_IMAGE.executable(), status=1)
     assert done.stdout == "before\nstatus 1\n"
-    assert "esimd-run: error: cannot write a kernel's code" in done.stderr
+    assert "esimd-run: error: cannot store this finding" in done.stderr

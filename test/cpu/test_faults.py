@@ -132,6 +132,4 @@ def test_a_server_that_dies_is_replaced(context, program):
     ]
     (child,) = (item for item in servers if item.parent() in servers)
     child.kill()
-    with pytest.raises(LoweringError, match="the translator of ESIMD kernels did not finish"):
-        CpuProgram(context, KERNELS)
     assert_works(launcher(context, CpuProgram(context, KERNELS, check="races")))

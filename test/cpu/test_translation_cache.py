@@ -66,7 +66,7 @@ def test_watching_the_passes_bypasses_it(environment):
 
 def test_damaged_entries_are_rebuilt(environment):
     esimd_run(FEATURES.executable(), "ids", env=environment)
-    for damage in (lambda data: data[:40], lambda data: data[:-99] + bytes([data[-99] ^ 1]) + data[-98:]):
+    for damage in (lambda data: data[:40], lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:]):
         for entry in entries(environment):
             with open(entry, "r+b") as file:
                 damaged = damage(file.read())

@@ -17,9 +17,11 @@ LINES = {
 }
 
 
-def debugged(program, commands, *options):
+def debugged(program, commands, *options, status=0):
     script = [word for item in commands for word in ("-ex", item)]
-    return run(command("esimd-run"), "--debug", *options, "gdb", "-batch", "-nx", *script, program).stdout
+    return run(
+        command("esimd-run"), "--debug", *options, "gdb", "-batch", "-nx", *script, program, status=status
+    ).stdout
 
 
 def test_breakpoints_steps_lanes_and_backtraces():
@@ -54,6 +56,8 @@ def test_breakpoints_steps_lanes_and_backtraces():
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_it_stops_at_a_faulting_access(level):
-    printed = debugged(build_program(SOURCE, "-g", level), ["run short", "up", "print id"], "--check")
+    printed = debugged(
+        build_program(SOURCE, "-g", level), ["run short", "up", "print id"], "--check", status=1
+    )
     stop = rf"out-of-bounds: write of 32 bytes.*\n.*put .*stepping.cpp:{LINES['store']}\n.*\n\[work-item 5 "
     assert re.search(stop, printed) and "$1 = 5" in printed, printed

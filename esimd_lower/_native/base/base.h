@@ -29,6 +29,7 @@ void *duplicate(const void *data, size_t size); /* of null, zeros */
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 void *add_to_tree(void **tree, void *item,
                   int (*compare)(const void *, const void *)); /* or finds its equal */
+int by_start(const void *left, const void *right);             /* for structs that start with an address */
 const char *interned(const char *text);                        /* a copy that is never freed */
 
 /* Renumbers a new file, lest it become a standard stream that the program has closed. */

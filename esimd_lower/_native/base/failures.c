@@ -48,4 +48,4 @@ bool begin_guard(struct guard *guard, const char **failure) {
   return !__atomic_load_n(failure, __ATOMIC_RELAXED);
 }
 
-void end_guard(struct guard *guard) { (void)guard, thread.guard = NULL; }
+void end_guard(struct guard *) { thread.guard = NULL; }

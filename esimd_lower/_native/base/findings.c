@@ -14,7 +14,7 @@
 
 #include "base/server.h"
 
-enum { FILE_LIMIT = 256 << 20, MOST_FROM_HANDLERS = 1 << 12, PIECES = TEXT_COUNT + 2 };
+enum { FILE_LIMIT = 64 << 20, MOST_FROM_HANDLERS = 1 << 12, PIECES = TEXT_COUNT + 2 };
 
 struct findings {
   struct lock lock;

@@ -3,7 +3,9 @@
 
 #include "base/base.h"
 
-#define FINDING(name, ...) ((struct finding){.problem = PROBLEM_##name, .name = {__VA_ARGS__}})
+/* With members, or with the problem's own facts. */
+#define RECORD(name, ...) ((struct finding){.problem = PROBLEM_##name, __VA_ARGS__})
+#define FINDING(name, ...) RECORD(name, .name = {__VA_ARGS__})
 
 struct findings *open_findings(const char *folder);
 void close_findings(struct findings *findings);

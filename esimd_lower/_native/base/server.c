@@ -31,10 +31,8 @@ static bool move(bool is_sending, void *data, size_t size) {
   return true;
 }
 
-struct bytes ask_server(enum request request, const struct bytes *parts, size_t count) {
-  struct bytes whole = {0}, answer = {0};
-  append(&whole, (uint64_t[]){request, count}, 2 * sizeof(uint64_t));
-  for (size_t i = 0; i < count; i++) append_string(&whole, parts[i].data, parts[i].size);
+static struct bytes exchange(struct bytes whole) {
+  struct bytes answer = {0};
   HOLD(&lock);
   if (owner != getpid()) connect_anew();
   owner = 0; /* after half an exchange, the connection is of no use */
@@ -42,8 +40,17 @@ struct bytes ask_server(enum request request, const struct bytes *parts, size_t 
       move(false, answer.data = allocate(answer.size + 1, 1), answer.size))
     owner = getpid();
   else free(answer.data), answer = (struct bytes){0};
-  free(whole.data);
   return answer;
+}
+
+/* The server's child for this connection may have died, so another gets a second try. */
+struct bytes ask_server(enum request request, const struct bytes *parts, size_t count) {
+  struct bytes whole = {0};
+  append(&whole, (uint64_t[]){request, count}, 2 * sizeof(uint64_t));
+  for (size_t i = 0; i < count; i++) append_string(&whole, parts[i].data, parts[i].size);
+  struct bytes answer = exchange(whole);
+  if (!answer.data) answer = exchange(whole);
+  return free(whole.data), answer;
 }
 
 struct bytes required(struct bytes answer) {

@@ -14,9 +14,8 @@ struct frame {
   const char *file;
 };
 
-static int place_in(struct dl_phdr_info *library, size_t size, void *argument) {
+static int place_in(struct dl_phdr_info *library, size_t, void *argument) {
   struct frame *frame = argument;
-  (void)size;
   for (const ElfW(Phdr) *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++)
     if (part->p_type == PT_LOAD && frame->address - library->dlpi_addr - part->p_vaddr < part->p_memsz)
       return *frame = (struct frame){frame->address - library->dlpi_addr, library->dlpi_name}, true;

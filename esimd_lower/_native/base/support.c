@@ -32,6 +32,12 @@ void *add_to_tree(void **tree, void *item, int (*compare)(const void *, const vo
   return *(void **)or_die(tsearch(item, tree, compare));
 }
 
+int by_start(const void *left, const void *right) {
+  uint64_t a, b;
+  memcpy(&a, left, sizeof a), memcpy(&b, right, sizeof b);
+  return (a > b) - (a < b);
+}
+
 const char *interned(const char *text) {
   static struct lock lock;
   static void *texts;

@@ -64,7 +64,7 @@ static inline bool is_usm(const struct extent *extent) {
 } /* or a tensor */
 
 static inline uint64_t most_slm(const struct command *command) {
-  return command->code->traits & TRAIT_SIZES_SLM ? command->kernel->facts.slm_limit : command->slm_size;
+  return command->code->traits & TRAIT_SIZES_SLM ? command->kernel->facts.slm_limit : command->form.slm_size;
 }
 
 static inline struct group_checks *checks_of(const struct item *item) {

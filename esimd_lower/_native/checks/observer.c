@@ -29,7 +29,8 @@ static void begin_group(const struct item *item) {
   const struct command *command = item->launch->command;
   if (command->checks & CHECK_UNINIT)
     mark_shadow(NULL, (uintptr_t)item->slm, most_slm(command), NEVER_WRITTEN);
-  if (command->journal) memset(item->slm, command->is_rerun ? command->seed * 0x9d : 0, most_slm(command));
+  if (command->journal)
+    memset(item->slm, command->is_rerun ? command->form.seed * 0x9d : 0, most_slm(command));
 }
 
 static void end_group(const struct launch *launch, void *observed) {

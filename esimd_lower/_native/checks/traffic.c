@@ -1,5 +1,4 @@
 /* Counts for --profile. Caches have lines of 64 bytes, and SLM is taken to have 16 banks of 4 bytes. */
-
 #include "checks/checks.h"
 
 enum { LINE_BYTES = 64, BANKS = 16, BANK_BYTES = 4 };
@@ -8,23 +7,17 @@ struct units {
   uint64_t first, last;
 };
 
-static int by_first(const void *left, const void *right) {
-  const struct units *a = left, *b = right;
-  return (a->first > b->first) - (a->first < b->first);
-}
-
 /* Returns how many different units the spans cover, and counts them by bank. */
 static uint64_t count_units(struct units *spans, size_t count, uint64_t banks[BANKS]) {
   uint64_t total = 0, next = 0;
-  qsort(spans, count, sizeof *spans, by_first);
+  qsort(spans, count, sizeof *spans, by_start);
   for (const struct units *span = spans; span < spans + count; span++)
     for (next = span->first > next ? span->first : next; next <= span->last; next++)
       total++, banks[next % BANKS]++;
   return total;
 }
 
-void judge_traffic(struct item *item, struct message *message, const int64_t *facts) {
-  (void)facts;
+void judge_traffic(struct item *item, struct message *message, const int64_t *) {
   struct units spans[message->lanes];
   uint64_t bytes = 0, banks[BANKS] = {0}, busiest = 0;
   size_t count = 0;

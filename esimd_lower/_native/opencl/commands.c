@@ -60,18 +60,19 @@ static cl_int set_ranges(struct command *command, const struct kernel *kernel, s
   for (cl_uint d = 0; d < 3; d++) {
     bool is_given = d < ranges.dimensions;
     size_t required = kernel->info->facts.required_size[d];
-    size_t global = command->global_size[d] = is_given ? ranges.global[d] : 1;
-    size_t local = command->local_size[d] = !is_given ? 1 : ranges.local ? ranges.local[d] : required ?: d ? 1 : chosen_width(kernel, global);
-    command->global_offset[d] = is_given && ranges.offset ? ranges.offset[d] : 0;
+    size_t global = command->form.global_size[d] = is_given ? ranges.global[d] : 1;
+    size_t local = command->form.local_size[d] = !is_given ? 1 : ranges.local ? ranges.local[d] : required ?: d ? 1 : chosen_width(kernel, global);
+    command->form.global_offset[d] = is_given && ranges.offset ? ranges.offset[d] : 0;
     if (local > most) return CL_INVALID_WORK_ITEM_SIZE;
     if (!local || global % local || (required && local != required)) return CL_INVALID_WORK_GROUP_SIZE;
+    command->form.group_count[d] = global / local;
     if (__builtin_mul_overflow(items, global, &items)) return CL_INVALID_GLOBAL_WORK_SIZE;
   }
-  uint64_t groups = items / volume(command->local_size);
+  uint64_t groups = items / volume(command->form.local_size);
   command->workers = command->runs_alone ? 1 : groups < cores ? groups ?: 1 : cores;
-  return hold_to(&kernel->info->facts, kernel->info->name, volume(command->local_size), 0)
-             ?: volume(command->local_size) > most ? CL_INVALID_WORK_GROUP_SIZE
-                                                   : CL_SUCCESS;
+  return hold_to(&kernel->info->facts, kernel->info->name, volume(command->form.local_size), 0)
+             ?: volume(command->form.local_size) > most ? CL_INVALID_WORK_GROUP_SIZE
+                                                        : CL_SUCCESS;
 }
 
 /* Under --compare, a kernel whose IR is refused can still run as machine code. Returns the function that the
@@ -87,9 +88,8 @@ static void *choose_code(struct command *command) {
   const char *obstacle = *first->error ? first->reason : chosen->code.obstacle;
   if (!compares) return work;
   if (!module->is_binary && !*obstacle) return command->workers = 1, work_and_compare;
-  report_on_launch(command, module->is_binary
-                                ? FINDING(UNCOMPARED_WITHOUT_IR)
-                                : (struct finding){.problem = PROBLEM_UNCOMPARED, .text = obstacle});
+  report_on_launch(command,
+                   module->is_binary ? FINDING(UNCOMPARED_WITHOUT_IR) : RECORD(UNCOMPARED, .text = obstacle));
   return work;
 }
 
@@ -101,7 +101,7 @@ static cl_int complete(struct command *command, struct kernel *kernel, struct ra
   void *function = choose_code(command);
   if (!function) return KERNEL_REFUSED;
   catch_crashes();
-  return hold_to(&kernel->info->facts, kernel->info->name, 0, command->slm_size = lay_out_slm(command))
+  return hold_to(&kernel->info->facts, kernel->info->name, 0, command->form.slm_size = lay_out_slm(command))
              ?: aim_stub(kernel->record.handle, function, command);
 }
 
@@ -112,14 +112,12 @@ struct command *create_command(struct kernel *kernel, struct ranges ranges, stru
   struct command *command = allocate(1, sizeof *command);
   *command = (struct command){
       .kernel = kernel->info,
-      .layer_functions = layer_functions,
+      .form = {.layer_functions = layer_functions, .seed = settings.seed, .dimensions = ranges.dimensions},
       .findings = findings,
       .failure = failure ?: &command->own_failure,
       .runs_alone = settings.is_shuffled || settings.is_debugged,
       .is_shuffled = settings.is_shuffled,
-      .seed = settings.seed,
       .context = kernel->image->context,
-      .dimensions = ranges.dimensions,
       .arguments = duplicate(kernel->arguments, facts->argument_count * sizeof *kernel->arguments),
       .values = duplicate(kernel->values, facts->value_bytes),
       .lock.rank = RANK_COMMAND,

@@ -1,5 +1,4 @@
 /* The CPU answers as an Intel GPU, because only then does SYCL offer ESIMD. */
-
 #include "opencl/opencl.h"
 
 static cl_device_type real_type(cl_device_type type) {

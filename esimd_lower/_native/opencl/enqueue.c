@@ -25,10 +25,7 @@ void run_first(struct enqueueing *command, void (*function)(void *), void *argum
   else function(argument);
 }
 
-static void on_end_of_task(cl_event event, cl_int status, void *task) {
-  (void)event, (void)status;
-  end_task((uintptr_t)task);
-}
+static void on_end_of_task(cl_event, cl_int, void *task) { end_task((uintptr_t)task); }
 
 /* The event is kept for as long as it names the task, lest another get its handle. */
 static void follow_task(const struct enqueueing *command, bool is_blocking) {
@@ -123,23 +120,24 @@ static void note_rectangle_written(struct enqueueing *command, void *target, con
     run_first(command, define_rectangle, &area, sizeof area);
 }
 
+/* Ends a function that has begun its `command`. */
+#define SUBMIT(real, is_blocking, ...)                                                                       \
+  finish_enqueue(&command, real(queue, __VA_ARGS__, command.count, command.after, &command.event),           \
+                 is_blocking, event_out)
+
 /* The host's side of these may be USM. */
 static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool is_blocking, size_t offset,
                            size_t size, const void *source, WAITS) {
   struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
   if (if_usm(source)) size = check_transfer(&command, NULL, source, size);
-  cl_int status = next.clEnqueueWriteBuffer(queue, buffer, is_blocking, offset, size, source, count, after,
-                                            &command.event);
-  return finish_enqueue(&command, status, is_blocking, event_out);
+  return SUBMIT(next.clEnqueueWriteBuffer, is_blocking, buffer, is_blocking, offset, size, source);
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool is_blocking, size_t offset,
                           size_t size, void *target, WAITS) {
   struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
   if (if_usm(target)) size = check_transfer(&command, target, NULL, size);
-  cl_int status = next.clEnqueueReadBuffer(queue, buffer, is_blocking, offset, size, target, command.count,
-                                           command.after, &command.event);
-  return finish_enqueue(&command, status, is_blocking, event_out);
+  return SUBMIT(next.clEnqueueReadBuffer, is_blocking, buffer, is_blocking, offset, size, target);
 }
 
 static cl_int read_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool is_blocking, const size_t *from,
@@ -147,10 +145,8 @@ static cl_int read_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool is_b
                              size_t row, size_t slice, void *target, WAITS) {
   struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
   if (to && region) note_rectangle_written(&command, target, to, region, row, slice);
-  cl_int status =
-      next.clEnqueueReadBufferRect(queue, buffer, is_blocking, from, to, region, buffer_row, buffer_slice,
-                                   row, slice, target, command.count, command.after, &command.event);
-  return finish_enqueue(&command, status, is_blocking, event_out);
+  return SUBMIT(next.clEnqueueReadBufferRect, is_blocking, buffer, is_blocking, from, to, region, buffer_row,
+                buffer_slice, row, slice, target);
 }
 
 static cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool is_blocking, const size_t *from,
@@ -160,9 +156,7 @@ static cl_int read_image(cl_command_queue queue, cl_mem image, cl_bool is_blocki
   if (pixels && next.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof bytes, &bytes, NULL) == CL_SUCCESS)
     note_rectangle_written(&command, target, (size_t[3]){0},
                            (size_t[]){pixels[0] * bytes, pixels[1], pixels[2]}, row, slice);
-  cl_int status = next.clEnqueueReadImage(queue, image, is_blocking, from, pixels, row, slice, target,
-                                          command.count, command.after, &command.event);
-  return finish_enqueue(&command, status, is_blocking, event_out);
+  return SUBMIT(next.clEnqueueReadImage, is_blocking, image, is_blocking, from, pixels, row, slice, target);
 }
 
 static clEnqueueMemcpyINTEL_fn real_copy;
@@ -175,18 +169,14 @@ static cl_int copy(cl_command_queue queue, cl_bool is_blocking, void *target, co
                    WAITS) {
   struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
   size = check_transfer(&command, target, source, size);
-  cl_int status = UNLOCKED(real_copy)(queue, is_blocking, target, source, size, command.count, command.after,
-                                      &command.event);
-  return finish_enqueue(&command, status, is_blocking, event_out);
+  return SUBMIT(UNLOCKED(real_copy), is_blocking, is_blocking, target, source, size);
 }
 
 static cl_int fill(cl_command_queue queue, void *target, const void *pattern, size_t pattern_size,
                    size_t size, WAITS) {
   struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);
   size = check_transfer(&command, target, NULL, size);
-  cl_int status = UNLOCKED(real_fill)(queue, target, pattern, pattern_size, size, command.count,
-                                      command.after, &command.event);
-  return finish_enqueue(&command, status, false, event_out);
+  return SUBMIT(UNLOCKED(real_fill), false, target, pattern, pattern_size, size);
 }
 
 #define GLOBAL_ACCESS(name, target, source)                                                                  \
@@ -194,9 +184,8 @@ static cl_int fill(cl_command_queue queue, void *target, const void *pattern, si
                      size_t size, size_t offset, void *data, WAITS) {                                        \
     struct enqueueing command = begin_enqueue(queue, count, after, IS_PLAIN);                                \
     size = check_transfer(&command, target, source, size);                                                   \
-    cl_int status = UNLOCKED(real_##name)(queue, runnable_program(program), variable, is_blocking, size,     \
-                                          offset, data, command.count, command.after, &command.event);       \
-    return finish_enqueue(&command, status, is_blocking, event_out);                                         \
+    return SUBMIT(UNLOCKED(real_##name), is_blocking, runnable_program(program), variable, is_blocking,      \
+                  size, offset, data);                                                                       \
   }
 GLOBAL_ACCESS(write_global, NULL, if_usm(data))
 GLOBAL_ACCESS(read_global, if_usm(data), NULL)

@@ -156,8 +156,7 @@ static cl_int run(cl_uint queue_count, cl_command_queue *queues, void *buffer, W
     add_dependency(tasks[i] = begin_task((struct submission){0}), start);
     order_node(graph, tasks, i);
     if (node.launch) node.launch->task = tasks[i];
-    else if (node.symbol)
-      record(process.findings, &(struct finding){.problem = PROBLEM_UNCHECKED, .own.kernel = node.symbol}, 0);
+    else if (node.symbol) record(process.findings, &RECORD(UNCHECKED, .own.kernel = node.symbol), 0);
     else judge_transfer(&node.transfer), note_transfer(tasks[i], &node.transfer);
   }
   struct enqueueing whole = begin_enqueue(queue, count, after, IS_PLAIN);

@@ -6,19 +6,17 @@
 static struct lock lock;
 static void *records;
 
-static int compare(const void *left, const void *right) { return memcmp(left, right, sizeof(void *)); }
-
 void *add_record(struct record *record, void *handle) {
   *record = (struct record){handle, 0};
   HOLD(&lock);
-  record = add_to_tree(&records, record, compare);
+  record = add_to_tree(&records, record, by_start);
   return record->references++, record;
 }
 
 static struct record *count(void *handle, int change, bool *is_gone) {
   HOLD(&lock);
-  struct record **found = tfind(&handle, &records, compare), *record = found ? *found : NULL;
-  if ((*is_gone = record && !(record->references += change))) tdelete(record, &records, compare);
+  struct record **found = tfind(&handle, &records, by_start), *record = found ? *found : NULL;
+  if ((*is_gone = record && !(record->references += change))) tdelete(record, &records, by_start);
   return record;
 }
 

@@ -28,8 +28,7 @@ static void build_remainder(struct image *image, struct bytes spirv) {
   char log[1 << 12] = "";
   if (image->remainder)
     next.clGetProgramBuildInfo(image->remainder, image->device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
-  fail(&image->module,
-       (struct finding){.problem = PROBLEM_NO_REMAINDER, .NO_REMAINDER = {status}, .text = log});
+  fail(&image->module, RECORD(NO_REMAINDER, .NO_REMAINDER = {status}, .text = log));
 }
 
 struct image *build_image(struct target target, cl_context context, struct bytes inputs) {

@@ -1,5 +1,4 @@
 /* Questions about one of our kernels, to which its stub would give the wrong answer. */
-
 #include "opencl/opencl.h"
 
 static cl_int get_info(cl_kernel handle, cl_kernel_info name, size_t room, void *out, size_t *size_out) {

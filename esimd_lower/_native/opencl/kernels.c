@@ -71,10 +71,7 @@ cl_int release_kernel(cl_kernel handle) {
   if (kernel) {
     if (kernel->program) release_program(kernel->program);
     release_image(kernel->image);
-    free(kernel->arguments);
-    free(kernel->values);
-    free(kernel->is_set);
-    free(kernel);
+    free(kernel->arguments), free(kernel->values), free(kernel->is_set), free(kernel);
   }
   return status;
 }

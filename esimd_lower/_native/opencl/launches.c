@@ -23,28 +23,23 @@ static cl_int map_images(cl_command_queue queue, struct command *command, bool i
   return status;
 }
 
-cl_int enqueue_command(cl_command_queue queue, cl_kernel stub, struct command *command, cl_uint count,
-                       const cl_event *after, cl_event *event) {
+cl_int enqueue_command(cl_command_queue queue, cl_kernel stub, struct command *command, WAITS) {
   size_t workers = command->workers;
   if (!has_images(command))
-    return next.clEnqueueNDRangeKernel(queue, stub, 1, NULL, &workers, &one, count, after, event);
+    return next.clEnqueueNDRangeKernel(queue, stub, 1, NULL, &workers, &one, count, after, event_out);
   cl_event mapped;
   cl_int status = next.clEnqueueMarkerWithWaitList(queue, count, after, &mapped);
   if (status != CL_SUCCESS) return status;
   status = map_images(queue, command, true, &mapped)
-               ?: next.clEnqueueNDRangeKernel(queue, stub, 1, NULL, &workers, &one, 1, &mapped, event)
-               ?: map_images(queue, command, false, event);
+               ?: next.clEnqueueNDRangeKernel(queue, stub, 1, NULL, &workers, &one, 1, &mapped, event_out)
+               ?: map_images(queue, command, false, event_out);
   next.clReleaseEvent(mapped);
   return status;
 }
 
-static void on_end_of_command(cl_event event, cl_int status, void *command) {
-  (void)event, (void)status;
-  destroy_command(command);
-}
+static void on_end_of_command(cl_event, cl_int, void *command) { destroy_command(command); }
 
-static void on_progress(cl_event event, cl_int status, void *suspect) {
-  (void)event;
+static void on_progress(cl_event, cl_int status, void *suspect) {
   update_suspect((uintptr_t)suspect, status == CL_RUNNING ? RUNNING : ENDED);
 }
 
@@ -54,8 +49,7 @@ static cl_int enqueue_ordinary(cl_command_queue queue, cl_kernel handle, struct 
   const char *symbol = admit_ordinary_launch(handle, ranges, &status);
   if (!symbol) return free(given), status;
   struct enqueueing own = begin_enqueue(queue, count, after, IS_PLAIN);
-  if (process.checks)
-    record(process.findings, &(struct finding){.problem = PROBLEM_UNCHECKED, .own.kernel = symbol}, 0);
+  if (process.checks) record(process.findings, &RECORD(UNCHECKED, .own.kernel = symbol), 0);
   if (given)
     run_first(&own, define_reachable, given, offsetof(struct words, list[given->count])), free(given);
   void *suspect = (void *)add_suspect(symbol, ENQUEUED);
@@ -80,8 +74,7 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
   return finish_enqueue(&own, status, false, event_out);
 }
 
-static cl_int enqueue_task(cl_command_queue queue, cl_kernel handle, cl_uint count, const cl_event *after,
-                           cl_event *event_out) {
+static cl_int enqueue_task(cl_command_queue queue, cl_kernel handle, WAITS) {
   return enqueue_kernel(queue, handle, 1, NULL, &one, &one, count, after, event_out);
 }
 

@@ -113,8 +113,8 @@ bool has_images(const struct command *command);
 const char *admit_ordinary_launch(cl_kernel handle, struct ranges ranges, cl_int *error);
 
 /* launches.c */
-cl_int enqueue_command(cl_command_queue queue, cl_kernel stub, struct command *command, cl_uint count,
-                       const cl_event *after, cl_event *event);
+#define WAITS cl_uint count, const cl_event *after, cl_event *event_out
+cl_int enqueue_command(cl_command_queue queue, cl_kernel stub, struct command *command, WAITS);
 
 /* enqueue.c: a command on its way into a queue. The real function is given `count`, `after` and `&event`. */
 enum fencing { IS_PLAIN, IS_MARKER, IS_BARRIER };
@@ -125,7 +125,6 @@ struct enqueueing {
   uint64_t task; /* zero without checks */
   cl_event prelude, event;
 };
-#define WAITS cl_uint count, const cl_event *after, cl_event *event_out
 bool is_in_order(cl_command_queue queue);
 struct enqueueing begin_enqueue(cl_command_queue queue, cl_uint count, const cl_event *after,
                                 enum fencing fencing);

@@ -1,6 +1,5 @@
 /* An application keeps the program that it made from SPIR-V. If that holds ESIMD code or is to run as machine
    code, the runtime never builds it: we build an image of it instead. */
-
 #include "opencl/opencl.h"
 
 typedef void (*build_callback)(cl_program, void *);
@@ -205,9 +204,7 @@ cl_int release_program(cl_program handle) {
   struct program *program = release_record(handle);
   if (program) {
     release_image(program->image);
-    free(program->code.data), free(program->constants.data);
-    free(program->options);
-    free(program);
+    free(program->code.data), free(program->constants.data), free(program->options), free(program);
   }
   return next.clReleaseProgram(handle);
 }

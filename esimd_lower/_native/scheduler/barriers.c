@@ -1,5 +1,4 @@
 /* Barriers count their signals, so the work-items need not all arrive at the same call. */
-
 #include "scheduler/scheduler.h"
 
 enum role { BOTH, PRODUCER, CONSUMER };
@@ -50,8 +49,7 @@ void signal_group(struct item *item, uint32_t site) {
 }
 
 /* A function that was called by `invoke_simd` signals for its whole sub-group. */
-void signal_thread(struct item *item, uint32_t site, uint32_t count) {
-  (void)site;
+void signal_thread(struct item *item, uint32_t, uint32_t count) {
   while (count--) count_signal(item, 0, BOTH, group_size(item), group_size(item));
 }
 
@@ -65,8 +63,7 @@ void wait_at_barrier(struct item *item, uint32_t site, uint32_t id) {
   self->phases[id] = 0;
 }
 
-void signal_all_groups(struct item *item, uint32_t site) {
-  (void)site;
+void signal_all_groups(struct item *item, uint32_t) {
   struct schedule *schedule = (struct schedule *)item->launch;
   uint32_t phase = ++((struct work_item *)item)->launch_phase;
   ANNOUNCE(item->launch, release, item, &schedule->points[phase % 2], true);

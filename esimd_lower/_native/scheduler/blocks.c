@@ -1,5 +1,4 @@
 /* Moves 2D blocks and media blocks between memory and registers. */
-
 #include "scheduler/launch.h"
 
 enum { REGISTER_BYTES = 64, LARGEST_BLOCK = 1 << 14 }; /* the second is eight times the hardware's */

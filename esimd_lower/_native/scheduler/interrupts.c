@@ -29,8 +29,7 @@ void note_runner(const struct command *command) {
 }
 
 /* A thread leaves only from the kernel's own code, where it holds no lock. */
-static void on_stop(int number, siginfo_t *details, void *context) {
-  (void)number, (void)details;
+static void on_stop(int, siginfo_t *, void *context) {
   const struct command *command = own ? own->command : NULL;
   uintptr_t place = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
   if (command && *command->failure && place - command->code->start < command->code->size)

@@ -31,14 +31,12 @@ struct observer {
 struct command {
   struct kernel_info *kernel;
   const struct code *code;
-  void *const *layer_functions;
+  struct launch form; /* what all its launches start with */
   struct observer observer;
   struct findings *findings;
   const char **failure;
   const char *own_failure; /* which is reported as a finding */
-  uint32_t dimensions, workers;
-  uint64_t global_offset[3], global_size[3], local_size[3];
-  uint64_t slm_size, seed;
+  uint32_t workers;
   bool is_shuffled;
   bool runs_alone; /* on one thread, and on fibers */
   bool is_strict;  /* barriers must agree on their counts, and the program goes on past a stuck one */

@@ -69,7 +69,7 @@ bool is_hopeless(struct schedule *schedule, struct worker *worker, const struct 
   }
   if (now - worker->since > SUSPICIOUS_SECONDS && !worker->has_warned) {
     worker->has_warned = true;
-    report_polls(resident, (struct finding){.problem = PROBLEM_LONG_POLL, .is_warning = true});
+    report_polls(resident, RECORD(LONG_POLL, .is_warning = true));
   }
   return false;
 }

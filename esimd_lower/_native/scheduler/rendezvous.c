@@ -1,5 +1,4 @@
 /* Consecutive work-items of a group wait for each other, and exchange values. */
-
 #include "scheduler/scheduler.h"
 
 /* Returns the values of all, in order. Two rounds take turns: nobody can be back for the one after next

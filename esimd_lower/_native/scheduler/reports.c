@@ -15,7 +15,7 @@ void report(const struct item *item, uint32_t site, struct finding finding) {
   finding.own.kernel = command->kernel->name;
   finding.own.site = site_of(command->code, finding.own.site_number = site);
   finding.own.group = group_number(item), finding.own.local = local_number(item);
-  finding.dimensions = command->dimensions;
+  finding.dimensions = launch->dimensions;
   memcpy(finding.global_offset, launch->global_offset, sizeof finding.global_offset);
   memcpy(finding.local_size, launch->local_size, sizeof finding.local_size);
   memcpy(finding.group_count, launch->group_count, sizeof finding.group_count);

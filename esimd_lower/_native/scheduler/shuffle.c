@@ -27,5 +27,5 @@ uint64_t shuffled(uint64_t number, uint64_t count, uint64_t key) {
 uint64_t shuffled_group(const struct launch *launch, uint64_t number) {
   uint64_t window = WINDOW_ITEMS / volume(launch->local_size) + 1, first = number - number % window;
   uint64_t left = volume(launch->group_count) - first;
-  return first + shuffled(number - first, left < window ? left : window, launch->command->seed + first);
+  return first + shuffled(number - first, left < window ? left : window, launch->command->form.seed + first);
 }

@@ -17,19 +17,9 @@ ESIMD_EXPORT const struct item *volatile esimd_running_item; /* for in_gdb.py */
 static void begin_launch(struct command *command, void *const *buffers) {
   struct schedule *schedule = aligned_alloc(_Alignof(struct schedule), sizeof *schedule);
   if (!schedule) die(FAILURE_NO_MEMORY);
-  struct launch *launch = command->launch = memset(schedule, 0, sizeof *schedule);
-  launch->layer_functions = command->layer_functions;
-  launch->variables = command->code->variables;
-  launch->command = command;
-  launch->seed = command->seed;
-  launch->dimensions = command->dimensions;
-  launch->slm_size = command->slm_size;
-  for (int d = 0; d < 3; d++) {
-    launch->global_offset[d] = command->global_offset[d];
-    launch->global_size[d] = command->global_size[d];
-    launch->local_size[d] = command->local_size[d];
-    launch->group_count[d] = command->global_size[d] / command->local_size[d];
-  }
+  *schedule = (struct schedule){.launch = command->form};
+  struct launch *launch = command->launch = &schedule->launch;
+  launch->command = command, launch->variables = command->code->variables;
   launch->arguments =
       duplicate(command->arguments, command->kernel->facts.argument_count * sizeof *launch->arguments);
   for (uint32_t i = 0; i < command->kernel->facts.argument_count; i++) {
@@ -93,10 +83,8 @@ static bool take_group(struct schedule *schedule, uint64_t *number) {
 static uint64_t take_share(struct schedule *schedule, uint64_t *first) {
   uint64_t total = volume(schedule->launch.group_count), workers = schedule->launch.command->workers;
   uint64_t share = total / (workers * SHARES_PER_WORKER) + 1;
-  uint64_t parts = share == 1             ? 1
-                   : workers < MOST_PARTS ? workers
-                                          : MOST_PARTS,
-           length = (total + parts - 1) / parts;
+  uint64_t parts = share == 1 ? 1 : workers < MOST_PARTS ? workers : MOST_PARTS;
+  uint64_t length = (total + parts - 1) / parts;
   for (uint64_t n = 0, home = (unsigned)sched_getcpu(); n < parts && !has_failed(schedule); n++) {
     uint64_t part = (home + n) % parts, end = (part + 1) * length < total ? (part + 1) * length : total;
     *first = part * length + atomic_fetch_add(&schedule->parts[part].taken, share);
@@ -157,17 +145,12 @@ static void place_group(struct group *group, uint64_t number) {
       for (uint64_t x = 0; x < launch->local_size[0]; x++) place(&each++->item, id, x, y, z);
 }
 
-static void run_group_in_phases(struct group *group) {
-  announce_group(&group->items->item);
-  run_phases(group);
-}
-
 static void run_in_phases(struct schedule *schedule) {
   const struct launch *launch = &schedule->launch;
   const uint64_t width = launch->local_size[0];
   struct group *group = add_group(schedule, volume(launch->local_size));
   for (uint64_t number, left; (left = take_share(schedule, &number));)
-    for (place_group(group, number); run_group_in_phases(group), --left;)
+    for (place_group(group, number); announce_group(&group->items->item), run_phases(group), --left;)
       if (number++, group->items->item.group_id[0] + 1 == launch->group_count[0]) place_group(group, number);
       else
         for (struct work_item *each = group->items, *end = group->end; each < end; each++)
@@ -218,7 +201,7 @@ static bool give_turn(struct group *group) {
   for (group->progress.has_spun = false; !group->progress.has_spun;) {
     bool has_advanced = false;
     const struct command *command = group->items->item.launch->command;
-    uint64_t size = group->end - group->items, key = command->seed ^ ++group->worker->turns << 32;
+    uint64_t size = group->end - group->items, key = command->form.seed ^ ++group->worker->turns << 32;
     for (uint64_t n = 0; n < size; n++) {
       group->running = group->items + (command->is_shuffled ? shuffled(n, size, key) : n);
       if (command->runs_alone) esimd_running_item = &group->running->item;
@@ -289,7 +272,6 @@ void work(struct command *command, void *const *buffers) {
   HOLD(&command->lock);
   if (++command->finished_workers < command->workers) return;
   if (command->launch) end_launch((struct schedule *)command->launch);
-  if (command->own_failure)
-    report_on_launch(command, (struct finding){.problem = PROBLEM_FAILURE, .text = command->own_failure});
+  if (command->own_failure) report_on_launch(command, RECORD(FAILURE, .text = command->own_failure));
   command->own_failure = NULL, command->launch = NULL, command->finished_workers = 0;
 }

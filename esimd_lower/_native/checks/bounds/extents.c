@@ -105,19 +105,16 @@ static int compare(const void *left, const void *right) {
   return overlap(a, b) ? 0 : a->start < b->start ? -1 : 1;
 }
 
-static const struct extent *keep_extent(const struct item *item, const struct allocation *allocation) {
+/* The USM allocation near `address`, or null if none is within `reach` bytes. */
+static const struct extent *extent_near(const struct item *item, uint64_t address, uint64_t reach) {
+  struct allocation found;
+  if (!find_allocation(address, reach, &found)) return NULL;
   struct extent *extent = allocate(1, sizeof *extent);
-  *extent = of_allocation(item->launch, allocation);
+  *extent = of_allocation(item->launch, &found);
   set_limits(item->launch, extent);
   struct extent *kept = add_to_tree(&checks_of(item)->found_extents, extent, compare);
   if (kept != extent) free(extent);
   return kept;
-}
-
-/* The USM allocation near `address`, or null if none is within `reach` bytes. */
-static const struct extent *extent_near(const struct item *item, uint64_t address, uint64_t reach) {
-  struct allocation found;
-  return find_allocation(address, reach, &found) ? keep_extent(item, &found) : NULL;
 }
 
 static const struct extent *buffer_at(const struct launch *launch, uint64_t address) {

@@ -64,14 +64,14 @@ static struct finding rerun(struct comparison *comparison, const struct code *co
   struct finding error = {0};
   const char *failure = NULL;
   own.code = code, own.failure = &failure, own.first_error = &error, own.is_rerun = true, own.task = 0,
-  own.seed = seed;
+  own.form.seed = seed;
   own.is_shuffled = own.runs_alone = way == WAY_VARIED;
   observe(&own, CHECK_MEMORY);
   comparison->journal.way = way;
   note_variables(&comparison->journal, code);
   watch.deadline = cpu_seconds() + comparison->seconds;
   work(&own, comparison->buffers);
-  return failure ? (struct finding){.problem = PROBLEM_FAILURE, .text = failure} : error;
+  return failure ? RECORD(FAILURE, .text = failure) : error;
 }
 
 static uint64_t number_at(const char *bytes, uint32_t size) {
@@ -151,7 +151,7 @@ static struct finding judge(struct comparison *comparison, const struct code *bi
   find_differences(comparison);
   if (!error.problem && !comparison->count) return FINDING(COMPARED);
   const struct translation *varied = translation_of(command->kernel, WAY_VARIED);
-  if (*varied->error) return (struct finding){.problem = PROBLEM_UNCOMPARED, .text = varied->reason};
+  if (*varied->error) return RECORD(UNCOMPARED, .text = varied->reason);
   for (uint64_t seed = 1; seed <= MOST_VARIED_RUNS && (error.problem || comparison->count); seed++) {
     bool has_error = rerun(comparison, &varied->code, WAY_VARIED, seed).problem;
     excuse_what_has_moved(comparison);
@@ -160,11 +160,9 @@ static struct finding judge(struct comparison *comparison, const struct code *bi
   }
   command->kernel->has_differed = error.problem || comparison->count;
   char *words = error.problem ? worded(error) : NULL;
-  report_on_launch(
-      command,
-      words ? (struct finding){.problem = PROBLEM_FAILS_AS_BINARY, .own.site = error.own.site, .text = words}
-      : comparison->count ? first_difference(comparison, binary)
-                          : FINDING(EXCUSED));
+  report_on_launch(command, words ? RECORD(FAILS_AS_BINARY, .own.site = error.own.site, .text = words)
+                            : comparison->count ? first_difference(comparison, binary)
+                                                : FINDING(EXCUSED));
   return free(words), FINDING(COMPARED);
 }
 
@@ -182,8 +180,7 @@ static struct finding compare(struct command *command, void *const *buffers, con
   if (error.problem || *command->failure) remark = FINDING(UNCOMPARED_WITH_ERRORS);
   else if (comparison.journal.is_full) remark = FINDING(UNCOMPARED_TOO_LARGE);
   else
-    undo_writes(&comparison.journal), remark = judge(&comparison, binary),
-                                      redo_writes(&comparison.journal, WAY_IR);
+    undo_writes(&comparison.journal), remark = judge(&comparison, binary), redo_writes(&comparison.journal);
   command->journal = NULL, command->first_error = NULL;
   close_journal(&comparison.journal);
   free(comparison.differences);
@@ -196,8 +193,7 @@ void work_and_compare(struct command *command, void *const *buffers) {
     return report_on_launch(command, compare(command, buffers, &binary->code));
   work(command, buffers);
   struct finding remark = {.problem = PROBLEM_UNCOMPARED, .text = binary->reason};
-  if (binary->blames_back_end)
-    report_on_launch(command, (struct finding){.problem = PROBLEM_NO_BINARY, .text = binary->reason});
+  if (binary->blames_back_end) report_on_launch(command, RECORD(NO_BINARY, .text = binary->reason));
   report_on_launch(command, binary->blames_back_end ? FINDING(UNCOMPARED_UNBUILT)
                             : *binary->error        ? remark
                                                     : FINDING(UNCOMPARED_AGAIN));

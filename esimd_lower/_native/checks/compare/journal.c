@@ -6,11 +6,6 @@
 
 enum { MOST_PAGES = 1 << 17 }; /* 512 MiB, for which the journal takes 3 GiB */
 
-static int by_start(const void *left, const void *right) {
-  const struct page *a = left, *b = right;
-  return (a->start > b->start) - (a->start < b->start);
-}
-
 static struct page *page_at(struct journal *journal, char *start) {
   if (journal->last && journal->last->start == start) return journal->last;
   struct page **found = tfind(&start, &journal->tree, by_start);
@@ -49,18 +44,17 @@ void undo_writes(struct journal *journal) {
     }
 }
 
-void redo_writes(const struct journal *journal, enum way way) {
+void redo_writes(const struct journal *journal) {
   for (struct page *page = journal->newest; page; page = page->older)
     for (size_t i = 0; i < PAGE_BYTES; i++)
-      if (page->marks[i].element_bytes) page->start[i] = page->after[way][i];
+      if (page->marks[i].element_bytes) page->start[i] = page->after[WAY_IR][i];
 }
 
 void close_journal(struct journal *journal) { tdestroy(journal->tree, free); }
 
 /* Machine code has no shadows in its registers, so all that it stores counts as defined. */
-void judge_store(struct item *item, struct message *message, const int64_t *facts) {
+void judge_store(struct item *item, struct message *message, const int64_t *) {
   const struct command *command = item->launch->command;
-  (void)facts;
   FOR_EACH_LANE(access) {
     const struct extent *extent = access.extent;
     bool is_shared = is_placed(extent) ? !is_slm(extent) && extent->kind != MEMORY_PRIVATE && clip(&access)

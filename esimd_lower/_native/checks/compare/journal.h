@@ -27,5 +27,5 @@ struct journal {
 /* Call before the bytes change. False if the journal is full. */
 bool note_write(struct journal *journal, char *start, uint64_t size, uint32_t element_bytes, uint32_t site);
 void undo_writes(struct journal *journal); /* and keep what the run has left, unless it was a varied one */
-void redo_writes(const struct journal *journal, enum way way);
+void redo_writes(const struct journal *journal);
 void close_journal(struct journal *journal);

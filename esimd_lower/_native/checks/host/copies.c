@@ -46,8 +46,7 @@ bool is_borrowed(uint64_t start, uint64_t size) {
     if (__atomic_load_n(&task->borrowed.start, __ATOMIC_RELAXED) >= start + size) continue;
     HOLD(&timeline_lock);
     if (task->borrowed.end <= start || task->borrowed.start >= start + size) continue;
-    record(process.findings,
-           &(struct finding){.problem = PROBLEM_BORROWED_FREED, .own = side_of(task, &task->borrowed)}, 0);
+    record(process.findings, &RECORD(BORROWED_FREED, .own = side_of(task, &task->borrowed)), 0);
     return true;
   }
   return false;

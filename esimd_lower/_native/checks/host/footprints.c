@@ -1,7 +1,6 @@
 /* The USM that each command touches, and the races between commands that nothing orders.
 
    A footprint may lack some accesses of a long launch, so it can miss a race but never invent one. */
-
 #include "checks/host/tasks.h"
 
 enum { MOST_SPANS = 1 << 13, MOST_READS = 1 << 15, RECENT = 64 }; /* for each thread of a launch */
@@ -64,8 +63,7 @@ static bool appends(struct group_footprint *own, const struct message *message) 
   return true;
 }
 
-void judge_footprint(struct item *item, struct message *message, const int64_t *facts) {
-  (void)facts;
+void judge_footprint(struct item *item, struct message *message, const int64_t *) {
   const struct group_checks *group = item->group->observed;
   if (!group || !group->footprint || !appends(group->footprint, message)) note_lanes(item, message);
 }
@@ -116,11 +114,6 @@ static void compare(const struct task *later, const struct task *earlier) {
   }
 }
 
-static int by_start(const void *left, const void *right) {
-  const struct span *a = left, *b = right;
-  return (a->start > b->start) - (a->start < b->start);
-}
-
 void set_footprint(uint64_t serial, struct span *spans, size_t count) {
   if (count) qsort(spans, count, sizeof *spans, by_start);
   HOLD(&timeline_lock);
@@ -145,11 +138,10 @@ static struct finding find_user(const struct memory *memory) {
   FOR_EACH_TASK(task) {
     for (size_t i = 0; task->is_open && i < task->span_count; i++)
       if (overlaps(memory, task->spans[i].start, task->spans[i].end))
-        return (struct finding){.problem = PROBLEM_FREED_EARLY, .other = side_of(task, &task->spans[i])};
+        return RECORD(FREED_EARLY, .other = side_of(task, &task->spans[i]));
     for (size_t i = 0; task->is_open && i < MOST_GIVEN; i++)
       if (task->given[i] == memory->start)
-        found =
-            (struct finding){.problem = PROBLEM_FREED_WHILE_GIVEN, .is_warning = true, .text = task->kernel};
+        found = RECORD(FREED_WHILE_GIVEN, .is_warning = true, .text = task->kernel);
   }
   return found;
 }

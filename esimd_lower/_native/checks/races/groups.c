@@ -1,5 +1,4 @@
 /* The lifetime of the race detector's state: that of a launch, and that of each work-group under way. */
-
 #include "checks/races/races.h"
 
 struct races *create_races(void) {

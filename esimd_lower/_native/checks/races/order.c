@@ -133,7 +133,7 @@ static void release(struct group_races *group, const struct access *access) {
   const struct member *member = member_of(group, item);
   bool is_near = is_slm(access->extent), reaches_all = member->fenced[REACH_ALL].time;
   sync_point *near = is_near ? flag_of(group, access) : &group->near_flag;
-  if (group->slm_size) hand_over(near, group, item, REACH_SLM);
+  if (group->slm_size) hand_over(reaches_all ? flag_of(group, access) : near, group, item, REACH_SLM);
   if (is_near || member->fenced[REACH_GROUP].time > member->fenced[REACH_ALL].time)
     hand_over(near, group, item, REACH_GROUP);
   if (is_near) return;

@@ -66,9 +66,7 @@ static bool stores_same_bytes(const struct visit *visit, const struct history *o
     while (memory[i] != stored_byte(access, address - access->address + i)) {
       if (is_in_group(visit, other) || naps++ == MOST_NAPS ||
           has_recorded(command->findings,
-                       &(struct finding){.problem = PROBLEM_RACE,
-                                         .own.site_number = access->site,
-                                         .other.site_number = other->site},
+                       &RECORD(RACE, .own.site_number = access->site, .other.site_number = other->site),
                        command->code->serial))
         return false;
       usleep(500);
@@ -146,13 +144,10 @@ INLINE uint32_t add_history(struct recorder *recorder, struct history new) {
   if (recorder->next % (1 << CHUNK_BITS) == 0) recorder->next = start_chunk(recorder->histories);
   struct history *place = (struct history *)history_of(recorder->histories, recorder->next);
   __builtin_prefetch(place + HISTORIES_AHEAD, 1); /* or the lock that follows would wait for this store */
-  *place = (struct history){new.actor,
-                            new.time,
-                            new.site,
-                            new.bytes,
-                            new.kind,
-                            new.spans_groups,
-                            {new.earlier[0], new.earlier[1], new.earlier[2], new.earlier[3]}};
+  *place =
+      (struct history){new.actor, new.time, new.site, new.bytes, new.kind, .spans_groups = new.spans_groups};
+  for (enum access_kind kind = ACCESS_READ; kind < ACCESS_KINDS; kind++)
+    place->earlier[kind] = new.earlier[kind];
   return *recent = recorder->next++;
 }
 
@@ -374,8 +369,7 @@ static __attribute__((noinline)) void visit_lanes(struct item *item, struct mess
   if (run.bytes) visit_access(&run);
 }
 
-void judge_races(struct item *item, struct message *message, const int64_t *facts) {
-  (void)facts;
+void judge_races(struct item *item, struct message *message, const int64_t *) {
   if (!(item->launch->checks->traits & TRAIT_NOTES_BLOCKS) || !note_plain_block(item, message))
     visit_lanes(item, message);
 }

@@ -41,8 +41,7 @@ void begin_shadows(struct launch *launch) {
 }
 
 /* Long ranges are mapped anew, so that they cost memory only where a kernel goes on to write. */
-void mark_shadow(struct item *item, uint64_t address, uint64_t size, uint32_t code) {
-  (void)item;
+void mark_shadow(struct item *, uint64_t address, uint64_t size, uint32_t code) {
   unsigned char *at = shadow_at(address), *end = at + size;
   if (size >= 2 * PATTERN_BYTES) {
     size_t head = -(uintptr_t)at % PAGE_BYTES;
@@ -57,8 +56,7 @@ void mark_shadow(struct item *item, uint64_t address, uint64_t size, uint32_t co
   memset(at, code, end - at);
 }
 
-void copy_shadow(struct item *item, uint64_t target, uint64_t source, uint64_t size) {
-  (void)item;
+void copy_shadow(struct item *, uint64_t target, uint64_t source, uint64_t size) {
   memmove(shadow_at(target), shadow_at(source), size);
 }
 
@@ -111,18 +109,12 @@ void judge_shadow(struct item *item, uint32_t site, uint32_t kind, const uint64_
       continue;
     }
     const struct extent *extent = extent_at(item, address, NULL) ?: surface_at(item->launch, address);
-    if (!extent && item->slm && address - (uintptr_t)item->slm < SLM_WINDOW && kind != ACCESS_WRITE) {
-      struct extent slm = item->launch->extents[SLM_EXTENT];
-      slm.base = (uintptr_t)item->slm;
-      judge_lane(&(struct access){item, site, kind, false, &slm, address - slm.base, bytes, lane, bytes, NULL,
-                                  false},
-                 false);
-    } else if (extent || kind != ACCESS_WRITE) {
-      extent = extent ?: &nowhere;
-      struct access access = {
-          item, site, kind, false, extent, address - extent->base, bytes, lane, lanes > 1 ? bytes : 4,
-          NULL, false};
-      judge_lane(&access, extent->kind == MEMORY_DEVICE);
-    }
+    if (!extent && kind == ACCESS_WRITE) continue;
+    struct extent slm = item->launch->extents[SLM_EXTENT];
+    slm.base = (uintptr_t)item->slm;
+    if (!extent) extent = item->slm && address - slm.base < SLM_WINDOW ? &slm : &nowhere;
+    struct access access = {
+        item, site, kind, .extent = extent, address - extent->base, bytes, lane, lanes > 1 ? bytes : 4};
+    judge_lane(&access, extent->kind == MEMORY_DEVICE);
   }
 }
