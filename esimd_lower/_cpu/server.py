@@ -64,7 +64,8 @@ def spawn(folder: str) -> None:
     with _listen(folder) as listener:
         files = listener.fileno(), watched
         command = [sys.executable, "-P", "-m", __name__, *map(str, files), folder]
-        subprocess.run(["/bin/sh", "-c", '"$@" >/dev/null &', "sh", *command], pass_fds=files, check=True)
+        own = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+        subprocess.run(["/bin/sh", "-c", '"$@" >/dev/null &', "sh", *command], pass_fds=files, env=own, check=True)
     os.close(watched)
 
 

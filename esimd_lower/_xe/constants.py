@@ -53,7 +53,7 @@ class Constants:
     def step(self, instruction: Instruction, is_masked: bool) -> None:
         """Go past an instruction. `is_masked` says that the execution mask may keep it from writing."""
         result, layout = instruction.result, self._layout
-        if not result or result.file not in ("r", "a", "cr"):
+        if not result or result.file not in ("r", "a", "cr", "s"):
             return
         if result.is_indirect:
             reach = self._reach(instruction, result)
@@ -110,6 +110,9 @@ class Constants:
                 (cells.start + to + n, source.start + at + n) for to, at in pairs for n in range(cells.size)
             )
             return {to: self.known[at] for to, at in moves if at in self.known}
+        if instruction.result.file == "s" and instruction.lanes == 1 and instruction.opcode == "mov":
+            numbers = first.number.to_bytes(8, "little")[: cells.size] if first.file == "immediate" else b""
+            return {cells.start + n: (0xFF, number) for n, number in enumerate(numbers)}
         if instruction.lanes > 1 or instruction.opcode not in (*_OPCODES, "bfn", "cbit"):
             return {}
         if instruction.result.type.is_float:

@@ -24,7 +24,7 @@ from esimd_lower._ir.values import TRUE, constant, i32, undefined, zero
 from esimd_lower._native.abi import SURFACES, ArgumentKind
 from esimd_lower._xe.constants import THREAD_COUNT
 from esimd_lower._xe.data import base_address, in_variables, untraced
-from esimd_lower._xe.instructions import Operand
+from esimd_lower._xe.instructions import TYPES, Operand
 from esimd_lower._xe.interface import is_simt
 from esimd_lower._xe.layout import Cells
 from esimd_lower._xe.payload import BASES, HANDLE_SHIFT, LONGEST_MESSAGE, Payload
@@ -72,9 +72,27 @@ class Message:
         is_lsc = self.descriptor.unit in (SLM_UNIT, GLOBAL_UNIT)
         for feature in lsc.features_of(self.descriptor) if is_lsc else ():
             require(feature in device.features, f"{device.name} lacks {feature.value}")
+        if self._address.file == "s" and is_lsc and not self._unknown:
+            self._split_gathered_registers()
         self._extended_value = self._scalar(self._extended)
         self._addresses: Value | None = None
         """In place of the first operand."""
+
+    def _split_gathered_registers(self) -> None:
+        """On Xe3, bytes of the scalar register can name the registers to send: addresses first, then data."""
+        sent, addresses = self.descriptor.bits(28, 25), recognise(self.descriptor).addresses
+        if 0 < addresses < sent:
+            first = self._address.element * self._address.type.size + addresses
+            self._data = Operand("s", TYPES["ub"], element=first, registers=sent - addresses)
+            self._restate(25, addresses, width=4)
+
+    def _gathered(self, operand: Operand, size: int, lane_bytes: int) -> Value:
+        thread, each, parts = self.thread, self.descriptor.register_bytes, []
+        for n, start in enumerate(range(0, size, each)):
+            known, number = thread.constants.at(thread.layout.start_of(operand) + n, 1)
+            require(known == 0xFF, "the registers that it gathers are known only at run time")
+            parts.append(self._read(Operand("r", number=number), min(each, size - start), lane_bytes))
+        return self.emit.join(list(map(self.emit.as_vector, parts))) if parts[1:] else parts[0]
 
     def _is_typed_fence(self, descriptor: int) -> bool:
         return self.instruction.function == "tgm" and descriptor & 0x3F == lsc.FENCE
@@ -290,7 +308,9 @@ class Message:
         require(size, "its descriptor gives an operand no length")
         if operand.file == "null":
             return zero(lanes_of(size // lane_bytes, types.integer(8 * lane_bytes)))
-        require(not operand.is_indirect, "it gathers its operand from scattered registers")
+        if operand.file == "s":
+            return self._gathered(operand, size, lane_bytes)
+        require(not operand.is_indirect, "its operand is indirect")
         cells = Cells.row(self.thread.layout.start_of(operand), size // lane_bytes, lane_bytes)
         return self.thread.registers.read(cells)
 

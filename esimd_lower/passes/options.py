@@ -23,7 +23,7 @@ WORKAROUNDS = (
     "local-copy-alignment",
     "long-shift",
     "mask-offset",
-    "masked-column",
+    "wide-column",
     "masked-comparison",
     "masked-raw-send",
     "narrow-counter",

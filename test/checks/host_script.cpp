@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <fstream>
 #include <map>
+#include <mutex>
 #include <sstream>
 #include <sycl/ext/intel/esimd.hpp>
 #include <sycl/sycl.hpp>
@@ -16,8 +17,11 @@ using Events = std::vector<sycl::event>;
 
 static std::atomic<int> wrong;
 
+template <bool InGraph> class Step;
+
+template <bool InGraph = false>
 static sycl::event launch(sycl::queue &queue, const Events &after, unsigned *to, unsigned *from, size_t count) {
-  return queue.parallel_for<class Step>(
+  return queue.parallel_for<Step<InGraph>>(
       sycl::nd_range<1>(count / 16, 1), after, [=](sycl::nd_item<1> item) SYCL_ESIMD_KERNEL {
         size_t at = 16 * item.get_global_id(0);
         esimd::block_store<unsigned, 16>(to + at, esimd::block_load<unsigned, 16>(from + at) * 3 + 1);
@@ -50,11 +54,13 @@ struct Thread {
   }
 
   sycl::event graph(sycl::queue &queue, const Events &after, unsigned *to, unsigned *from, unsigned start) {
+    static std::mutex one_at_a_time; // DPC++ sets the arguments of a graph's kernels without their lock
+    std::lock_guard held{one_at_a_time};
     sycl::queue recorder{queue.get_context(), queue.get_device()};
     experimental::command_graph nodes{queue.get_context(), queue.get_device()};
     nodes.begin_recording(recorder);
     auto first = from ? recorder.memcpy(to, from, 4 * count) : recorder.memset(to, start & 255, 4 * count);
-    launch(recorder, {first}, to, to, count);
+    launch<true>(recorder, {first}, to, to, count);
     nodes.end_recording();
     return queue.ext_oneapi_graph(graphs.emplace_back(nodes.finalize()), after);
   }

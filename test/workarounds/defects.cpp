@@ -455,6 +455,8 @@ CASE(widened_abs__lowest) {
     values.copy_to(reinterpret_cast<uint64_t *>(result));
   });
   check::equal("sign", 3, result[3] < 0, true);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL { es::abs<int64_t>(simd<int, 16>(out)).copy_to(result); });
+  check::equal("wider from the start", 3, result[3] > 0, true);
 }
 
 template <int N> void add_with_carry(sycl::queue &q, int *out) {
@@ -494,7 +496,7 @@ CASE(phi_copy_order__single_lanes) {
   check::equal("b", 0, in[20], 8), check::equal("c", 0, in[24], 5);
 }
 
-CASE(masked_column__doubles) {
+CASE(wide_column__doubles) {
   double *in = counting<double>(out, 24);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {
     simd<double, 16> matrix(in);

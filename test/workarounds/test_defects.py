@@ -32,7 +32,7 @@ DEFECTS = {
     "local-copy-alignment": ("ints", "bmg", "error: misaligned"),
     "long-shift": ("plain_and_saturated", "dg2", NO_BUILD),
     "mask-offset": ("two_floats", "pvc", WRONG),
-    "masked-column": ("doubles", "bmg", NO_BUILD),
+    "wide-column": ("doubles", "bmg", NO_BUILD),
     "narrow-counter": ("two_bits", "bmg", NO_BUILD),
     "padded-comparison": ("floats", "bmg", "it crashed with SIGSEGV"),
     "phi-copy-order": ("floats", "dg2", WRONG),

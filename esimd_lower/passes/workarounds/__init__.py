@@ -25,7 +25,7 @@ from esimd_lower.passes.workarounds.load_inside_access import load_inside_access
 from esimd_lower.passes.workarounds.local_copy_alignment import local_copy_alignment
 from esimd_lower.passes.workarounds.long_shift import long_shift
 from esimd_lower.passes.workarounds.mask_offset import mask_offset
-from esimd_lower.passes.workarounds.masked_column import masked_column
+from esimd_lower.passes.workarounds.wide_column import wide_column
 from esimd_lower.passes.workarounds.masked_comparison import masked_comparison
 from esimd_lower.passes.workarounds.masked_raw_send import masked_raw_send
 from esimd_lower.passes.workarounds.narrow_counter import narrow_counter
@@ -50,7 +50,6 @@ ALL: tuple[Workaround, ...] = (
     subtracted_offset,
     padded_comparison,
     masked_raw_send,
-    masked_column,
     variable_descriptor,
     signed_operand,
     region_across_rows,
@@ -70,6 +69,7 @@ ALL: tuple[Workaround, ...] = (
     long_shift,
     split_carry,
     narrow_counter,
+    wide_column,
     two_lane_split,
     fused_saturation,
     phi_copy_order,  # last, as it adds instructions that the others need not know of

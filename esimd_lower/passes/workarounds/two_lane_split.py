@@ -1,8 +1,8 @@
 """Defect: the back end splits an instruction of two lanes whose regions are not aligned
 (`fixUnalignedRegions` in HWConformity.cpp). The second half may get a wrong operand. On every device.
 
-Trigger: a region that ends in two lanes of its own, and is written at a variable offset or with a stride of
-32 bytes. On dg2 the back end makes such a write for the data of a message with two lanes.
+Trigger: a region that ends in two lanes of its own, and is written at a variable offset. On dg2 the back
+end makes such a write for the data of a message with two lanes.
 
 Why the rewrite is right: it writes the last lanes one by one, or adds zero to the operand.
 """
@@ -17,7 +17,6 @@ from esimd_lower._ir.values import TRUE, i32, undefined
 from esimd_lower.passes.workarounds.opaque import with_opaque_operand
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
-_WIDE_STRIDE = 32  # bytes
 _OFFSET = 5  # the operand of a write
 
 
@@ -35,10 +34,8 @@ def two_lane_split(body: Body, devices: Devices) -> Cures:
 
 
 def _is_at_risk(region: Region, offset: Value) -> bool:
-    step = region.vstride if region.width == 1 else region.stride
-    is_wide = region.vector.bits == 64 and step * 8 == _WIDE_STRIDE
     is_one_row = region.width in (1, region.lanes)
-    return is_one_row and not types.is_vector(offset.type) and (is_wide or offset.is_local)
+    return is_one_row and not types.is_vector(offset.type) and offset.is_local
 
 
 def _lane_by_lane(emit: Emitter, write: Instruction, _: Proceed) -> Value:

@@ -24,9 +24,14 @@ UNSEEN static cl_int set_callback_in_order(cl_event event, cl_int when,
   return set_callback(event, when, callback, data);
 }
 
+UNSEEN static bool is_called_by_runtime(void *function) {
+  return function == work || function == work_and_compare || function == end_task || function == move_shadow ||
+         function == define_reachable || function == define_rectangle;
+}
+
 UNSEEN void __cyg_profile_func_enter(void *function, void *caller) {
-  if (function == enqueue_command) __tsan_release(&made);
-  if (function == work || function == end_task) __tsan_acquire(&made);
+  if (function == enqueue_command || function == run_first) __tsan_release(&made);
+  if (is_called_by_runtime(function)) __tsan_acquire(&made);
   if (function == begin_guard) guarded_fiber = __tsan_get_current_fiber();
   if (function == destroy_command) __tsan_acquire(&worked);
 }
@@ -43,8 +48,8 @@ UNSEEN void __cyg_profile_func_exit(void *function, void *caller) {
     below.clSetEventCallback = set_callback_in_order;
   }
   if (function == end_guard) guarded_fiber = NULL;
-  if (function == create_command) __tsan_release(&made);
-  if (function == work || function == enqueue_command) __tsan_release(&worked);
+  if (function == create_command || function == aim_stub) __tsan_release(&made);
+  if (function == work || function == work_and_compare || function == enqueue_command) __tsan_release(&worked);
 }
 
 /* icx calls these, and gcc's sanitizer intercepts the plain ones instead. */
