@@ -20,7 +20,7 @@ from esimd_lower._ir.source import frames, user_frame
 from esimd_lower._ir.values import constant
 from esimd_lower._tools.files import MAX_FILE_BYTES, encode_text, read_bytes
 from esimd_lower.metadata import Kernel, read_kernels
-from esimd_lower.passes.options import Accessors, Options, workarounds_named
+from esimd_lower.passes.options import Accessors, Options, tunings_named, workarounds_named
 from esimd_lower.passes.order import BY_NAME, LOWERING, Pass
 from esimd_lower.passes.pipeline import run_pipeline
 
@@ -137,18 +137,20 @@ def lower(
     honor_noinline: bool = False,
     widen_messages: bool = True,
     no_workarounds: Iterable[str] = (),
+    no_tunings: Iterable[str] = (),
 ) -> Module:
     """Lower the ESIMD code in a module to GenX IR. Bad input raises `LoweringError`.
 
     `source` is a path, the bytes of a file of IR or SPIR-V, or IR text (a string with a line break in it).
     `passes` replaces `default_passes()`: names, and functions of your own that change the `Module` they are
-    given. They see the ESIMD side alone. `no_workarounds` names those that SPIR-V and binaries are to lack.
+    given. They see the ESIMD side alone. `no_workarounds` and `no_tunings` name what SPIR-V and binaries
+    are to lack.
     """
     _check_choice("accessors", accessors, typing.get_args(Accessors))
     device = None if device is None else device_named(device).name
     options = Options(accessors, device, honor_noinline, widen_messages)
-    left_out = [no_workarounds] if isinstance(no_workarounds, str) else no_workarounds
-    options = options._replace(no_workarounds=workarounds_named(left_out))
+    left_out = [[names] if isinstance(names, str) else names for names in (no_workarounds, no_tunings)]
+    options = options._replace(no_workarounds=workarounds_named(left_out[0]), no_tunings=tunings_named(left_out[1]))
     steps = None if passes is None else [_as_pass(item) for item in passes]
     if isinstance(source, str) and "\n" in source:
         source = encode_text(source)

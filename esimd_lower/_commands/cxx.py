@@ -23,6 +23,7 @@ Runs 'icpx -fsycl' with esimd-lower doing the ESIMD lowering. Every option goes 
                              target does
   --esimd-kernels=DIR        save each lowered ESIMD kernel in DIR, and link the files there that
                              were edited by hand in place of their kernels
+  --esimd-no-tuning[=A,B]    leave out the rewrites for faster GPU code, or only these
   --esimd-no-widen-messages  keep each memory access the message that the source asks for
   --esimd-no-workaround=A,B  leave out these ways round the back end's defects, or 'all'
   --esimd-verbose            name each image that is rebuilt rather than found in the cache

@@ -4,12 +4,13 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from esimd_lower._commands.devices import device_argument
 from esimd_lower._commands.entry import run_command
 from esimd_lower._commands.guard import run_guarded
 from esimd_lower._version import __version__
+from esimd_lower.passes.options import tunings_named, workarounds_named
 
 _FORMATS = ("ll", "bc", "spv", "bin")
 
@@ -18,13 +19,14 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def _workarounds(text: str) -> tuple[str, ...]:
-    from esimd_lower.passes.options import workarounds_named
+def _chosen_by(named: Callable[[list[str]], tuple[str, ...]]) -> Callable[[str], tuple[str, ...]]:
+    def read(text: str) -> tuple[str, ...]:
+        try:
+            return named(_names(text))
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
-    try:
-        return workarounds_named(_names(text))
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+    return read
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -57,11 +59,19 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-widen-messages", action="store_true", help="keep each memory message as the source wrote it")
     add(
         "--no-workaround",
-        type=_workarounds,
+        type=_chosen_by(workarounds_named),
         action="extend",
         default=[],
         metavar="A,B",
         help="leave out these ways round the back end's defects, or 'all'",
+    )
+    add(
+        "--no-tuning",
+        type=_chosen_by(tunings_named),
+        action="extend",
+        default=[],
+        metavar="A,B",
+        help="leave out these rewrites for faster GPU code, or 'all'",
     )
     add("--version", action="version", version=f"esimd-lower {__version__}")
 

@@ -25,6 +25,7 @@ def lower_files(arguments: argparse.Namespace) -> IRModule:
         arguments.honor_noinline,
         not arguments.no_widen_messages,
         no_workarounds=tuple(arguments.no_workaround),
+        no_tunings=tuple(arguments.no_tuning),
     )
     steps = chosen_passes(arguments)
     every = {*BY_NAME, *map(pass_name, arguments.load_pass)}

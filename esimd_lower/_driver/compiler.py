@@ -1,7 +1,7 @@
 """The `icpx` command line and environment for one run of `esimd-c++`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from esimd_lower._driver import response_files, targets
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import parallel, toolchain
-from esimd_lower.passes.options import workarounds_named
+from esimd_lower.passes.options import tunings_named, workarounds_named
 
 _STAND_INS = Path(__file__).absolute().with_name("stand_ins")
 _NEW_DRIVER, _OLD_DRIVER = "--offload-new-driver", "--no-offload-new-driver"
@@ -60,20 +60,23 @@ def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
         elif argument == "--esimd-no-widen-messages":
             settings = settings._replace(widen_messages=False)
         elif option == "--esimd-no-workaround":
-            try:
-                names = workarounds_named([*settings.no_workarounds, *value.split(",")])
-            except ValueError as error:
-                raise UsageError(str(error)) from None
-            settings = settings._replace(no_workarounds=names)
+            settings = settings._replace(no_workarounds=_with(workarounds_named, settings.no_workarounds, value))
+        elif option == "--esimd-no-tuning":
+            settings = settings._replace(no_tunings=_with(tunings_named, settings.no_tunings, value or "all"))
         elif argument == "--esimd-verbose":
             settings = settings._replace(verbose=True)
         elif argument.startswith("--esimd-"):
-            others = "--esimd-kernels=DIR, --esimd-no-widen-messages, --esimd-no-workaround=A,B"
-            note = f"its own options are --esimd-device=D, {others} and --esimd-verbose"
-            raise UsageError(f"unknown option '{argument}'", note=note)
+            raise UsageError(f"unknown option '{argument}'", note="esimd-c++ --help lists its own options")
         else:
             passed_on.append(argument)
     return settings, passed_on
+
+
+def _with(named: Callable[[Sequence[str]], Sequence[str]], earlier: Sequence[str], listed: str) -> Sequence[str]:
+    try:
+        return named([*earlier, *listed.split(",")])
+    except ValueError as error:
+        raise UsageError(str(error)) from None
 
 
 def _refuse_new_driver(arguments: Sequence[str]) -> None:

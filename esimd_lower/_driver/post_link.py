@@ -65,6 +65,7 @@ def _lower_images(command: PostLinkCommand, settings: Settings) -> list[Lowering
         widen_messages=settings.widen_messages,
         kernels_only=command.keeps_only_kernels,
         no_workarounds=tuple(settings.no_workarounds),
+        no_tunings=tuple(settings.no_tunings),
     )
     work = functools.partial(_lower, command=command, options=options, settings=settings)
     outcomes = parallel.map_in_processes(work, listed)

@@ -21,6 +21,7 @@ class Settings(NamedTuple):
     device: str | None = None
     """The one for which SPIR-V is lowered that is not compiled ahead of time."""
     no_workarounds: Sequence[str] = ()
+    no_tunings: Sequence[str] = ()
 
     def as_environment(self) -> dict[str, str]:
         return {_VARIABLE: json.dumps(self), "ESIMD_CXX_PYTHON": sys.executable}

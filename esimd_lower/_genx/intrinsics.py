@@ -115,6 +115,8 @@ _IN_REGISTERS = (
     *_each("pow dp4 ieee.div", "any", "a:result b:result"),
     *_each("fmax umax smax fmin umin smin rol ror umulh smulh", "any", "a:any b:a"),
     *_each(f"{signed_variants('shl')} {signed_variants('shl.sat')}", "any", "a:any b:a"),
+    *_each("ssmul uumul", "any", "a:any b:a"),
+    *_each("constanti", "any", "a:result"),
     *_each("srnd", "any", "a:any b:any", needs=Feature.STOCHASTIC_ROUNDING),
     *_each("qf.cvt hf8.cvt", "any", "a:any", needs=Feature.FP8),
     *_each("biased.rounding.bf8", "any", "a:any b:result", needs=Feature.FP8),

@@ -16,6 +16,7 @@ from esimd_lower.passes.analysis.sides import esimd_kernels
 from esimd_lower.passes.options import Options
 from esimd_lower.passes.order import LOWERING
 from esimd_lower.passes.pipeline import run_pipeline, unlowered_names
+from esimd_lower.passes.tuning import tune_kernels
 from esimd_lower.passes.workarounds import work_around_defects
 
 _KNOWN_TO_BACK_END = ("llvm.", "__spirv_", "__builtin_")
@@ -42,6 +43,7 @@ def to_bitcode(module: Module) -> bytes:
 def into_backend_bitcode(module: Module, options: Options) -> bytes:
     """Adapted bitcode that DPC++'s `llvm-spirv` can read. The module is not to be used again."""
     _check_lowered(module)
+    tune_kernels(module, options)
     work_around_defects(module, options)
     adapt_for_spirv(module, options)
     return spirv.assemble(into_llvm21_text(module.listing))

@@ -12,7 +12,7 @@ from esimd_lower._genx.operations import MemoryOp
 from esimd_lower._inspect.back_end import Dump
 from esimd_lower._inspect.figures import Advice, Kernel, Place
 from esimd_lower._ir import Function, Instruction, Module, types
-from esimd_lower._ir.affine import Offsets
+from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower._ir.source import Frame, frames, opening_frame, variable_frames
 
 _WIDE_ARITHMETIC = ("add", "sub", "mul", "shl", "lshr", "ashr", "sdiv", "udiv", "srem", "urem")
@@ -47,7 +47,7 @@ def _needless_gathers(function: Function) -> Iterator[Instruction]:
         op = decode_if_sound(MemoryOp, item)
         if not op or op.atomic or op.place.lanes < 2 or (op.mask and not all(op.mask.integers or [0])):
             continue
-        lanes = offsets.affine(op.place, 32) if types.is_integer(op.place.type) else None
+        lanes = offsets.of_lanes(op.place, 32) if types.is_integer(op.place.type) else None
         steps = {
             (second - first) * op.scale
             for first, second in itertools.pairwise(lanes.constants if lanes else ())

@@ -17,7 +17,7 @@ from esimd_lower._inspect.inputs import Image
 from esimd_lower._ir import debug_info, detours
 from esimd_lower._ir.names import readable
 from esimd_lower.passes.analysis.sides import esimd_kernels
-from esimd_lower.passes.options import WORKAROUNDS, Options
+from esimd_lower.passes.options import TUNINGS, WORKAROUNDS, Options
 from esimd_lower.passes.pipeline import run_pipeline
 
 
@@ -35,8 +35,9 @@ def _is_chosen(symbol: str, pattern: str) -> bool:
 
 def survey(request: Request) -> list[Kernel]:
     module, options = resolved(read_input(request.image.code)), Options(device=request.device)
-    if request.image.code.startswith(SPIRV_MAGIC) and detours.PREFIX.encode() not in request.image.code:
-        options = options._replace(no_workarounds=WORKAROUNDS)  # show the program as it was built
+    if request.image.code.startswith(SPIRV_MAGIC):  # show the program as it was built
+        detour, twin = (prefix.encode() in request.image.code for prefix in (detours.PREFIX, detours.TWIN_PREFIX))
+        options = options._replace(no_workarounds=() if detour else WORKAROUNDS, no_tunings=() if twin else TUNINGS)
     symbols = [item.name for item in esimd_kernels(module.listing) if _is_chosen(item.name, request.pattern)]
     if not symbols:
         return []

@@ -43,6 +43,7 @@ class Builder:
         before: Instruction | None = None,
         after: Instruction | None = None,
         at_end: Block | None = None,
+        line_of: Instruction | None = None,
     ) -> None:
         place = before or after or at_end
         assert place, "name a place"
@@ -52,6 +53,7 @@ class Builder:
         self.function: Function = place.function
         self.listing: Listing = self.function.listing
         self._place, self._is_after = place, after is not None
+        self._line_of = line_of
         self.emitted: list[Instruction] = []
 
     @classmethod
@@ -77,7 +79,8 @@ class Builder:
 
     def _insert(self, line: str) -> Instruction:
         place = self._place
-        instruction = Instruction(line if isinstance(place, Block) else place.located(line), self.function)
+        model = self._line_of if isinstance(place, Block) else place
+        instruction = Instruction(model.located(line) if model else line, self.function)
         if isinstance(place, Block):
             place.append(instruction)
         elif self._is_after:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from esimd_lower._ir import flow
 from esimd_lower._ir.emitter import Emitter
 from esimd_lower._ir.function import Function
 from esimd_lower._ir.instruction import Instruction
@@ -16,6 +17,8 @@ from esimd_lower._ir.syntax import substitute
 from esimd_lower._ir.values import TRUE, Value
 
 PREFIX = "esimd.detour."
+TWIN_PREFIX = f"{PREFIX}twin."
+"""These say whether a kernel runs its twin: see `twins.py`."""
 
 _OF_ITS_PLACE = re.compile(r", !(?:dbg|noalias|alias\.scope|llvm\.access\.group) !\d+")
 
@@ -62,7 +65,16 @@ def _emit(emit: Emitter, text: str, rewrites: Sequence[Rewrite]) -> Value:
 def close_detours(listing: Listing) -> bool:
     """Leave only its instruction in each, which inlining then puts back. Gives whether there were any."""
     detours = list(filter(is_detour, listing.definitions()))
-    for detour in detours:
+    guards = {detour.name for detour in detours if detour.name.startswith(TWIN_PREFIX)}
+    for kernel, call in list(listing.calls(guards)):
+        entry = next(block for block in kernel.blocks if call in block.instructions)
+        branch = entry.instructions[-1]
+        Emitter(before=branch).branch(branch.labels[1])
+        call.erase()
+        branch.erase()
+        reached = set(flow.blocks_in_order(kernel))
+        kernel.blocks[:] = [block for block in kernel.blocks if block in reached]
+    for detour in (detour for detour in detours if detour.name not in guards):
         entry = detour.blocks[0]
         (plain,) = (block for block in detour.blocks if block.label == entry.successors[1])
         detour.blocks[:] = [entry, plain]

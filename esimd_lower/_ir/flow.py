@@ -1,6 +1,6 @@
 """How control and pointers flow through a function."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from esimd_lower._ir import types
 from esimd_lower._ir.function import Block, Function
@@ -29,25 +29,30 @@ def blocks_in_order(function: Function) -> list[Block]:
     return finished[::-1]
 
 
+def predecessors(blocks: Sequence[Block]) -> dict[str, list[Block]]:
+    """By label, one for each edge."""
+    found: dict[str, list[Block]] = {block.label: [] for block in blocks}
+    for block in blocks:
+        for label in block.successors:
+            found[label].append(block)
+    return found
+
+
 def loops(function: Function) -> dict[Block, set[Block]]:
     """The blocks of each loop, by its header."""
     order = blocks_in_order(function)
     places = {block.label: place for place, block in enumerate(order)}
-    predecessors: dict[str, list[Block]] = {label: [] for label in places}
-    for block in order:
-        for label in block.successors:
-            predecessors[label].append(block)
-    found = {}
+    sources, found = predecessors(order), {}
     for header in order:
         pending = [
-            block for block in predecessors[header.label] if places[block.label] >= places[header.label]
+            block for block in sources[header.label] if places[block.label] >= places[header.label]
         ]
         if pending:
             found[header] = {header}
         while pending:
             if (block := pending.pop()) not in found[header]:
                 found[header].add(block)
-                pending += predecessors[block.label]
+                pending += sources[block.label]
     return found
 
 
@@ -60,6 +65,21 @@ def path_to(pointer: Value, definitions: Mapping[str, Instruction]) -> tuple[Val
         steps.insert(0, step)
         pointer = step.operands[0]
     return pointer, steps
+
+
+def roots(pointer: Value, definitions: Mapping[str, Instruction]) -> set[Value]:
+    """The pointers from which casts, offsets and choices lead to this one."""
+    found, pending, seen = set(), [pointer], {pointer}
+    for item in pending:
+        root, _ = path_to(item, definitions)
+        choice = definitions.get(root.text)
+        if choice and choice.opcode in ("phi", "select"):
+            new = set(choice.operands[choice.opcode == "select" :]) - seen
+            seen |= new
+            pending += new
+        elif not root.is_undefined:
+            found.add(root)
+    return found
 
 
 def distance(steps: list[Instruction], structs: Mapping[str, str]) -> int | None:

@@ -71,6 +71,8 @@ class Function:
         """The `Listing` that it stands in."""
         self.numbers_values = False
         """Whether new values get numbers and not names. Then they must be made from top to bottom."""
+        self.name_prefix = ""
+        """For new values, if they are to stand beside those of another function."""
         self._text = text
         self._line = text[: text.find("\n")] if "\n" in text else text
         self._blocks: list[Block] | None = None
@@ -234,7 +236,7 @@ class Function:
         self._fresh += 1
         if self.numbers_values:  # after those of the parameters and the entry block
             return f"%{len(self.parameters) + self._fresh}"
-        name = f"%{hint}.{self._fresh}"
+        name = f"%{self.name_prefix}{hint}.{self._fresh}"
         return self.fresh(hint) if name in self._printed_names else name
 
     @functools.cached_property

@@ -1,15 +1,14 @@
 """64-bit integers as pairs of 32-bit halves."""
 
-import functools
 from collections.abc import Mapping
 
 from esimd_lower._ir import types
 from esimd_lower._ir.emitter import Emitter
 from esimd_lower._ir.instruction import Instruction
+from esimd_lower._ir.integers import Integers
 from esimd_lower._ir.values import Value, i32, poison
 
 _PAIR = types.vector(2, types.I32)
-_MAX_DEPTH = 8
 
 
 def halves(emit: Emitter, value: Value) -> tuple[Value, Value]:
@@ -20,7 +19,7 @@ def halves(emit: Emitter, value: Value) -> tuple[Value, Value]:
 
 def shifted(emit: Emitter, index: Value, shift: int, definitions: Mapping[str, Instruction]) -> Value:
     """`index << shift` for a shift below 32, in as few 32-bit operations as its definition allows."""
-    (low, high), largest = halves(emit, index), _largest(index, definitions)
+    (low, high), largest = halves(emit, index), Integers(definitions).of(index).largest
     if largest < 1 << 32:
         high = i32(0) if largest << shift < 1 << 32 else emit.lshr(low, 32 - shift)
     elif _is_extended_with_sign(definitions.get(index.text)):
@@ -30,19 +29,21 @@ def shifted(emit: Emitter, index: Value, shift: int, definitions: Mapping[str, I
     return emit.bitcast(emit.insert(emit.insert(poison(_PAIR), emit.shl(low, shift), 0), high, 1), types.I64)
 
 
-def index_behind(step: Instruction, definitions: Mapping[str, Instruction]) -> Value | None:
-    """The index from which `shifted` made the result of `step`."""
+def shift_behind(step: Instruction, definitions: Mapping[str, Instruction]) -> tuple[Value, int] | None:
+    """The index and the shift from which `shifted` made the result of `step`."""
     found: Instruction | None = step
+    shift = 0
     path = [("bitcast", 0), ("insertelement", 0), ("insertelement", 1), ("shl", 0), ("extractelement", 0)]
     for opcode, position in path:
         if found and found.opcode == opcode:
+            shift = found.operands[1].integer or 0 if opcode == "shl" else shift
             found = definitions.get(found.operands[position].text)
         elif opcode != "shl":
             return None
     is_pair = (
         found and found.opcode == "bitcast" and (found.operands[0].type, found.type) == (types.I64, _PAIR)
     )
-    return found.operands[0] if found and is_pair else None
+    return (found.operands[0], shift) if found and is_pair else None
 
 
 def _is_extended_with_sign(step: Instruction | None) -> bool:
@@ -50,29 +51,3 @@ def _is_extended_with_sign(step: Instruction | None) -> bool:
     if step and step.opcode == "ashr":
         return (step.operands[1].integer or 0) >= 32
     return step is not None and step.opcode == "sext" and step.operands[0].bits <= 32
-
-
-def _largest(value: Value, definitions: Mapping[str, Instruction], depth: int = 0) -> int:
-    """A bound on a scalar, read as unsigned. It trusts no flag, so it holds where C++ overflows too."""
-    top, step = (1 << value.bits) - 1, definitions.get(value.text)
-    if value.unsigned is not None:
-        return value.unsigned
-    if step is None or depth == _MAX_DEPTH:
-        return top
-    largest = functools.partial(_largest, definitions=definitions, depth=depth + 1)
-    match step.opcode, step.operands:
-        case "zext" | "trunc", [source]:
-            return min(largest(source), top)
-        case "and" | "urem", [left, right]:
-            return min(largest(left), largest(right))
-        case "or" | "xor", [left, right]:
-            return (1 << max(largest(left), largest(right)).bit_length()) - 1
-        case "add", [left, right]:
-            return min(largest(left) + largest(right), top)
-        case "mul", [left, right]:
-            return min(largest(left) * largest(right), top)
-        case "shl", [left, right]:
-            return min(largest(left) << min(largest(right), value.bits), top)
-        case "lshr", [left, right]:
-            return largest(left) >> (right.unsigned or 0)
-    return top

@@ -125,6 +125,12 @@ class Instruction:
         return self._details.alignment
 
     @property
+    def argument_alignments(self) -> list[int]:
+        """What a call states of each."""
+        arguments = split(self.text[self.text.index("(", self.text.index("@")) + 1 : self.text.rindex(")")])
+        return [int(found[1]) if (found := re.search(r" align (\d+)", item)) else 1 for item in arguments]
+
+    @property
     def used_names(self) -> set[str]:
         """The `%name` of each value and label that it uses. A debug record uses none."""
         if self._used_names is None:

@@ -89,6 +89,12 @@ class Value(NamedTuple):
         return None if number is None else number % (1 << types.element_bits(self.type))
 
     @property
+    def half_splat(self) -> float | None:
+        """The `half` that is in every lane."""
+        found = re.fullmatch(r"splat \(half 0xH(\w{4})\)", self.text)
+        return struct.unpack(">e", bytes.fromhex(found[1]))[0] if found else None
+
+    @property
     def elements(self) -> "list[Value] | None":
         """The lanes of a constant vector, however it is spelled."""
         if not types.is_vector(self.type):

@@ -6,7 +6,7 @@ They tell which message a send is whose descriptor lies in a register, and how f
 import functools
 import operator
 
-from esimd_lower._ir.bits import Bits, combined
+from esimd_lower._ir.integers import Bits, combined
 from esimd_lower._xe.instructions import Instruction, Operand
 from esimd_lower._xe.layout import Cells, Layout
 from esimd_lower._xe.truth_tables import truth_table

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from esimd_lower._errors import require
-from esimd_lower._ir.bits import Bits
+from esimd_lower._ir.integers import Bits
 from esimd_lower._xe.constants import Constants, common
 from esimd_lower._xe.instructions import Instruction
 from esimd_lower._xe.layout import Layout

@@ -9,7 +9,7 @@ from typing import Any
 
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import Emitter, Value, types
-from esimd_lower._ir.bits import Bits
+from esimd_lower._ir.integers import Bits
 from esimd_lower._ir.values import constant, i32, i64, integers, zero
 from esimd_lower._native.abi import ArgumentKind
 from esimd_lower._semantics import state, work_items

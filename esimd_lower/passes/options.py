@@ -23,7 +23,6 @@ WORKAROUNDS = (
     "local-copy-alignment",
     "long-shift",
     "mask-offset",
-    "wide-column",
     "masked-comparison",
     "masked-raw-send",
     "narrow-counter",
@@ -37,17 +36,42 @@ WORKAROUNDS = (
     "two-lane-split",
     "unreserved-local-accessor",
     "variable-descriptor",
+    "wide-column",
     "widened-abs",
 )
 """The names of those in `workarounds/`, for command lines that are read before LLVM is loaded."""
 
 
+TUNINGS = (
+    "align-blocks",
+    "array-registers",
+    "copy-blocks",
+    "decode-bytes",
+    "fast-loops",
+    "gather-scalars",
+    "join-accesses",
+    "narrow-counters",
+    "narrow-products",
+    "unroll-constant-loops",
+    "unroll-loops",
+)
+"""Likewise, of the rewrites in `tuning/`."""
+
+
+def tunings_named(names: Iterable[str]) -> tuple[str, ...]:
+    return _named("rewrite", TUNINGS, names)
+
+
 def workarounds_named(names: Iterable[str]) -> tuple[str, ...]:
+    return _named("workaround", WORKAROUNDS, names)
+
+
+def _named(kind: str, known: tuple[str, ...], names: Iterable[str]) -> tuple[str, ...]:
     """`all` stands for every one."""
     given = set(names)
-    for name in sorted(given - {"all", *WORKAROUNDS}):
-        raise ValueError(f"unknown workaround {name!r}: choose from {', '.join(WORKAROUNDS)}, or all")
-    return tuple(name for name in WORKAROUNDS if given & {name, "all"})
+    for name in sorted(given - {"all", *known}):
+        raise ValueError(f"unknown {kind} {name!r}: choose from {', '.join(known)}, or all")
+    return tuple(name for name in known if given & {name, "all"})
 
 
 class Options(NamedTuple):
@@ -58,6 +82,7 @@ class Options(NamedTuple):
     kernels_only: bool = False
     """Drop exported functions that nothing here needs, as a final link does."""
     no_workarounds: tuple[str, ...] = ()
+    no_tunings: tuple[str, ...] = ()
 
     # The pipeline reads these two off the input, which spares a pass printing the module again.
     front_end: "FrontEnd | None" = None

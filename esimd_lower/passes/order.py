@@ -28,6 +28,7 @@ from esimd_lower.passes import (
     widen_region_updates,
 )
 from esimd_lower.passes.options import Options
+from esimd_lower.passes.tuning import tune_kernels
 from esimd_lower.passes.workarounds import work_around_defects
 
 Pass = Callable[[Module, Options], None]
@@ -64,7 +65,7 @@ ALREADY_LOWERED: tuple[Pass, ...] = (
 )
 """For GenX IR. These bind its range-rounded kernels rightly, and hold it to the stated mode and device."""
 
-ON_REQUEST: tuple[Pass, ...] = (work_around_defects, adapt_for_spirv.adapt_for_spirv)
+ON_REQUEST: tuple[Pass, ...] = (tune_kernels, work_around_defects, adapt_for_spirv.adapt_for_spirv)
 """Writing SPIR-V runs these."""
 
 BY_NAME = {name_of(step): step for step in (*LOWERING, *ON_REQUEST)}

@@ -8,8 +8,8 @@ where a bound proves it zero. Of two unsigned numbers, the high halves decide un
 from collections.abc import Mapping
 
 from esimd_lower._genx.devices import Feature, device_named
-from esimd_lower._ir import Emitter, Instruction, Module, Value, flow, types
-from esimd_lower._ir.halves import halves, shifted
+from esimd_lower._ir import Emitter, Function, Instruction, Module, Value, flow, types
+from esimd_lower._ir.halves import halves, shift_behind, shifted
 from esimd_lower.passes.options import Options
 
 _RELATIONS = {"ult": "<", "ule": "<=", "ugt": ">", "uge": ">="}
@@ -17,12 +17,39 @@ _RELATIONS = {"ult": "<", "ule": "<=", "ugt": ">", "uge": ">="}
 
 def split_wide_integers(module: Module, options: Options) -> None:
     """Scale indices and compare sizes in 32-bit halves, on a device that emulates 64-bit integers."""
-    if not options.device or Feature.INTEGERS_64 in device_named(options.device).features:
-        return
-    for function in module.listing.definitions():
+    for function in module.listing.definitions() if _is_emulated(options) else ():
+        split_in(function, options)
+
+
+def _is_emulated(options: Options) -> bool:
+    return bool(options.device) and Feature.INTEGERS_64 not in device_named(options.device or "").features
+
+
+def split_in(function: Function, options: Options) -> None:
+    if _is_emulated(options):
         definitions = function.definitions()
         for step in function.having("getelementptr", "icmp"):
             (_split_comparison if step.opcode == "icmp" else _split_index)(step, definitions)
+
+
+def join_indices(function: Function) -> None:
+    """Undo the split of each index, for a pass that reads addresses."""
+    definitions = function.definitions() if function.mentions("bitcast <2 x i32>") else {}
+    for step in definitions.values():
+        if step.opcode == "bitcast" and (found := shift_behind(step, definitions)):
+            emit = Emitter(before=step)
+            again = shifted(emit, *found, definitions)
+            if _is_same(step.value, again, definitions | {item.value.text: item for item in emit.emitted}):
+                step.replace_with(emit.shl(*found))
+
+
+def _is_same(first: Value, second: Value, definitions: Mapping[str, Instruction]) -> bool:
+    """The source may have put two halves together in a way of its own."""
+    left, right = definitions.get(first.text), definitions.get(second.text)
+    if first == second or not (left and right):
+        return first == second
+    pairs = zip(left.operands, right.operands, strict=False)
+    return (left.opcode, left.type) == (right.opcode, right.type) and all(_is_same(*pair, definitions) for pair in pairs)
 
 
 def _is_wide(value: Value) -> bool:

@@ -8,7 +8,7 @@ that does not.
 
 from esimd_lower._genx.devices import Feature, device_named
 from esimd_lower._ir import Instruction, Module
-from esimd_lower._ir.affine import Offsets
+from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower.passes.options import Options
 from esimd_lower.passes.widening.emit import Rewriter
 from esimd_lower.passes.widening.plan import plan

@@ -86,7 +86,7 @@ def stride_of(accesses):
     function = Module.parse(kernel(accesses)).listing.functions["kernel"]
     pointer, operations = function.parameters[0].value, function.having("load", "store")
     found = [op for instruction in operations for op in decode_as(MemoryOp, instruction)]
-    return Strides([pointer], function.definitions()).of(pointer, found)
+    return Strides(function.definitions()).of(pointer, found)
 
 
 @functools.cache

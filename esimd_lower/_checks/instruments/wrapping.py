@@ -13,7 +13,7 @@ from esimd_lower._checks.provenance import Provenance
 from esimd_lower._checks.subject import Step, Subject
 from esimd_lower._genx.operations import OWORD, MemoryOp, Space
 from esimd_lower._ir import Emitter, Instruction, Value, expression_of, types
-from esimd_lower._ir.halves import index_behind
+from esimd_lower._ir.halves import shift_behind
 from esimd_lower._ir.values import constant, integers
 from esimd_lower._native import abi
 
@@ -100,8 +100,8 @@ class _Offsets:
         return trees
 
     def _terms_of(self, step: Instruction) -> list[Value]:
-        if index := index_behind(step, self._provenance.definitions):
-            return [index]
+        if scaled := shift_behind(step, self._provenance.definitions):
+            return [scaled[0]]
         if step.opcode == "shufflevector":
             return step.operands[:1] if step.operands[2].is_zero else []
         if step.opcode == "insertelement":

@@ -20,7 +20,7 @@ from esimd_lower._genx.sends.send import (
     Send,
 )
 from esimd_lower._ir import Emitter, Instruction, Value
-from esimd_lower._ir.bits import known_bits
+from esimd_lower._ir.integers import Integers
 from esimd_lower._ir.values import FALSE, TRUE
 
 STEMS = tuple(stem for stem in GENX if stem.startswith("raw.send"))
@@ -83,7 +83,7 @@ def restate(
     require(not (call["modifier"].integer or 0) & _ENDS_THREAD, "it ends its thread")
     require(lanes <= 32, f"it has {lanes} lanes")
     operand, relevant = call["descriptor"], _UNITS[unit][1]
-    mask, (known, ones) = _mask(emit, call, lanes), known_bits(operand, definitions)
+    mask, (known, ones) = _mask(emit, call, lanes), Integers(definitions).of(operand).bits
     if known & _RETURNED != _RETURNED:
         ones = (
             ones & ~_RETURNED | min(call.number("result_registers"), 31) << 20

@@ -4,6 +4,7 @@ from esimd_lower._genx.decoders import lsc
 from esimd_lower._genx.intrinsics import GENX, SLM_SURFACE
 from esimd_lower._genx.operations import OWORD, Space
 from esimd_lower._ir import Emitter, Value, types
+from esimd_lower._ir.sums import Sum
 from esimd_lower._ir.types import I1, I16, I32, VOID
 from esimd_lower._ir.values import constant, i32, integers, poison, undefined, zero
 from esimd_lower.passes.widening.plan import Form, Piece
@@ -24,7 +25,7 @@ class Rewriter:
 
     def rewrite(self, pieces: list[Piece]) -> None:
         whole = undefined(types.vector(sum(access.lanes for access in self._run), self._element))
-        base = self._base()
+        base = Sum(self._stream.terms).emit(self._emit, 64 if self._stream.space is Space.GLOBAL else 32)
         if self._stream.is_store:
             for access in self._run:
                 elements = self._packed(access.message.data[0], types.vector(access.lanes, self._element))
@@ -75,12 +76,6 @@ class Rewriter:
         """The inverse of `_packed`. The lanes that are off hold zero."""
         padded = self._insert(zero(types.with_element(type, elements.element)), elements, 0)
         return self._emit.bitcast(self._emit.resize(padded, types.element_bits(type)), type)
-
-    def _base(self) -> Value:
-        emit, total = self._emit, zero(types.I64 if self._stream.space is Space.GLOBAL else I32)
-        for value, factor in self._stream.terms:
-            total = emit.add(total, emit.mul(emit.resize(value, total.bits), factor))
-        return total
 
     def _send(self, piece: Piece, base: Value, data: Value | None) -> Value:
         emit, offset = self._emit, self._emit.add(base, piece.start)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from esimd_lower._genx.decoders import lsc
 from esimd_lower._genx.operations import DWORD, OWORD, Space
-from esimd_lower._ir.affine import Offsets, lowest_bit
+from esimd_lower._ir import Value
+from esimd_lower._ir.integers import lowest_bit
+from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower.passes.widening.runs import Access, Stream
 
 _OWORD_BLOCK_BYTES = (128, 64, 32, 16)
@@ -37,13 +39,11 @@ class Piece(NamedTuple):
 def plan(run: list[Access], offsets: Offsets, has_lsc: bool, frees_offsets: bool) -> list[Piece] | None:
     """None unless the pieces take fewer sends, or as many but wider ones with no offsets left to compute."""
     stream, start, end = run[0].stream, run[0].start, run[-1].end
-    aligned = min(
-        (offsets.alignment(value) * lowest_bit(factor) for value, factor in stream.terms), default=1 << 32
-    )
+    aligned = offsets.alignment(stream.terms)
     if stream.space is Space.GLOBAL:
         return _plan_for_pointer(run[0], min(aligned, lowest_bit(start)), has_lsc)
     may_wrap = start < 0 or not all(
-        factor > 0 and offsets.counts_up_from_zero(value) for value, factor in stream.terms
+        factor > 0 and isinstance(atom, Value) and offsets.counts_up_from_zero(atom) for (atom,), factor in stream.terms
     )
     pieces = []
     while start < end:

@@ -7,7 +7,8 @@ from esimd_lower._genx import intrinsics as genx
 from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.operations import MemoryOp, Region, Space
 from esimd_lower._ir import Block, Instruction, Listing, Value, types
-from esimd_lower._ir.affine import Affine, Offsets
+from esimd_lower._ir.sums import Sum, Terms
+from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower._ir.source import frames, user_frame
 from esimd_lower.passes.rules.rule import SURFACE_INDEX
 
@@ -26,7 +27,7 @@ class Stream(NamedTuple):
     space: Space
     buffer: str
     """The accessor behind a surface; each message has an index of its own for it."""
-    terms: tuple[tuple[Value, int], ...]
+    terms: Terms
     """The offset, less a constant."""
     size: int
     """Of one element, in bytes."""
@@ -107,11 +108,11 @@ def _recognize(call: Instruction, offsets: Offsets) -> Access | None:
     )
 
 
-def _locate_on_surface(message: MemoryOp, register: Value, offsets: Offsets) -> tuple[str, Affine] | None:
+def _locate_on_surface(message: MemoryOp, register: Value, offsets: Offsets) -> tuple[str, Sum] | None:
     """The accessor and the offsets. Elements of 1, 2 or 4 bytes each travel in a 32-bit lane."""
     if register.bits != 32 or message.place.element != types.I32 or not (message.base and message.surface):
         return None
-    base, lanes = offsets.affine(message.base, 32), offsets.affine(message.place, 32)
+    base, lanes = offsets.of_lanes(message.base, 32), offsets.of_lanes(message.place, 32)
     index = offsets.definitions.get(message.surface.text)
     if base is None or lanes is None:
         return None
@@ -122,10 +123,10 @@ def _locate_on_surface(message: MemoryOp, register: Value, offsets: Offsets) -> 
     return None
 
 
-def _locate_by_pointer(message: MemoryOp, register: Value, offsets: Offsets) -> tuple[str, Affine] | None:
+def _locate_by_pointer(message: MemoryOp, register: Value, offsets: Offsets) -> tuple[str, Sum] | None:
     """Narrower elements are padded in registers, and have no alignment from which a block could profit."""
     is_suited = message.place.element == types.I64 and register.bits >= 32 and message.elements == 1
-    lanes = offsets.affine(message.place, 64) if is_suited else None
+    lanes = offsets.of_lanes(message.place, 64) if is_suited else None
     return ("", lanes) if lanes else None
 
 

@@ -14,8 +14,6 @@ from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower.passes.workarounds.opaque import plus_zero
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
-_MAX_DEPTH = 6
-
 
 @workaround()
 def fused_saturation(body: Body, devices: Devices) -> Cures:
@@ -36,25 +34,8 @@ def _is_exact(body: Body, value: Value, is_signed: bool) -> bool:
         return True
     if step.opcode == "ashr":
         return is_signed and all(step.operands[1].integers or [0])
-    bounds = _bounds(body, value) if step.opcode in ("add", "sub") else None
+    bounds = body.integers.without_wrapping(step) if step.opcode in ("add", "sub") else None
     return bounds is not None and (is_signed or bounds[0] >= 0)
-
-
-def _bounds(body: Body, value: Value, depth: int = 0) -> tuple[int, int] | None:
-    """The least and the greatest of its lanes, if it is computed from narrower numbers and cannot wrap."""
-    if numbers := value.integers:
-        return min(numbers), max(numbers)
-    if not (step := body.definitions.get(value.text)) or depth == _MAX_DEPTH:
-        return None
-    if step.opcode in ("zext", "sext"):
-        count = 1 << step.operands[0].bits
-        return (0, count - 1) if step.opcode == "zext" else (-count // 2, count // 2 - 1)
-    if step.opcode not in ("add", "sub", "mul"):
-        return None
-    left, right = (_bounds(body, operand, depth + 1) for operand in step.operands)
-    ends = [{"add": a + b, "sub": a - b, "mul": a * b}[step.opcode] for a in left or () for b in right or ()]
-    limit = 1 << value.bits - 1
-    return (min(ends), max(ends)) if ends and -limit <= min(ends) and max(ends) < limit else None
 
 
 def _of_finished_value(emit: Emitter, call: Instruction, _: Proceed) -> Value:

@@ -25,7 +25,7 @@ def load_inside_access(body: Body, devices: Devices) -> Cures:
         return
     defined = {function.name for function in body.function.listing.definitions() if not is_detour(function)}
     has_calls = any(call.callee in defined for call in body.function.having("call"))
-    roots = {item: body.roots(item.operands[-1]) for item in sizes}
+    roots = {item: flow.roots(item.operands[-1], body.definitions) for item in sizes}
     bases = {item: {base for root in roots[item] if (base := _base(body, root))} for item in sizes}
     sizes_at: dict[_Base, set[int]] = {}
     for item, size in sizes.items():

@@ -11,7 +11,7 @@ messages, the address is tested, and the claim is kept if it holds.
 
 from esimd_lower._genx.operations import DWORD, OWORD
 from esimd_lower._ir import Emitter, Instruction, Value, expression_of, types
-from esimd_lower._ir.affine import Offsets
+from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower.passes.workarounds.opaque import keep_alive
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
@@ -32,7 +32,7 @@ def local_copy_alignment(body: Body, devices: Devices) -> Cures:
         op = body.accesses[access]
         cast = body.definitions.get(op.place.text) or expression_of(op.place)
         offset = cast.operands[0] if cast and cast.opcode == "inttoptr" else op.place
-        known = max(op.element_bytes, OWORD if offset.is_zero else offsets.alignment(offset))
+        known = max(op.element_bytes, OWORD if offset.is_zero else offsets.integers.of(offset).alignment)
         if known < OWORD:
             is_free = known == _QWORD or op.lane_bytes <= (_MOST_IN_DWORDS if known == DWORD else known)
             yield access, Rewrite(_claiming if is_free else _testing, (known,))

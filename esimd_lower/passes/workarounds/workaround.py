@@ -1,15 +1,15 @@
 """What a workaround is, and what it is told about a function."""
 
 import functools
-import math
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from esimd_lower._genx.decode import DECODERS, decode_if_sound
 from esimd_lower._genx.devices import Device
 from esimd_lower._genx.operations import MemoryOp
-from esimd_lower._ir import Function, Instruction, Value, flow, types
+from esimd_lower._ir import Function, Instruction, Value, types
 from esimd_lower._ir.detours import Rewrite
+from esimd_lower._ir.integers import Integers
 from esimd_lower._ir.passes import name_of
 
 Cures = Iterator[tuple[Instruction, Rewrite]]
@@ -44,6 +44,10 @@ class Body:
         return self.function.definitions()
 
     @functools.cached_property
+    def integers(self) -> Integers:
+        return Integers(self.definitions)
+
+    @functools.cached_property
     def users(self) -> dict[str, list[Instruction]]:
         return self.function.users()
 
@@ -57,20 +61,6 @@ class Body:
         """Whether it may run below an `invoke_simd`, with only the lanes of a sub-group switched on."""
         functions = () if self.function.is_kernel else self.function.listing.definitions()
         return any(item.attribute("VCStackCall") is not None for item in functions)
-
-    def roots(self, pointer: Value) -> set[Value]:
-        """The pointers from which casts, offsets and choices lead to this one."""
-        found, pending, seen = set(), [pointer], {pointer}
-        for item in pending:
-            root, _ = flow.path_to(item, self.definitions)
-            choice = self.definitions.get(root.text)
-            if choice and choice.opcode in ("phi", "select"):
-                new = set(choice.operands[choice.opcode == "select" :]) - seen
-                seen |= new
-                pending += new
-            elif not root.is_undefined:
-                found.add(root)
-        return found
 
     def varies(self, value: Value, entered: tuple[Value, ...] = ()) -> bool:
         """Whether it surely stays variable, like a parameter or a loaded value. A loop's counter may not."""
@@ -86,21 +76,7 @@ class Body:
         """Whether a region's offset may become a constant that is no multiple of `size`."""
         if not isinstance(offset, Value):
             return bool(offset[0] % size)
-        return not self.varies(offset) and bool(self._factor(offset) % size)
-
-    def _factor(self, value: Value, entered: tuple[Value, ...] = ()) -> int:
-        """A number that divides it."""
-        step = self.definitions.get(value.text)
-        if value.integer is not None or value in entered:
-            return value.integer or 0
-        if not step or len(entered) == _MAX_DEPTH:
-            return 1
-        inner = (self._factor(item, (*entered, value)) for item in step.operands)
-        if step.opcode == "shl":
-            return next(inner) << (step.operands[1].unsigned or 0)
-        if step.opcode == "mul":
-            return math.prod(inner)
-        return math.gcd(*inner) if step.opcode in ("add", "sub", "or", "phi", "trunc", "zext", "sext") else 1
+        return not self.varies(offset) and bool(self.integers.of(offset).alignment % size)
 
     def sources_of(self, value: Value, through: Container[str]) -> list[Instruction]:
         """What computes it, and so on back through phis and through the first operands of `through`."""

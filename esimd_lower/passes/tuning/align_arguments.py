@@ -1,0 +1,58 @@
+"""Outside loops, blocks take fewer messages if the kernel's pointers and sizes are round. So it tests them.
+
+Why no result changes: the twin runs only if the test passes.
+"""
+
+from esimd_lower._ir import Value, flow
+from esimd_lower._ir.sums import Sum, Sums
+from esimd_lower.passes.tuning.accesses import Access, Memory, access_of, messages, useful_alignment
+from esimd_lower.passes.tuning.guards import Guard
+from esimd_lower.passes.tuning.join_accesses import neighbours
+from esimd_lower.passes.tuning.kernel import Kernel
+from esimd_lower.passes.tuning.pressure import instructions_for
+
+_PROLOGUE = 20
+"""The instructions with which the back end starts and ends a thread."""
+_MOST_SHARE = 0.06
+"""Of the kernel's instructions: what the test may cost where it fails."""
+
+
+def align_arguments(kernel: Kernel) -> bool:
+    function, sums = kernel.function, kernel.sums()
+    in_loops = set().union(*flow.loops(function).values())
+    outside = [item for block in function.blocks if block not in in_loops for item in block.instructions]
+    blocks = {item: access for item in outside if (access := access_of(item, sums)) and access.form}
+    if len(blocks) > 1 and kernel.is_on("join-accesses"):
+        for run in (run for writes in (False, True) for run in neighbours(kernel, sums, writes)):
+            if run[0].instruction in blocks:
+                blocks[run[0].instruction] = run[0]._replace(size=run[-1].end - run[0].start)
+    parameters = {item.value for item in function.parameters if not item.byval}
+    wanted: dict[Value, int] = {}
+    saved = 0
+    for access in blocks.values():
+        alignment = useful_alignment(access) if access.memory is Memory.GLOBAL else None
+        if alignment and (found := _demands(sums, access, alignment, parameters)):
+            wanted |= {value: max(size, wanted.get(value, 1)) for value, size in found.items()}
+            # A gather also needs its addresses, and its data packed.
+            saved += 3 * messages(access.size, access.alignment, access.element_bytes) if access.alignment < 4 else 1
+    cost = len(set(wanted.values())) + len(wanted) // 2 + 2
+    if saved < 2 or cost > _MOST_SHARE * (_PROLOGUE + saved * 2 + sum(map(instructions_for, function.instructions()))):
+        return False
+    kernel.guard = Guard(sums)
+    for value, alignment in wanted.items():
+        kernel.guard.require_multiple(Sum.of(value), alignment)
+    kernel.aligned |= wanted
+    return True
+
+
+def _demands(sums: Sums, access: Access, alignment: int, parameters: set[Value]) -> dict[Value, int] | None:
+    """In each term that falls short, one parameter must make up for it."""
+    assert access.address
+    found: dict[Value, int] = {}
+    for product, factor in access.address.terms:
+        if (known := sums.alignment(((product, factor),))) < alignment:
+            candidates = [atom for atom in product if isinstance(atom, Value) and atom in parameters]
+            if len(candidates) != 1:
+                return None
+            found[candidates[0]] = alignment // known
+    return None if access.start % alignment else found

@@ -1,0 +1,32 @@
+"""Loops with a constant count are unrolled by LLVM here, as the back end would do too late for our rewrites.
+
+Why no result changes: these are LLVM's own passes, which the back end runs too.
+"""
+
+from esimd_lower._ir import Function, loops
+from esimd_lower._ir.loops import Loop
+
+PASSES = ("loop_simplify", "lcssa", "loop_unroll", "sroa", "instruction_combine", "simplify_cfg")
+
+_MOST_WHEN_ASKED = 3000
+_MOST_OTHERWISE = 200
+"""In instructions of IR, once unrolled."""
+_ACCESSES = ("load", "store", "lsc.load.merge.stateless", "lsc.load.stateless", "lsc.store.stateless")
+
+
+def to_unroll(function: Function) -> list[Loop]:
+    """Those with accesses, and those inside other loops, which they would keep from being innermost."""
+    found, definitions = loops.simple_loops(function), function.definitions()
+    sizes = {block: len(block.instructions) for block in function.blocks}
+    chosen: list[Loop] = []
+    for loop in reversed(found):
+        count, pragma = loop.trip_count(definitions), loop.unrolling()
+        if count is None or "disable" in pragma or (pragma.get("count") or count) < count:
+            continue
+        is_nested = any(other is not loop and loop.header in other.blocks for other in found)
+        if not is_nested and not any(item.operation in _ACCESSES for item in loop.instructions()):
+            continue
+        if count * sum(map(sizes.__getitem__, loop.blocks)) <= (_MOST_WHEN_ASKED if pragma else _MOST_OTHERWISE):
+            sizes |= {block: sizes[block] * count for block in loop.blocks}
+            chosen.append(loop)
+    return chosen

@@ -1,0 +1,102 @@
+"""Parts of vectors, by bytes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from esimd_lower._genx.decode import decode_if_sound
+from esimd_lower._genx.intrinsics import GENX
+from esimd_lower._genx.operations import Region
+from esimd_lower._ir import Emitter, Instruction, Value, types
+from esimd_lower._ir.values import constant, i32, undefined
+
+WRITES = ("wrregioni", "wrregionf", "insertelement")
+
+
+def _offset(offset: Value | int) -> Value:
+    return constant(types.I16, offset) if isinstance(offset, int) else offset
+
+
+def read(emit: Emitter, vector: Value, lanes: int, offset: Value | int, shape: tuple[int, int, int] | None = None) -> Value:
+    """`shape` is the distance of the rows, their width, and the stride within one."""
+    if shape is None and lanes == vector.lanes:
+        return vector
+    stem, result = "rdregionf" if types.is_float(vector.type) else "rdregioni", types.vector(lanes, vector.element)
+    return GENX[stem].call(emit, result, vector, *map(i32, shape or (0, lanes, 1)), _offset(offset), undefined(types.I32))
+
+
+def write(emit: Emitter, vector: Value, part: Value, offset: Value | int) -> Value:
+    if part.lanes == vector.lanes:
+        return part
+    stem, mask = "wrregionf" if types.is_float(vector.type) else "wrregioni", constant(types.vector(part.lanes, types.I1), 1)
+    shape = map(i32, (0, part.lanes, 1))
+    return GENX[stem].call(emit, vector.type, vector, part, *shape, _offset(offset), undefined(types.I32), mask)
+
+
+def bytes_as(emit: Emitter, vector: Value, offset: Value | int, type: str) -> Value:
+    """The offset is a multiple of the type's element."""
+    return emit.bitcast(read(emit, emit.view(vector, types.element(type)), types.lanes(type), offset), type)
+
+
+def joined(emit: Emitter, parts: Sequence[Value], element: str) -> Value:
+    whole, offset = undefined(types.vector(sum(part.size for part in parts) // types.store_size(element), element)), 0
+    for part in parts:
+        whole, offset = write(emit, whole, emit.view(part, element), offset), offset + part.size
+    return whole
+
+
+class Piece(NamedTuple):
+    source: Value
+    start: int
+    end: int
+
+
+class Pieces:
+    """Of which bytes of other values each value is made. Values must be asked for from the top down."""
+
+    def __init__(self) -> None:
+        self._pieces: dict[Value, list[Piece]] = {}
+
+    def of(self, value: Value) -> list[Piece]:
+        return self._pieces.get(value) or [Piece(value, 0, value.size)]
+
+    def follow(self, item: Instruction) -> list[Piece] | None:
+        """None unless it only moves consecutive bytes."""
+        if not (found := self._through(item)):
+            return None
+        merged = found[:1]
+        for piece in found[1:]:
+            if (merged[-1].source, merged[-1].end) == piece[:2]:
+                merged[-1] = merged[-1]._replace(end=piece.end)
+            else:
+                merged.append(piece)
+        self._pieces[item.value] = merged
+        return merged
+
+    def _through(self, item: Instruction) -> list[Piece] | None:
+        if item.operation not in (*WRITES, "rdregioni", "rdregionf", "extractelement", "bitcast"):
+            return None
+        whole, *others = item.operands
+        if not (types.is_numeric(whole.type) and types.is_numeric(item.type)):
+            return None
+        if item.opcode == "bitcast":
+            return self.of(whole)
+        if item.opcode == "call":
+            region = decode_if_sound(Region, item)
+            first = region.consecutive_from if region else None
+        else:
+            first = others[-1].integer
+        if first is None or not 0 <= first < whole.lanes:
+            return None
+        start = first * whole.bits // 8
+        if item.operation not in WRITES:
+            return self._part(whole, start, start + item.value.size)
+        end = start + others[0].size
+        return [*self._part(whole, 0, start), *self.of(others[0]), *self._part(whole, end, whole.size)]
+
+    def _part(self, value: Value, start: int, end: int) -> list[Piece]:
+        found, place = [], 0
+        for source, first, last in self.of(value):
+            if max(start, place) < min(end, place + last - first):
+                found.append(Piece(source, first + max(start - place, 0), min(last, first + end - place)))
+            place += last - first
+        return found
