@@ -191,6 +191,10 @@ class Instruction:
     def set_alignment(self, alignment: int) -> None:
         self._read(_ALIGNMENT.sub(f", align {alignment}", self.text))
 
+    def drop_reassociation(self) -> None:
+        head, flags, rest = self.text.partition(f" = {' '.join([self.opcode, *self.flags])} ")
+        self._read(head + flags.replace(" reassoc", "").replace(" fast", " nnan ninf nsz arcp contract afn") + rest)
+
     def erase(self) -> None:
         self.erased = True
 

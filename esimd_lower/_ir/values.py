@@ -3,7 +3,7 @@
 import functools
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from esimd_lower._ir import types
@@ -141,6 +141,14 @@ def constant(type: str, number: float) -> Value:
         return Value(type, "0x" + struct.pack(">d", number).hex().upper())
     half = 1 << types.element_bits(type) - 1
     return Value(type, str(int(number) % 2 if half == 1 else (int(number) + half) % (2 * half) - half))
+
+
+def repeated(type: str, numbers: Sequence[float]) -> Value:
+    """A vector in which they take turns."""
+    if len(set(numbers)) == 1:
+        return constant(type, numbers[0])
+    lanes = [str(constant(types.element(type), number)) for number in numbers]
+    return Value(type, f"<{', '.join(lanes * (types.lanes(type) // len(lanes)))}>")
 
 
 def integers(element: str, numbers: Iterable[int]) -> Value:

@@ -121,6 +121,17 @@ def high_half(emit: Emitter, result: str, left: Value, right: Value, *, signed: 
     return emit.resize(high, types.element_bits(result), signed=signed)
 
 
+@semantics("ssmul", signed=True)
+@semantics("uumul", signed=False)
+def multiply(emit: Emitter, result: str, left: Value, right: Value, *, signed: bool) -> Value:
+    return emit.mul(*(emit.resize(item, types.element_bits(result), signed=signed) for item in (left, right)))
+
+
+@semantics("constanti")
+def pass_on(emit: Emitter, result: str, value: Value) -> Value:
+    return value
+
+
 @semantics("smulh", signed=True)
 @semantics("umulh", signed=False)
 def multiply_high(emit: Emitter, result: str, left: Value, right: Value, *, signed: bool) -> Value:

@@ -8,9 +8,10 @@ from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.decoders import lsc
 from esimd_lower._genx.intrinsics import GENX, Purity
 from esimd_lower._genx.operations import DWORD, OWORD, Effect, MemoryOp, Space
-from esimd_lower._ir import Function, Instruction, Value, flow, types
+from esimd_lower._ir import Emitter, Function, Instruction, Value, flow, types
 from esimd_lower._ir.integers import lowest_bit
 from esimd_lower._ir.sums import Sum, Sums
+from esimd_lower._ir.values import constant
 
 QWORD = 8
 UNITS_PER_BLOCK = 64
@@ -104,6 +105,11 @@ def drop_dead_code(function: Function) -> None:
         block.instructions = [item for item in block.instructions if item in kept]
 
 
+def add_obstacle(emit: Emitter) -> None:
+    """A move to nowhere, past which the back end moves no access."""
+    GENX["dummy.mov"].call(emit, types.VOID, constant(types.I16, 0))
+
+
 def access_of(item: Instruction, sums: Sums) -> Access | None:
     """None if nothing needs to stay on its side of it."""
     if purity(item) is Purity.PURE or item.opcode in ("br", "switch", "ret") or "prefetch" in item.stem:
@@ -124,7 +130,7 @@ def access_of(item: Instruction, sums: Sums) -> Access | None:
     address, form = address.plus(op.displacement), (item.stem.replace(".merge", ""), named["l1"], named["l2"])
     access = Access(item, op.writes, memory_of(address.pointers, sums), False, address, op.lane_bytes, op.element_bytes)
     fills_registers = access.data.size == access.size
-    return access._replace(alignment=_aligned(address, op.element_bytes, sums), form=form) if fills_registers else Access(item, op.writes, None, False)
+    return access._replace(alignment=_aligned(op.place, op.displacement, op.element_bytes, sums), form=form) if fills_registers else Access(item, op.writes, None, False)
 
 
 def _plain(item: Instruction, op: MemoryOp, sums: Sums) -> Access:
@@ -134,11 +140,17 @@ def _plain(item: Instruction, op: MemoryOp, sums: Sums) -> Access:
     # The headers claim 16 bytes for any `block_store`. Believe only what its own message needs.
     relied = min(lowest_bit(op.lane_bytes), QWORD) if op.lane_bytes >= OWORD else op.element_bytes
     address = sums.of(op.place, 32 if op.space is Space.SLM else 64)
-    alignment = _aligned(address, min(op.claimed_alignment, max(relied, op.element_bytes)), sums)
+    alignment = _aligned(op.place, 0, min(op.claimed_alignment, max(relied, op.element_bytes)), sums)
     return Access(item, op.writes, memory, False, address, op.lane_bytes, op.element_bytes, alignment, op.space)
 
 
-def _aligned(address: Sum, claimed: int, sums: Sums) -> int:
+def low_bits(place: Value, sums: Sums) -> Sum:
+    """They decide the alignment, and no index that wraps can hide them."""
+    return sums.of_lanes(place, 8) or Sum.of(1)
+
+
+def _aligned(place: Value, displacement: int, claimed: int, sums: Sums) -> int:
+    address = low_bits(place, sums).plus(displacement) if claimed < QWORD else Sum()
     return min(max(claimed, min(sums.alignment(address.terms), lowest_bit(address.constant))), QWORD)
 
 
@@ -160,8 +172,8 @@ def messages(size: int, alignment: int, element_bytes: int) -> int:
 
 def useful_alignment(access: Access) -> int | None:
     """The least with which it takes the fewest messages, if it has less."""
-    if access.size <= 4 * QWORD and access.size > access.data.size and access.data.lanes == 1:
-        return None  # scalars can be joined without
+    if access.size <= 4 * QWORD and access.size > access.data.size and access.data.lanes == 1 and not access.writes:
+        return None  # loads of scalars can be joined without
     counts = {size: messages(access.size, size, access.element_bytes) for size in (DWORD, QWORD)}
     wanted = min(counts, key=counts.__getitem__)
     return wanted if wanted > access.alignment and access.size > QWORD and access.size % wanted == 0 else None

@@ -3,9 +3,9 @@
 Why no result changes: the twin runs only if the test passes.
 """
 
-from esimd_lower._ir import Value, flow
+from esimd_lower._ir import Emitter, Value, flow
 from esimd_lower._ir.sums import Sum, Sums
-from esimd_lower.passes.tuning.accesses import Access, Memory, access_of, messages, useful_alignment
+from esimd_lower.passes.tuning.accesses import Access, Memory, access_of, add_obstacle, low_bits, messages, useful_alignment
 from esimd_lower.passes.tuning.guards import Guard
 from esimd_lower.passes.tuning.join_accesses import neighbours
 from esimd_lower.passes.tuning.kernel import Kernel
@@ -42,17 +42,21 @@ def align_arguments(kernel: Kernel) -> bool:
     for value, alignment in wanted.items():
         kernel.guard.require_multiple(Sum.of(value), alignment)
     kernel.aligned |= wanted
+    # Or the back end would hoist the first loads out of both bodies, with the lesser alignment.
+    add_obstacle(Emitter.at_start(function))
     return True
 
 
 def _demands(sums: Sums, access: Access, alignment: int, parameters: set[Value]) -> dict[Value, int] | None:
     """In each term that falls short, one parameter must make up for it."""
     assert access.address
+    item = access.instruction
+    address = access.address if item.opcode == "call" else low_bits(item.operands[-1], sums)
     found: dict[Value, int] = {}
-    for product, factor in access.address.terms:
+    for product, factor in address.terms:
         if (known := sums.alignment(((product, factor),))) < alignment:
             candidates = [atom for atom in product if isinstance(atom, Value) and atom in parameters]
             if len(candidates) != 1:
                 return None
             found[candidates[0]] = alignment // known
-    return None if access.start % alignment else found
+    return None if address.constant % alignment else found

@@ -2,12 +2,13 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Instruction, Value, types
+from esimd_lower.passes.tuning import regions
 
 Table = tuple[int, ...]
 """Unsigned."""
@@ -26,15 +27,17 @@ OPERATIONS = {*_OPERATORS, *_CASTS, "bitcast", "icmp", "select", "wrregioni"}
 
 
 class Bytes(NamedTuple):
-    """The same few of each element."""
+    """The lanes read these places in each `period` bytes of the source."""
 
     source: Value
+    period: int
     places: tuple[int, ...]
 
 
 class ByteFunction(NamedTuple):
     bytes: Bytes
-    table: Table
+    tables: tuple[Table, ...]
+    """One for each place."""
 
 
 class _Moves(NamedTuple):
@@ -66,13 +69,14 @@ def choice_of(item: Instruction) -> list[Value] | None:
 class ByteFunctions:
     """Instructions must be given from the top down."""
 
-    def __init__(self) -> None:
+    def __init__(self, definitions: Mapping[str, Instruction]) -> None:
+        self._definitions = definitions
         self._functions: dict[Value, ByteFunction] = {}
         self._moves: dict[Value, _Moves] = {}
 
     def of(self, value: Value) -> ByteFunction | None:
         is_source = value.element == types.I8 and value.is_local and value not in self._functions
-        return ByteFunction(Bytes(value, (0,)), IDENTITY) if is_source else self._functions.get(value)
+        return ByteFunction(Bytes(value, 1, (0,)), (IDENTITY,)) if is_source else self._functions.get(value)
 
     def follow(self, item: Instruction) -> None:
         if not all(types.is_vector(value.type) and value.element[0] in "ih" and value.bits <= 32 for value in (item.value, item.operands[0])):
@@ -82,18 +86,32 @@ class ByteFunctions:
         if found := self._computed(item) or (moves and _of_one_byte(moves)):
             self._functions[item.value] = found
 
+    def interleaved(self, parts: Sequence[Value]) -> ByteFunction | None:
+        """Of parts that all decode the same byte."""
+        found = [function for part in parts if (function := self.of(part))]
+        if len(found) < len(parts) or len({item.bytes for item in found}) > 1 or len(found[0].tables) > 1:
+            return None
+        read = found[0].bytes
+        return ByteFunction(read._replace(places=read.places * len(parts)), tuple(item.tables[0] for item in found))
+
     def _computed(self, item: Instruction) -> ByteFunction | None:
+        if item.stem == "wrregioni" and (parts := regions.interleaved_by(item, self._definitions)):
+            return self.interleaved(parts)
         operands = choice_of(item) if item.operation in ("select", "wrregioni") else item.operands
         if not operands or item.opcode == "bitcast":
             return None
         functions = [self.of(value) for value in operands]
         sources = {found.bytes for found in functions if found}
-        tables = [found.table if found else (splat_of(value),) * 256 for found, value in zip(functions, operands, strict=True)]
-        if len(sources) != 1 or any(table[0] is None for table in tables):
+        numbers = [0 if found else splat_of(value) for found, value in zip(functions, operands, strict=True)]
+        if len(sources) != 1 or None in numbers:
             return None
-        name = item.flags[-1] if item.opcode == "icmp" else item.operation
-        table = _evaluated(name, operands[-1].bits, item.value.bits, *tables)
-        return ByteFunction(sources.pop(), table) if table else None
+        read, name = sources.pop(), item.flags[-1] if item.opcode == "icmp" else item.operation
+        columns = [
+            found.tables if found else [(number or 0,) * 256] * len(read.places)
+            for found, number in zip(functions, numbers, strict=True)
+        ]
+        tables = tuple(_evaluated(name, operands[-1].bits, item.value.bits, *row) for row in zip(*columns, strict=True))
+        return ByteFunction(read, tables) if all(tables) else None
 
     def _moved(self, item: Instruction) -> _Moves | None:
         opcode, bits, (left, *others) = item.opcode, item.value.bits, item.operands
@@ -122,10 +140,14 @@ class ByteFunctions:
 
 def _of_one_byte(moves: _Moves) -> ByteFunction | None:
     places = [{bit // 8 for bit in lane if bit != _ZERO} for lane in moves.lanes]
-    patterns = {tuple(bit if bit == _ZERO else bit % 8 for bit in lane) for lane in moves.lanes}
-    if len(patterns) != 1 or any(len(found) != 1 for found in places):
+    if any(len(found) != 1 for found in places):
         return None
-    return ByteFunction(Bytes(moves.source, tuple(found.pop() for found in places)), _moving(patterns.pop()))
+    tables = tuple(_moving(tuple(bit if bit == _ZERO else bit % 8 for bit in lane)) for lane in moves.lanes)
+    read = Bytes(moves.source, moves.source.bits // 8, tuple(found.pop() for found in places))
+    period = read.period // len(tables)
+    if period and len(set(tables)) == 1 and read.places == tuple(range(read.places[0], read.period, period)):
+        return ByteFunction(Bytes(moves.source, period, read.places[:1]), tables[:1])
+    return ByteFunction(read, tables)
 
 
 @functools.cache
@@ -134,10 +156,10 @@ def _moving(pattern: tuple[int, ...]) -> Table:
 
 
 @functools.lru_cache(maxsize=1 << 10)
-def _evaluated(name: str, operand_bits: int, bits: int, *tables: Table) -> Table | None:
-    """None if a shift is too long."""
+def _evaluated(name: str, operand_bits: int, bits: int, *tables: Table) -> Table:
+    """Empty if a shift is too long."""
     if name in _SHIFTS and max(tables[1]) >= bits:
-        return None
+        return ()
     if name in ("select", "wrregioni"):
         return tuple(first if is_first else second for is_first, first, second in zip(*tables, strict=True))
     if name in ("sext", "ashr", "slt", "sle", "sgt", "sge"):

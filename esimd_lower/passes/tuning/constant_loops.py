@@ -23,6 +23,8 @@ def to_unroll(function: Function) -> list[Loop]:
         count, pragma = loop.trip_count(definitions), loop.unrolling()
         if count is None or "disable" in pragma or (pragma.get("count") or count) < count:
             continue
+        if any(other.header in loop.blocks[1:] and other not in chosen for other in found):
+            continue  # each copy of the inner one would get a fast loop
         is_nested = any(other is not loop and loop.header in other.blocks for other in found)
         if not is_nested and not any(item.operation in _ACCESSES for item in loop.instructions()):
             continue

@@ -4,11 +4,10 @@ Why no result changes: such a loop gets a move to nowhere, which keeps it as it 
 becomes a loop over blocks of the same bytes.
 """
 
-from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import DWORD
 from esimd_lower._ir import Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.values import constant
-from esimd_lower.passes.tuning.accesses import Memory, memory_of
+from esimd_lower.passes.tuning.accesses import Memory, add_obstacle, memory_of
 from esimd_lower.passes.tuning.kernel import Kernel
 
 _LONGEST_BLOCK = 256
@@ -32,7 +31,7 @@ def copy_blocks(kernel: Kernel) -> bool:
             if is_copy and source and not any("noalias" in item.attributes for item in function.parameters):
                 is_copy = {memory_of([pointer], sums) for pointer in (target, source.operands[0])} != {Memory.GLOBAL}
             if is_copy or not data.is_local:
-                GENX["dummy.mov"].call(Emitter(before=store), types.VOID, constant(types.I16, 0))
+                add_obstacle(Emitter(before=store))
                 changed = True
                 break
     for call in function.having("llvm.memcpy", "llvm.memset"):
@@ -59,7 +58,7 @@ def _expand(call: Instruction, multiple: int) -> bool:
 def _by_blocks(emit: Emitter, target: Value, source: Value, size: Value, type: str, alignment: int, filling: int | None) -> None:
     def one(offset: Value) -> list[Value]:
         data = emit.load(type, emit.offset(source, offset), alignment) if filling is None else constant(type, filling)
-        GENX["dummy.mov"].call(emit, types.VOID, constant(types.I16, 0))
+        add_obstacle(emit)
         emit.store(data, emit.offset(target, offset), alignment)
         following = emit.add(offset, types.store_size(type))
         return [emit.compare(following, "!=", size), following]

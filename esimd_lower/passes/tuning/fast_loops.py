@@ -10,25 +10,31 @@ operations in the same order, on addresses that are equal by `trips.py`.
 
 import functools
 import itertools
+from collections import Counter
 from typing import NamedTuple
 
 from esimd_lower._ir import Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.integers import Integers, lowest_bit
 from esimd_lower._ir.loops import Loop
 from esimd_lower._ir.sums import Sum, Terms
-from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, Memory, access_of, memory_of, needed, useful_alignment
+from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, Memory, access_of, low_bits, memory_of, needed, useful_alignment
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.pressure import Pressure, instructions_for
 from esimd_lower.passes.tuning.trips import Steady, Trips
 
 _MOST_TRIPS = 8
-_MOST_ROUND_BYTES = 2048
+_MOST_ROUND_BYTES = 3072
 """Beyond this, many a row would be too short for one round."""
 _MOST_ROUND_LENGTH = 500
 """In instructions of IR."""
+_LEAST_ROW = 128
+"""In bytes. Shorter blocks with a stride are more often the columns of a tile."""
 _MOST_PAIRS = 8
 _MOST_POINTERS = 24
 _LEAST_GAIN = 0.03
+"""Of a trip's instructions."""
+_LEAST_SAVED = 0.05
+"""Of a trip's messages, for twice as many trips in a round."""
 
 
 class Stream(NamedTuple):
@@ -46,13 +52,21 @@ def add_fast_loops(kernel: Kernel) -> bool:
     found = [loop for loop in loops.simple_loops(kernel.function) if _is_suited(loop)]
     if not found:
         return False
-    integers = Integers(kernel.function.definitions(), kernel.aligned)
+    integers, changed = Integers(kernel.function.definitions(), kernel.aligned), False
     pressure = functools.cache(lambda: Pressure(kernel))
-    plans = [_Plan(kernel, loop, trips) for loop in found if (trips := Trips(integers, loop)).counter]
-    chosen = [plan for plan in plans if plan.is_possible and plan.settle(pressure())]
-    for plan in chosen:
-        plan.build()
-    return bool(chosen)
+    plans = [(loop, _Plan(kernel, loop, Trips(integers, loop))) for loop in found]
+    rooms = {loop.header: pressure().room(loop.header.instructions[0], loop.latch.instructions[-1]) for loop, plan in plans if plan.is_possible}
+    for loop, plan in plans:
+        if plan.is_possible and (guess := plan.guess_stride()):
+            # If rows turn out to be adjacent, they get a loop of their own.
+            special = _Plan(kernel, loop, Trips(integers, loop, guess))
+            if special.is_possible and special.settle(rooms[loop.header]) and special.count > 1:
+                loop, changed = special.build(), True
+                plan = _Plan(kernel, loop, Trips(Integers(kernel.function.definitions(), kernel.aligned), loop))
+        if plan.is_possible and plan.settle(rooms[loop.header]):
+            plan.build()
+            changed = True
+    return changed
 
 
 def _is_suited(loop: Loop) -> bool:
@@ -65,10 +79,10 @@ def _is_suited(loop: Loop) -> bool:
 class _Plan:
     def __init__(self, kernel: Kernel, loop: Loop, trips: Trips) -> None:
         self._kernel, self._loop, self._trips = kernel, loop, trips
-        self._body, self._count = loop.instructions(), 1
+        self._body, self.count = loop.instructions(), 1
         self._accesses = list(filter(None, (access_of(item, trips) for item in self._body)))
         # Threads of a group could meet a barrier in different loops.
-        self.is_possible = not any(item.is_ordered for item in self._accesses)
+        self.is_possible = bool(trips.counter) and not any(item.is_ordered for item in self._accesses)
         self._streams: dict[Stream, list[Access]] = {}
         for access in self._accesses:
             if steady := self._steady_address(access.address):
@@ -87,8 +101,18 @@ class _Plan:
 
     # What to do
 
-    def settle(self, pressure: Pressure) -> bool:
-        """Whether it pays."""
+    def guess_stride(self) -> dict[Value, int]:
+        """For a stride that is no constant: the number that would make the most blocks of successive trips adjacent."""
+        votes = Counter[tuple[Value, int]]()
+        for stream, (access, *others) in self._streams.items():
+            if len(stream.step.terms) == 1 and not (others or stream.step.constant) and _LEAST_ROW <= access.size < LARGEST_BLOCK:
+                (product, factor), = stream.step.terms
+                if factor > 0 and not access.size % factor and (value := Sum(((product, 1),)).value):
+                    votes[value, access.size // factor] += 1
+        return dict(choice for choice, count in votes.most_common(1) if count > 1)
+
+    def settle(self, room: int) -> bool:
+        """Whether it pays. `room` is the bytes of registers that the loop leaves free."""
         is_on = self._kernel.is_on
         self._addresses = {
             item: steady
@@ -110,12 +134,12 @@ class _Plan:
         if len({Stream.of(item) for item in self._addresses.values()}) > _MOST_POINTERS:
             return False
         if is_on("unroll-loops") and is_on("join-accesses"):
-            self._choose_count(pressure)
-        saved = self._align() if is_on("align-blocks") else 0
+            self._choose_count(room)
+        saves_messages = is_on("align-blocks") and self._align()
         dropped = [item for item in self._body if item not in wanted or item in self._shifts]
-        gain = 2 * saved + sum(map(instructions_for, dropped)) - len(self._addresses)
+        gain = sum(map(instructions_for, dropped)) - len(self._addresses)
         is_wide = any(item.phi.type == types.I64 for item in self._loop.carried())
-        return self._count > 1 or is_wide or gain > _LEAST_GAIN * sum(map(instructions_for, self._body))
+        return self.count > 1 or saves_messages or is_wide or gain > _LEAST_GAIN * sum(map(instructions_for, self._body))
 
     def _contiguous(self, stream: Stream) -> list[Access]:
         """The loads and the stores that cover a whole step in each trip."""
@@ -129,28 +153,29 @@ class _Plan:
                 found += side
         return found
 
-    def _choose_count(self, pressure: Pressure) -> None:
+    def _choose_count(self, room: int) -> None:
         steps = [
             stream.step.constant
             for stream in self._streams
             for _ in {item.writes for item in self._contiguous(stream)}
-            if lowest_bit(stream.step.constant) < LARGEST_BLOCK
         ]
         pairs = self._pairs()
         pragma, counter = self._loop.unrolling(), self._trips.counter
         if not steps or pairs is None or "disable" in pragma or not counter or not counter.step.number:
             return
-        room = pressure.room(self._body[0], self._body[-1])
-        moved = sum(item.size for item in self._accesses)
+        in_memory = [item for item in self._accesses if item.memory is not Memory.PRIVATE]
         trips = counter.end.minus(counter.start).number
         most = _MOST_TRIPS if trips is None else min(_MOST_TRIPS, -(-trips // counter.step.number))
-        while (count := 2 * self._count) <= most and any(lowest_bit(step * self._count) < LARGEST_BLOCK for step in steps):
+        while (count := 2 * self.count) <= most:
+            saved = sum(lowest_bit(step * self.count) < LARGEST_BLOCK for step in steps) / count
             held = sum(max(min(step * count, LARGEST_BLOCK) - step, 0) for step in steps)
-            if held > room or count * moved > _MOST_ROUND_BYTES or count * len(self._body) > _MOST_ROUND_LENGTH:
+            if saved < _LEAST_SAVED * len(in_memory) or held > room:
                 break
-            self._count = count
-        if self._count > 1 and not all([self._separate(*pair) for pair in pairs]):
-            self._count = 1
+            if count * sum(item.size for item in in_memory) > _MOST_ROUND_BYTES or count * len(self._body) > _MOST_ROUND_LENGTH:
+                break
+            self.count = count
+        if self.count > 1 and not all([self._separate(*pair) for pair in pairs]):
+            self.count = 1
 
     def _pairs(self) -> list[tuple[Stream, Stream]] | None:
         """The streams that must be apart. None if some store could not be passed even then."""
@@ -171,7 +196,7 @@ class _Plan:
         assert counter
         step = max(first.step.constant, second.step.constant)
         span = max(item.end for item in accesses) - min(item.start for item in accesses)
-        least = Sum.of(span + step * self._count)
+        least = Sum.of(span + step * self.count)
         if first.step != second.step:  # their distance changes from round to round
             per_count = -(-step // counter.step.constant)
             least = least.plus(counter.end.minus(counter.start).times(per_count))
@@ -181,42 +206,40 @@ class _Plan:
         self._apart.append((first, second))
         return span < 1 << 28
 
-    def _align(self) -> int:
-        """Ask for the alignment that saves messages. Gives how many, for one trip."""
-        saved = 0
+    def _align(self) -> bool:
+        """Ask for the alignment that saves messages. Gives whether any does."""
         for stream, accesses in self._streams.items():
-            contiguous, step = self._contiguous(stream), stream.step.times(self._count)
+            contiguous, step = self._contiguous(stream), stream.step.times(self.count)
             joined = (step.constant if contiguous else 0) or max(item.end for item in accesses) - min(item.start for item in accesses)
-            joined = min(joined, sum(item.size for item in accesses) * self._count)
+            joined = min(joined, sum(item.size for item in accesses) * self.count)
             first = min(accesses, key=lambda item: item.start)
             wanted = useful_alignment(first._replace(size=max(joined, *(item.size for item in accesses))))
             if wanted and step.constant % wanted == first.start % wanted == 0:
                 self._trips.guard.require_multiple(Sum(stream.base + step.terms), wanted)
                 self._aligned[stream] = wanted
-                saved += 1
         for access in self._accesses:
             address, wanted = access.address, useful_alignment(access)
             is_plain = access.instruction.opcode != "call" and access.memory is not Memory.LOCAL
-            if address and wanted and is_plain and not self._steady_address(address) and not address.constant % wanted:
-                groups = address.grouped(self._trips.varies)
+            if address and wanted and is_plain and not self._steady_address(address):
+                groups = low_bits(access.instruction.operands[-1], self._trips).grouped(self._trips.varies)
                 factors = [part.times(self._trips.alignment(((atoms, 1),))) for atoms, part in groups.items()]
                 if all(part.constant % wanted == 0 for part in factors):
                     for part in factors:
                         self._trips.guard.require_multiple(part, wanted)
                     self._claims[access.instruction] = wanted
-                    saved += 1
-        return saved
+        return bool(self._aligned or self._claims)
 
     # Doing it
 
-    def build(self) -> None:
+    def build(self) -> Loop:
+        """Gives the old loop."""
         loop, counter, function = self._loop, self._trips.counter, self._kernel.function
         assert counter
         carried = loop.carried()
         first, guard, setup, head, body, after = map(function.add_block, ("enough", "guard", "setup", "fast", "round", "rest"))
         emit = Emitter(at_end=first, line_of=loop.exits[0].instructions[-1])
         start = counter.start.emit(emit, 32)
-        limit = counter.end.minus(counter.step.times(self._count - 1)).emit(emit, 32)
+        limit = counter.end.minus(counter.step.times(self.count - 1)).emit(emit, 32)
         emit.branch_if(emit.compare(start, "<", limit, signed=True), guard.label, after.label)
         emit.block = guard
         emit.branch_if(self._trips.guard.emit(emit), setup.label, after.label)
@@ -225,13 +248,13 @@ class _Plan:
         streams = dict.fromkeys(map(Stream.of, self._addresses.values()))
         starts = [start, *(item.start for item in carried), *(_pointer(emit, stream) for stream in streams)]
         steps = {stream: stream.step.emit(emit, 64) for stream in streams}
-        stride = counter.step.times(self._count).emit(emit, 32)
+        stride = counter.step.times(self.count).emit(emit, 32)
         emit.branch(head.label)
 
         emit.block, phis = body, [emit.reserve(value.type) for value in starts]
         values, pointers = phis[1 : 1 + len(carried)], dict(zip(streams, phis[1 + len(carried) :], strict=True))
         self._record(pointers)
-        for _ in range(self._count):
+        for _ in range(self.count):
             replace = functools.partial(self._replacement, emit, pointers)
             values, copies = loops.copy_trip(loop, emit, values, self._wanted, replace)
             for item, alignment in self._claims.items():
@@ -240,6 +263,9 @@ class _Plan:
             for item in filter(self._shifts.__contains__, copies):
                 copy = copies[item]
                 copy.replace_with(Emitter(before=copy).udiv(*copy.operands))
+            for item, copy in copies.items():
+                if item.opcode == "fadd" and self.count > 1 and any(item.value == each.next for each in carried):
+                    copy.drop_reassociation()  # or the back end adds up all trips at the end, and spills
             pointers = {stream: emit.offset(pointer, steps[stream]) for stream, pointer in pointers.items()}
         following, last = [emit.add(phis[0], stride), *values, *pointers.values()], emit.block
         emit.branch_if(emit.compare(following[0], "<", limit, signed=True), head.label, after.label)
@@ -254,11 +280,12 @@ class _Plan:
             for item, value in zip(carried, values, strict=True)
         ]
         loops.enter_from(loop, first, after, left)
+        return loop._replace(entering=after)
 
     def _record(self, pointers: dict[Stream, Value]) -> None:
         kernel = self._kernel
         for stream, pointer in pointers.items():
-            step = stream.step.times(self._count)
+            step = stream.step.times(self.count)
             proven = min(self._trips.alignment(stream.base + step.terms), lowest_bit(step.constant))
             kernel.aligned[pointer] = max(proven, self._aligned.get(stream, 1))
         pairs = (pair for pair in self._apart if pointers.keys() >= set(pair))

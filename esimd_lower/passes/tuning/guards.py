@@ -6,7 +6,8 @@ from esimd_lower._ir import Emitter, Value
 from esimd_lower._ir.halves import halves
 from esimd_lower._ir.integers import lowest_bit
 from esimd_lower._ir.sums import Sum, Sums
-from esimd_lower._ir.values import TRUE
+from esimd_lower._ir.values import TRUE, i32
+from esimd_lower.passes.workarounds.opaque import opaque_constant
 
 
 class Guard:
@@ -51,7 +52,8 @@ class Guard:
                 value, high = halves(emit, value)
                 by_mask.setdefault(-1, []).append(high)
             by_mask.setdefault(mask, []).append(value)
-        faults = [emit.and_(functools.reduce(emit.or_, values), mask) for mask, values in by_mask.items()]
+        # InstCombine would test all 64 bits of a pointer if it could read the mask.
+        faults = [emit.and_(functools.reduce(emit.or_, values), opaque_constant(emit, i32(mask))) for mask, values in by_mask.items()]
         tests = [emit.compare(functools.reduce(emit.or_, faults), "==", 0)] if faults else []
         for distance, least in self._distances:
             tests.append(emit.compare(distance.plus(least).emit(emit, 32), ">=", least.times(2).emit(emit, 32)))

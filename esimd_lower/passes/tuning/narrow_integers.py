@@ -4,16 +4,12 @@ from collections.abc import Mapping
 
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._ir import Emitter, Instruction, Value, editing, loops, types
-from esimd_lower._ir.values import constant
+from esimd_lower._ir.values import i32
+from esimd_lower.passes.workarounds.opaque import opaque_constant
 from esimd_lower.passes.tuning.kernel import Kernel
 
 _LINEAR = ("add", "sub", "mul", "shl", "or")
 _MOST_EXTENSIONS = 3
-
-
-def opaque(emit: Emitter, type: str, number: int) -> Value:
-    """A constant that LLVM's passes in the back end cannot read. It still becomes an immediate."""
-    return GENX["constanti"].call(emit, type, constant(type, number))
 
 
 def narrow_products(kernel: Kernel) -> bool:
@@ -67,7 +63,7 @@ def narrow_counters(kernel: Kernel) -> bool:
             if 0 < len(set().union(*leading.values())) <= _MOST_EXTENSIONS:
                 for value, user in leading:
                     emit, changed = Emitter(before=user), True
-                    editing.replace_value(user, value, emit.xor(value, opaque(emit, types.I32, 0)))
+                    editing.replace_value(user, value, emit.xor(value, opaque_constant(emit, i32(0))))
     return changed
 
 

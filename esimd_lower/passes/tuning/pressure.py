@@ -5,7 +5,7 @@ import itertools
 from esimd_lower._ir import Instruction, flow, types
 from esimd_lower.passes.tuning.kernel import Kernel
 
-_RESERVED = 0.2
+_RESERVED = 0.125
 """The share for scalars, addresses, payloads and the gaps between variables."""
 _SLICE = 256
 """The back end's scheduler can take a long computation of lanes slice by slice, so many bytes at a time."""
@@ -60,6 +60,8 @@ class Pressure:
 def _size(item: Instruction, leaves_block: bool) -> int:
     if not item.result or "<" not in item.text or item.operation in _VIEWS or not types.is_vector(item.type):
         return 0
+    if item.opcode == "fpext":  # the back end moves it down to its use
+        return item.operands[0].size if leaves_block else min(item.value.size, _SLICE)
     is_whole = leaves_block or (item.opcode in _WHOLE and not item.stem.startswith(("llvm.", "__spirv_")))
     return item.value.size if is_whole else min(item.value.size, _SLICE)
 

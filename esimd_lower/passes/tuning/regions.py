@@ -1,6 +1,6 @@
 """Parts of vectors, by bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from esimd_lower._genx.decode import decode_if_sound
@@ -24,11 +24,11 @@ def read(emit: Emitter, vector: Value, lanes: int, offset: Value | int, shape: t
     return GENX[stem].call(emit, result, vector, *map(i32, shape or (0, lanes, 1)), _offset(offset), undefined(types.I32))
 
 
-def write(emit: Emitter, vector: Value, part: Value, offset: Value | int) -> Value:
+def write(emit: Emitter, vector: Value, part: Value, offset: Value | int, stride: int = 1) -> Value:
     if part.lanes == vector.lanes:
         return part
     stem, mask = "wrregionf" if types.is_float(vector.type) else "wrregioni", constant(types.vector(part.lanes, types.I1), 1)
-    shape = map(i32, (0, part.lanes, 1))
+    shape = map(i32, (0, part.lanes, stride))
     return GENX[stem].call(emit, vector.type, vector, part, *shape, _offset(offset), undefined(types.I32), mask)
 
 
@@ -42,6 +42,32 @@ def joined(emit: Emitter, parts: Sequence[Value], element: str) -> Value:
     for part in parts:
         whole, offset = write(emit, whole, emit.view(part, element), offset), offset + part.size
     return whole
+
+
+def interleaved(emit: Emitter, parts: Sequence[Value]) -> Value:
+    whole = undefined(types.vector(parts[0].lanes * len(parts), parts[0].element))
+    for place, part in enumerate(parts):
+        whole = write(emit, whole, part, place * part.bits // 8, len(parts))
+    return whole
+
+
+def interleaved_by(last: Instruction, definitions: Mapping[str, Instruction]) -> list[Value] | None:
+    """The two or four vectors whose lanes take turns in the result, if this ends a chain that writes them."""
+    parts: dict[int, Value] = {}
+    step: Instruction | None = last
+    while step and step.stem in WRITES and (region := decode_if_sound(Region, step)):
+        lanes, count = region.known_indices(), region.stride
+        if not (lanes and region.values) or region.mask or count not in (2, 4) or region.lanes < 2:
+            break
+        if lanes[0] not in range(count) or lanes != list(range(lanes[0], region.vector.lanes, count)):
+            break
+        if region.vector.lanes != count * region.lanes or any(part.type != region.values.type for part in parts.values()):
+            break
+        parts.setdefault(lanes[0], region.values)
+        if len(parts) == count:
+            return [parts[place] for place in range(count)]
+        step = definitions.get(region.vector.text)
+    return None
 
 
 class Piece(NamedTuple):

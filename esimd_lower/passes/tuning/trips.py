@@ -1,11 +1,12 @@
 """The values of a loop, as sums in the number of the trip."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from esimd_lower._ir import Instruction, Value, types
 from esimd_lower._ir.integers import Integers
 from esimd_lower._ir.loops import Loop
-from esimd_lower._ir.sums import Atom, Precision, Sum, Sums, Unsigned
+from esimd_lower._ir.sums import Atom, Precision, Sum, Sums, Terms, Unsigned
 from esimd_lower.passes.tuning.guards import Guard
 
 TRIP = Value(types.I64, "trip")
@@ -37,28 +38,39 @@ class Counter(NamedTuple):
 
 
 class _Invariants(Sums):
-    """A value from before the loop stays one atom, unless it is a multiple of another plus a number."""
+    """What was computed before the loop stays one atom, or becomes another such atom plus a number."""
 
-    def __init__(self, integers: Integers, loop: Loop) -> None:
+    def __init__(self, integers: Integers, loop: Loop, guessed: Mapping[Value, int]) -> None:
         super().__init__(integers)
+        self._guessed = guessed
+        self._stand_ins: dict[tuple[Terms, str, Precision], Sum] = {}
         self._varying = {TRIP.text, *(item.result for item in loop.instructions())}
 
     def varies(self, atom: Atom) -> bool:
         return atom.text in self._varying if isinstance(atom, Value) else any(map(self.varies, atom.sum.atoms))
 
     def through(self, step: Instruction, precision: Precision) -> Sum | None:
-        found = super().through(step, precision)
-        return found if found is None or step.result in self._varying or len(found.atoms) < 2 else None
+        found = None if step.value in self._guessed else super().through(step, precision)
+        if found is None or step.result in self._varying or len(found.atoms) < 2 or types.is_vector(step.type):
+            return found
+        own = self.leaf(step.value, precision) or found
+        return self._stand_ins.setdefault((found.terms, step.type, precision), own.plus(-found.constant)).plus(found.constant)
+
+    def leaf(self, value: Value, precision: Precision) -> Sum | None:
+        return Sum.of(self._guessed[value]) if value in self._guessed else super().leaf(value, precision)
 
 
 class Trips(_Invariants):
     """A sum holds for the trips in which the counter is below its end, once `guard` has passed."""
 
-    def __init__(self, integers: Integers, loop: Loop) -> None:
-        super().__init__(integers, loop)
-        self._plain, self._loop = _Invariants(integers, loop), loop
+    def __init__(self, integers: Integers, loop: Loop, guessed: Mapping[Value, int] = {}) -> None:
+        """The guard tests that the `guessed` values are these positive numbers."""
+        super().__init__(integers, loop, guessed)
+        self._plain, self._loop = _Invariants(integers, loop, guessed), loop
         self._carried = {item.phi: item for item in loop.carried()}
         self.guard = Guard(self)
+        for value, number in guessed.items():
+            self.guard.require_below(Sum.of(value).plus(-number), value.bits, 1)
         self.counter: Counter | None = None
         self.counter = self._find_counter()
 

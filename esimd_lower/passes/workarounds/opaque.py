@@ -8,6 +8,11 @@ from esimd_lower._ir.values import constant, i32, undefined
 _FIRST = constant(types.I16, 0)
 
 
+def opaque_constant(emit: Emitter, value: Value) -> Value:
+    """Only for LLVM's passes in the back end. Its own see an immediate."""
+    return GENX["constanti"].call(emit, value.type, value)
+
+
 def opaque_zero(emit: Emitter, variant: int = 0) -> Value:
     """An `i32`. The back end folds no count of bits, and takes two variants for different numbers."""
     return zero_from(emit, i32(variant)) if variant else GENX["cbit"].call(emit, types.I32, i32(0))
