@@ -28,8 +28,11 @@ def decode(instruction: Instruction) -> Sequence[Operation]:
     """In order; none if it only computes. A copy is a read and a write, and a barrier a signal and a wait."""
     if (decoder := DECODERS.get(instruction.operation)) is None:
         return ()
-    with blaming(instruction):
-        return decoder(Call(instruction))
+    if decode not in instruction.notes:
+        with blaming(instruction):
+            instruction.notes[decode] = decoder(Call(instruction))
+    found: Sequence[Operation] = instruction.notes[decode]
+    return found
 
 
 def decode_as(kind: type[_Kind], instruction: Instruction) -> list[_Kind]:
@@ -38,9 +41,10 @@ def decode_as(kind: type[_Kind], instruction: Instruction) -> list[_Kind]:
 
 def decode_if_sound(kind: type[_Kind], instruction: Instruction) -> _Kind | None:
     """For an optimisation, which leaves a malformed instruction as it is."""
-    with contextlib.suppress(LoweringError):
+    try:
         return next(iter(decode_as(kind, instruction)), None)
-    return None
+    except LoweringError:
+        return None
 
 
 def decode_all(kind: type[_Kind], function: Function) -> dict[Instruction, list[_Kind]]:

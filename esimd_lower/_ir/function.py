@@ -45,7 +45,8 @@ class Block:
 
     @property
     def successors(self) -> list[str]:
-        return self.instructions[-1].labels
+        last = self._instructions[-1]
+        return (self.instructions[-1] if last.erased or last.after else last).labels
 
     def __str__(self) -> str:
         lines = [("    " if item.opcode[0] == "#" else "  ") + item.text for item in self.instructions]

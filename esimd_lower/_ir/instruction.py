@@ -14,6 +14,7 @@ _CALLEE = re.compile(rf"([%@]{NAME})\(")
 _DEBUG = re.compile(r", !dbg (!\d+)")
 _ATTACHMENTS = re.compile(r"(?:, ![-\w.]+ !\d+)+$")
 _ALIGNMENT = re.compile(r", align \d+")
+_HAVE_STATED_TYPE = BINARY | CASTS | {"call", "load", "phi", "insertelement"}
 _RELEASING = re.compile(r" (?:release|acq_rel|seq_cst)\b")
 
 
@@ -62,6 +63,9 @@ class Instruction:
         self._rest = head.end()
         self._parsed: _Details | None = None
         self._used_names: set[str] | None = None
+        self._value: Value | None = None
+        self.notes: dict[object, Any] = {}
+        """What others have worked out from its text alone. An edit drops it."""
         self.callee = _callee_in(text) if self.opcode == "call" and not self.is_inline_assembly else None
         """The name of the function that is called directly."""
         self.stem = intrinsic_stem(self.callee) if self.callee else ""
@@ -74,13 +78,17 @@ class Instruction:
     @property
     def value(self) -> Value:
         """The result, as an operand for others."""
-        assert self.result, self.text
-        return Value(self.type, self.result)
+        if self._value is None:
+            assert self.result, self.text
+            self._value = Value(self.type, self.result)
+        return self._value
 
     @property
     def type(self) -> str:
         """The result's type; empty for `extractvalue` from a named struct."""
-        operands = self.operands
+        if self.opcode in _HAVE_STATED_TYPE:
+            return self._details.stated_type
+        operands = self._details.operands
         if self.opcode in ("icmp", "fcmp"):
             return types.with_element(operands[0].type, "i1")
         if self.opcode == "getelementptr":

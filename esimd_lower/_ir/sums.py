@@ -29,7 +29,7 @@ Product = tuple[Atom, ...]
 Terms = tuple[tuple[Product, int], ...]
 
 
-class Exact(enum.Enum):
+class Exact(enum.StrEnum):
     """Asks for the very number, where a count of bits asks only for those. Named by the flag that proves it."""
 
     SIGNED = "nsw"
@@ -56,7 +56,7 @@ class Sum(NamedTuple):
             factors[product] = factors.get(product, 0) + factor
         shift = factors.pop((), 0)
         kept = [item for item in factors.items() if item[1]]
-        return cls(tuple(sorted(kept, key=str) if kept[1:] else kept), tuple(n + shift for n in constants))
+        return cls(tuple(sorted(kept, key=_in_order)), tuple(n + shift for n in constants))
 
     @property
     def constant(self) -> int:
@@ -84,7 +84,7 @@ class Sum(NamedTuple):
         """A scalar adds to every lane."""
         other = Sum.of(other) if isinstance(other, int) else other
         count = max(len(self.constants), len(other.constants))
-        constants = tuple(map(sum, zip(self.spread(count).constants, other.spread(count).constants, strict=True)))
+        constants = (self.constants[0] + other.constants[0],) if count == 1 else tuple(map(sum, zip(self.spread(count).constants, other.spread(count).constants, strict=True)))
         if self.terms and other.terms:
             return Sum.collected(self.terms + other.terms, constants)
         return Sum(self.terms or other.terms, constants)
@@ -94,6 +94,10 @@ class Sum(NamedTuple):
 
     def times(self, other: "Sum | int") -> "Sum":
         """Only a number can multiply a vector."""
+        if not isinstance(other, int) and not other.terms:
+            other = other.constant
+        if other == 1:
+            return self
         if isinstance(other, int):
             terms = tuple((product, factor * other) for product, factor in self.terms if other)
             return Sum(terms, tuple(number * other for number in self.constants))
@@ -125,6 +129,10 @@ class Sum(NamedTuple):
         return emit.add(total, self.constant) if total else constant(types.integer(bits), self.constant)
 
 
+def _in_order(term: tuple[Product, int]) -> list[str]:
+    return [atom.text if isinstance(atom, Value) else str(atom) for atom in term[0]]
+
+
 def _emit_atom(emit: Emitter, atom: Atom, bits: int) -> Value:
     if isinstance(atom, Value):
         return emit.resize(atom, bits, signed=True)
@@ -138,6 +146,7 @@ class Sums:
     def __init__(self, integers: Integers) -> None:
         self.integers, self.definitions = integers, integers.definitions
         self._sums: dict[tuple[Value, Precision], Sum | None] = {}
+        self._alignments: dict[Terms, int] = {}
         self._depth = 0
 
     def of(self, value: Value, precision: Precision = 64) -> Sum:
@@ -148,19 +157,21 @@ class Sums:
 
     def of_lanes(self, value: Value, precision: Precision) -> Sum | None:
         """None if they differ by more than constants."""
-        if (value, precision) not in self._sums:
-            self._sums[value, precision] = leaf = self.leaf(value, precision)
+        if (key := (value, precision)) not in self._sums:
+            found = None
             if (step := self.definitions.get(value.text)) and self._depth < _MAX_DEPTH:
                 self._depth += 1
                 found = self.through(step, precision)
                 self._depth -= 1
-                self._sums[value, precision] = found if found and len(found.terms) <= _MOST_TERMS else leaf
-        return self._sums[value, precision]
+            self._sums[key] = found if found and len(found.terms) <= _MOST_TERMS else self.leaf(*key)
+        return self._sums[key]
 
     def alignment(self, terms: Terms) -> int:
         """A power of two that divides their sum."""
-        each = (lowest_bit(factor) * math.prod(map(self._alignment, atoms)) for atoms, factor in terms)
-        return min([ANY_ALIGNMENT, *each])
+        if terms not in self._alignments:
+            each = (lowest_bit(factor) * math.prod(map(self._alignment, atoms)) for atoms, factor in terms)
+            self._alignments[terms] = min([ANY_ALIGNMENT, *each])
+        return self._alignments[terms]
 
     def _alignment(self, atom: Atom) -> int:
         if isinstance(atom, Value):

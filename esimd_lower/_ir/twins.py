@@ -3,8 +3,9 @@
 The kernel starts by asking a detour which body to run. So a reader of the module can have the first back.
 """
 
+import contextlib
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 
 from esimd_lower._ir import editing, flow
 from esimd_lower._ir.detours import TWIN_PREFIX
@@ -13,7 +14,7 @@ from esimd_lower._ir.function import Function
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.syntax import NAME, substitute
 from esimd_lower._ir.types import I1
-from esimd_lower._ir.values import Value
+from esimd_lower._ir.values import TRUE, Value
 
 SUFFIX = ".twin"
 
@@ -87,6 +88,24 @@ def graft(twin: Function, applies: Callable[[Emitter], Value]) -> None:
         for item in block.instructions:
             item.function = kernel
         kernel.blocks.append(block)
+
+
+@contextlib.contextmanager
+def without_unused_body(function: Function) -> Iterator[None]:
+    """Hide the first body if the twin always runs. No block may be added meanwhile."""
+    listing: Listing = function.listing
+    guards = [listing.functions[name] for name in function.references() if name.startswith(TWIN_PREFIX)]
+    if not guards or guards[0].instructions()[-1].operands != [TRUE]:
+        yield
+        return
+    blocks, branch = function.blocks.copy(), function.blocks[0].instructions[-1]
+    text = branch.text
+    branch.set_text(f"br label {branch.labels[0]}")
+    reached = set(flow.blocks_in_order(function))
+    function.blocks[:] = [block for block in blocks if block in reached]
+    yield
+    function.blocks[:] = blocks
+    branch.set_text(text)
 
 
 def _share_variables(kernel: Function, twin: Function) -> None:

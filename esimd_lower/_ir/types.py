@@ -28,16 +28,19 @@ def _shape(type: str) -> tuple[int, str] | None:
     return (int(match[1]), match[2]) if match else None
 
 
+@functools.cache
 def is_vector(type: str) -> bool:
     return type.startswith("<") and _shape(type) is not None
 
 
+@functools.cache
 def lanes(type: str) -> int:
     """The length of a vector or array; 1 for anything else."""
     shape = _shape(type)
     return shape[0] if shape else 1
 
 
+@functools.cache
 def element(type: str) -> str:
     """The element of a vector or array; anything else is its own element."""
     shape = _shape(type)
@@ -80,12 +83,14 @@ def pointer(space: int) -> str:
     return f"ptr addrspace({space})" if space else "ptr"
 
 
+@functools.cache
 def address_space(type: str) -> int | None:
     """None unless `type` is a pointer."""
     match = _POINTER.fullmatch(type)
     return int(match[1] or 0) if match else None
 
 
+@functools.cache
 def is_numeric(type: str) -> bool:
     """Whether it is one of `NUMBERS`, or a vector of them."""
     return not type.startswith("[") and element(type) in NUMBERS
@@ -119,7 +124,7 @@ def store_size(type: str, named: Mapping[str, str] = _NO_STRUCTS) -> int:
     """The bytes that a load or store of `type` touches."""
     if type.startswith("["):
         return lanes(type) * allocation_size(element(type), named)
-    fields = members(type, named)
+    fields = members(type, named) if type[0] in "%{" or type[1] == "{" else None
     if fields is None:
         return (lanes(type) * element_bits(type) + 7) // 8
     return round_up(member_offsets(type, named)[-1], alignment(type, named))

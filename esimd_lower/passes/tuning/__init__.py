@@ -20,22 +20,21 @@ from esimd_lower.passes.tuning.copies import copy_blocks
 from esimd_lower.passes.tuning.decoding import decode_bytes
 from esimd_lower.passes.tuning.fast_loops import add_fast_loops
 from esimd_lower.passes.tuning.gathers import gather_scalars
-from esimd_lower.passes.tuning.join_accesses import align_blocks, join_accesses
+from esimd_lower.passes.tuning.join_accesses import shape_blocks
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.narrow_integers import narrow_counters, narrow_products
 
-_REWRITES: Sequence[tuple[str, Callable[[Kernel], bool]]] = (
+_REWRITES: Sequence[tuple[str | None, Callable[[Kernel], bool]]] = (
     ("gather-scalars", gather_scalars),
     ("decode-bytes", decode_bytes),
     ("align-blocks", align_arguments),
     ("fast-loops", add_fast_loops),
-    ("join-accesses", join_accesses),
-    ("align-blocks", align_blocks),
+    (None, shape_blocks),
     ("copy-blocks", copy_blocks),
     ("narrow-products", narrow_products),
     ("narrow-counters", narrow_counters),
 )
-assert {name for name, _ in _REWRITES} <= set(TUNINGS)
+"""Each with the name that switches it off."""
 
 _REGISTERS = 128
 # There must be one of these, or the back end needs them to stand as the headers wrote them.
@@ -64,10 +63,12 @@ def tune_kernels(module: Module, options: Options) -> None:
     for kernel in kernels:
         is_changed = kernel in changed
         for name, rewrite in _REWRITES:
-            if kernel.is_on(name) and rewrite(kernel):
-                drop_dead_code(kernel.function)
+            if (name is None or kernel.is_on(name)) and rewrite(kernel):
                 is_changed = True
+                if rewrite in (gather_scalars, decode_bytes):  # what they leave would count as work
+                    drop_dead_code(kernel.function)
         if is_changed:
+            drop_dead_code(kernel.function)
             split_in(kernel.function, options)
             twins.graft(kernel.function, kernel.guard.emit if kernel.guard else lambda _: TRUE)
         else:

@@ -20,7 +20,7 @@ LARGEST_BLOCK = UNITS_PER_BLOCK * QWORD
 
 _MOST_LANES = 32
 _COMPUTING_CALLS = ("llvm.", "__spirv_ocl_", "__spirv_Convert", "__spirv_Bit")
-_EFFECTS = {"store", "atomicrmw", "cmpxchg", "fence", "br", "switch", "ret", "unreachable"}
+_MAY_REACH_MEMORY = {"load", "call", "store", "atomicrmw", "cmpxchg", "fence", "br", "switch", "ret", "unreachable"}
 _LSC_BLOCKS = ("lsc.load.stateless", "lsc.load.merge.stateless", "lsc.store.stateless")
 
 
@@ -67,11 +67,13 @@ class Access(NamedTuple):
 
 
 def purity(item: Instruction) -> Purity:
+    if item.opcode not in _MAY_REACH_MEMORY:
+        return Purity.PURE
     if item.opcode == "load":
         is_plain = not {"atomic", "volatile"}.intersection(item.flags)
         return Purity.WRITES if not is_plain else Purity.PURE if _reads_id(item) else Purity.READS
     if item.opcode != "call":
-        return Purity.WRITES if item.opcode in _EFFECTS else Purity.PURE
+        return Purity.WRITES
     if item.stem in GENX:
         return GENX[item.stem].purity
     computes = item.result and item.stem.startswith(_COMPUTING_CALLS) and item.operands
@@ -108,6 +110,19 @@ def drop_dead_code(function: Function) -> None:
 def add_obstacle(emit: Emitter) -> None:
     """A move to nowhere, past which the back end moves no access."""
     GENX["dummy.mov"].call(emit, types.VOID, constant(types.I16, 0))
+
+
+class Accesses(dict[Instruction, "Access | None"]):
+    """Each is looked at once."""
+
+    def __init__(self, sums: Sums) -> None:
+        self.sums = sums
+
+    def __missing__(self, item: Instruction) -> "Access | None":
+        return self.setdefault(item, access_of(item, self.sums))
+
+    def among(self, items: Iterable[Instruction]) -> list[Access]:
+        return [access for item in items if item.opcode in _MAY_REACH_MEMORY and (access := self[item])]
 
 
 def access_of(item: Instruction, sums: Sums) -> Access | None:
@@ -149,8 +164,16 @@ def low_bits(place: Value, sums: Sums) -> Sum:
     return sums.of_lanes(place, 8) or Sum.of(1)
 
 
+def _is_arithmetic(value: Value, sums: Sums) -> bool:
+    step = sums.definitions.get(value.text)
+    return step is not None and step.opcode in ("add", "sub", "mul", "shl")
+
+
 def _aligned(place: Value, displacement: int, claimed: int, sums: Sums) -> int:
-    address = low_bits(place, sums).plus(displacement) if claimed < QWORD else Sum()
+    address = sums.of_lanes(place, 64) if claimed < QWORD else Sum()
+    if not address or any(not isinstance(atom, Value) or (atom.bits < 64 and _is_arithmetic(atom, sums)) for atom in address.atoms):
+        address = low_bits(place, sums)
+    address = address.plus(displacement)
     return min(max(claimed, min(sums.alignment(address.terms), lowest_bit(address.constant))), QWORD)
 
 

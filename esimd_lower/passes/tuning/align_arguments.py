@@ -1,11 +1,13 @@
-"""Outside loops, blocks take fewer messages if the kernel's pointers and sizes are round. So it tests them.
+"""Blocks take fewer messages if the kernel's pointers and sizes are round. So it tests them, for all the blocks
+that no fast loop will test for.
 
 Why no result changes: the twin runs only if the test passes.
 """
 
-from esimd_lower._ir import Emitter, Value, flow
+from esimd_lower._ir import Emitter, Value, loops
 from esimd_lower._ir.sums import Sum, Sums
-from esimd_lower.passes.tuning.accesses import Access, Memory, access_of, add_obstacle, low_bits, messages, useful_alignment
+from esimd_lower.passes.tuning.accesses import Access, Accesses, Memory, add_obstacle, low_bits, messages, useful_alignment
+from esimd_lower.passes.tuning.fast_loops import is_suited
 from esimd_lower.passes.tuning.guards import Guard
 from esimd_lower.passes.tuning.join_accesses import neighbours
 from esimd_lower.passes.tuning.kernel import Kernel
@@ -19,13 +21,13 @@ _MOST_SHARE = 0.06
 
 def align_arguments(kernel: Kernel) -> bool:
     function, sums = kernel.function, kernel.sums()
-    in_loops = set().union(*flow.loops(function).values())
-    outside = [item for block in function.blocks if block not in in_loops for item in block.instructions]
-    blocks = {item: access for item in outside if (access := access_of(item, sums)) and access.form}
+    left_out = {block for loop in loops.simple_loops(function) if is_suited(loop) for block in loop.blocks}
+    accesses = Accesses(sums)
+    outside = (item for block in function.blocks if block not in left_out for item in block.instructions)
+    blocks = {access.instruction: access for access in accesses.among(outside) if access.form}
     if len(blocks) > 1 and kernel.is_on("join-accesses"):
-        for run in (run for writes in (False, True) for run in neighbours(kernel, sums, writes)):
-            if run[0].instruction in blocks:
-                blocks[run[0].instruction] = run[0]._replace(size=run[-1].end - run[0].start)
+        for run in (run for writes in (False, True) for run in neighbours(kernel, accesses, writes, left_out)):
+            blocks[run[0].instruction] = run[0]._replace(size=run[-1].end - run[0].start)
     parameters = {item.value for item in function.parameters if not item.byval}
     wanted: dict[Value, int] = {}
     saved = 0

@@ -8,7 +8,7 @@ from esimd_lower._ir.loops import Loop
 
 PASSES = ("loop_simplify", "lcssa", "loop_unroll", "sroa", "instruction_combine", "simplify_cfg")
 
-_MOST_WHEN_ASKED = 3000
+_MOST_WHEN_ASKED = 1500
 _MOST_OTHERWISE = 200
 """In instructions of IR, once unrolled."""
 _ACCESSES = ("load", "store", "lsc.load.merge.stateless", "lsc.load.stateless", "lsc.store.stateless")

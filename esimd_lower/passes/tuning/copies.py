@@ -17,11 +17,11 @@ _LONGEST_AS_ONE = 1024
 
 def copy_blocks(kernel: Kernel) -> bool:
     function, sums, changed = kernel.function, kernel.sums(), False
-    for loop in loops.simple_loops(function):
+    for loop in (loop for loop in loops.simple_loops(function) if loop.is_innermost):
         inside = {item.result for item in loop.instructions()}
         for store in (item for block in loop.unconditional() for item in block.instructions if item.opcode == "store"):
             data, target = store.operands
-            if not loop.is_innermost or not types.is_numeric(data.type) or data.size == 1:
+            if not types.is_numeric(data.type) or data.size == 1:
                 continue
             source = sums.definitions.get(data.text)
             while source and source.opcode == "bitcast":

@@ -17,7 +17,7 @@ from esimd_lower._ir import Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.integers import Integers, lowest_bit
 from esimd_lower._ir.loops import Loop
 from esimd_lower._ir.sums import Sum, Terms
-from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, Memory, access_of, low_bits, memory_of, needed, useful_alignment
+from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, Accesses, Memory, low_bits, memory_of, needed, useful_alignment
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.pressure import Pressure, instructions_for
 from esimd_lower.passes.tuning.trips import Steady, Trips
@@ -25,8 +25,8 @@ from esimd_lower.passes.tuning.trips import Steady, Trips
 _MOST_TRIPS = 8
 _MOST_ROUND_BYTES = 3072
 """Beyond this, many a row would be too short for one round."""
-_MOST_ROUND_LENGTH = 500
-"""In instructions of IR."""
+_MOST_LENGTH = 700
+"""Of a round, in instructions of IR. The longer it is, the less its counter matters."""
 _LEAST_ROW = 128
 """In bytes. Shorter blocks with a stride are more often the columns of a tile."""
 _MOST_PAIRS = 8
@@ -49,7 +49,7 @@ class Stream(NamedTuple):
 
 
 def add_fast_loops(kernel: Kernel) -> bool:
-    found = [loop for loop in loops.simple_loops(kernel.function) if _is_suited(loop)]
+    found = [loop for loop in loops.simple_loops(kernel.function) if is_suited(loop)]
     if not found:
         return False
     integers, changed = Integers(kernel.function.definitions(), kernel.aligned), False
@@ -69,8 +69,12 @@ def add_fast_loops(kernel: Kernel) -> bool:
     return changed
 
 
-def _is_suited(loop: Loop) -> bool:
+def is_suited(loop: Loop) -> bool:
     if not loop.is_innermost or len(loop.exits) != 1 or loop.exits[0] not in loop.unconditional():
+        return False
+    body = loop.instructions()
+    # Threads of a group could meet a barrier in different loops.
+    if len(body) > _MOST_LENGTH or any("barrier" in item.stem for item in body):
         return False
     branches = loop.latch is loop.exits[0] or len(loop.latch.successors) == 1
     return branches and loop.blocks[-1] is loop.latch and loop.entering.successors.count(loop.header.label) == 1
@@ -80,8 +84,7 @@ class _Plan:
     def __init__(self, kernel: Kernel, loop: Loop, trips: Trips) -> None:
         self._kernel, self._loop, self._trips = kernel, loop, trips
         self._body, self.count = loop.instructions(), 1
-        self._accesses = list(filter(None, (access_of(item, trips) for item in self._body)))
-        # Threads of a group could meet a barrier in different loops.
+        self._accesses = Accesses(trips).among(self._body) if trips.counter else []
         self.is_possible = bool(trips.counter) and not any(item.is_ordered for item in self._accesses)
         self._streams: dict[Stream, list[Access]] = {}
         for access in self._accesses:
@@ -171,7 +174,7 @@ class _Plan:
             held = sum(max(min(step * count, LARGEST_BLOCK) - step, 0) for step in steps)
             if saved < _LEAST_SAVED * len(in_memory) or held > room:
                 break
-            if count * sum(item.size for item in in_memory) > _MOST_ROUND_BYTES or count * len(self._body) > _MOST_ROUND_LENGTH:
+            if count * sum(item.size for item in in_memory) > _MOST_ROUND_BYTES or count * len(self._body) > _MOST_LENGTH:
                 break
             self.count = count
         if self.count > 1 and not all([self._separate(*pair) for pair in pairs]):

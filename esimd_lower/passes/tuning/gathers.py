@@ -21,18 +21,19 @@ _LANES = (8, 16, 32)
 def gather_scalars(kernel: Kernel) -> bool:
     changed = False
     for block in kernel.function.blocks:
-        if sum(item.opcode == "load" for item in block.instructions) < _LANES[0]:
+        if sum(item.opcode == "load" and item.value.lanes == 1 for item in block.instructions) < _LANES[0]:
             continue
-        sums, pieces, loads = kernel.sums(), regions.Pieces(), dict[Value, Instruction]()
+        sums, loads = kernel.sums(), dict[Value, Instruction]()
+        pieces = regions.Pieces(sums.definitions)
         for item in block.instructions:
             if item.opcode == "load" and item.value.lanes == 1:
                 loads[item.value] = item
             if purity(item) not in (Purity.PURE, Purity.READS):
                 loads.clear()
-            found = pieces.follow(item) or []
-            if len(found) in _LANES and item.operation in regions.WRITES and len(found) == item.value.lanes:
+            if item.operation in regions.WRITES and len(loads) >= item.value.lanes in _LANES and types.is_numeric(item.type):
+                found = pieces.of(item.value)
                 sources = [loads[piece.source] for piece in found if piece.source in loads and piece.source.bits == item.value.bits]
-                if len(sources) == len(found) and (stride := _stride(sources, sums)):
+                if len(sources) == item.value.lanes and (stride := _stride(sources, sums)):
                     emit, changed = Emitter(before=item), True
                     item.replace_with(_gather(emit, sources[0].operands[0], stride, item.value))
     return changed

@@ -4,17 +4,16 @@ Why no result changes: the new block covers exactly the bytes of the old ones, w
 move up to the first, and stores down to the last, past nothing that may touch their bytes or order accesses.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 
 from esimd_lower._genx.decoders import lsc
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import DWORD
-from esimd_lower._ir import Emitter, Instruction, Value, flow, loops, types
+from esimd_lower._ir import Block, Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.integers import lowest_bit
-from esimd_lower._ir.sums import Sums
 from esimd_lower._ir.values import constant, undefined
 from esimd_lower.passes.tuning import regions
-from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, access_of, messages
+from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, Accesses, messages
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.pressure import Pressure
 
@@ -22,50 +21,45 @@ _LSC_COUNT_CODES = {count: code for code, count in lsc.COUNTS.items()}
 _LSC_SIZE_CODES = {4: 3, 8: 4}
 
 
-def align_blocks(kernel: Kernel) -> bool:
-    sums, changed = kernel.sums(), False
-    for item in kernel.function.having("load", "store"):
-        if (access := access_of(item, sums)) and access.form:
-            counts = (messages(access.size, known, access.element_bytes) for known in (item.alignment or 1, access.alignment))
-            if next(counts) > next(counts) or (access.size > DWORD <= access.alignment and (item.alignment or 1) < DWORD):
-                item.set_alignment(access.alignment)
-                changed = True
-    return changed
+def shape_blocks(kernel: Kernel) -> bool:
+    """Loads are joined first, and then stores: moved at once, they could pass each other unseen."""
+    accesses, is_joined = Accesses(kernel.sums()), False
+    is_aligned = kernel.is_on("align-blocks") and any([_align(item) for item in accesses.among(kernel.function.having("load", "store"))])
+    for writes in (False, True) if kernel.is_on("join-accesses") else ():
+        if found := list(neighbours(kernel, accesses, writes)):
+            pressure = Pressure(kernel)
+            for run in [run for blocks in found for run in _cut(blocks, pressure)]:
+                (_join_stores if writes else _join_loads)(run, _anchor(run, pressure))
+                accesses |= dict.fromkeys(item.instruction for item in run)
+                is_joined = True
+            accesses.sums = kernel.sums()
+    if is_joined:
+        _drop_reassembly(kernel)
+    return is_aligned or is_joined
 
 
-def join_accesses(kernel: Kernel) -> bool:
-    """Loads first, and then stores: moved at once, they could pass each other unseen."""
-    changed = [_join(kernel, writes) for writes in (False, True)]
-    return any(changed) and (_drop_reassembly(kernel) or True)
+def _align(access: Access) -> bool:
+    item, claimed = access.instruction, access.instruction.alignment or 1
+    before, after = (messages(access.size, known, access.element_bytes) for known in (claimed, access.alignment))
+    if access.form and (after < before or (access.size > DWORD and claimed < DWORD <= access.alignment)):
+        item.set_alignment(access.alignment)
+    return (item.alignment or 1) != claimed
 
 
-def _join(kernel: Kernel, writes: bool) -> bool:
-    found = list(neighbours(kernel, kernel.sums(), writes))
-    if not found:
-        return False
-    pressure = Pressure(kernel)
-    runs = [run for blocks in found for run in _cut(blocks, pressure)]
-    for run in runs:
-        (_join_stores if writes else _join_loads)(run, _anchor(run, pressure))
-    return bool(runs)
-
-
-def neighbours(kernel: Kernel, sums: Sums, writes: bool) -> Iterator[list[Access]]:
+def neighbours(kernel: Kernel, accesses: Accesses, writes: bool, left_out: Container[Block] = ()) -> Iterator[list[Access]]:
     """Two or more blocks, each starting where the one before ends, that can be moved to one place."""
-    for stretch in loops.stretches(kernel.function):
+    for stretch in (found for found in loops.stretches(kernel.function) if found[0][0] not in left_out):
         windows: dict[Hashable, tuple[list[Access], list[Access]]] = {}
         for block, is_certain in stretch:
-            for access in filter(None, (access_of(item, sums) for item in block.instructions)):
+            for access in accesses.among(block.instructions):
                 key = access.form, access.address and access.address.terms
                 is_candidate = bool(is_certain and access.form and access.writes == writes)
-                for own, (members, passed) in list(windows.items()):
+                for own in list(windows) if writes or access.writes else {key} & windows.keys():
+                    members, passed = windows[own]
+                    passed += [access] * access.writes
                     # Stores are stopped by what follows them, and a load by what came before it.
-                    if writes:
-                        is_stopped = any(may_conflict(kernel, access, member) for member in members)
-                    else:
-                        passed += [access] * access.writes
-                        is_stopped = is_candidate and own == key and any(may_conflict(kernel, access, other) for other in passed)
-                    if is_stopped or access.is_ordered:
+                    others = members if writes else passed if is_candidate and own == key else []
+                    if access.is_ordered or any(may_conflict(kernel, access, other) for other in others):
                         yield from _adjacent(windows.pop(own)[0])
                 if is_candidate:
                     windows.setdefault(key, ([], []))[0].append(access)
@@ -178,10 +172,10 @@ def _join_stores(run: Sequence[Access], anchor: Access) -> None:
 
 def _drop_reassembly(kernel: Kernel) -> None:
     """A vector that is put together from consecutive parts of another one is a part of that."""
-    pieces = regions.Pieces()
-    for item in (item for block in flow.blocks_in_order(kernel.function) for item in block.instructions):
-        found = pieces.follow(item)
-        if found and len(found) == 1 and item.operation in regions.WRITES and item.value.lanes > 1:
+    pieces = regions.Pieces(kernel.function.definitions())
+    for item in kernel.function.having(*regions.WRITES):
+        found = pieces.of(item.value) if pieces.is_moved(item.operands[1]) and types.is_numeric(item.type) else []
+        if len(found) == 1 and found[0].source != item.value and item.value.lanes > 1:
             (source, start, _), size = found[0], item.value.bits // 8
             if source.is_local and not (start % size or source.size % size):
                 emit = Emitter(before=item)

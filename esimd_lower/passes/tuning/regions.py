@@ -10,6 +10,8 @@ from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.values import constant, i32, undefined
 
 WRITES = ("wrregioni", "wrregionf", "insertelement")
+_READS = ("rdregioni", "rdregionf", "extractelement")
+_MAX_DEPTH = 80
 
 
 def _offset(offset: Value | int) -> Value:
@@ -77,29 +79,31 @@ class Piece(NamedTuple):
 
 
 class Pieces:
-    """Of which bytes of other values each value is made. Values must be asked for from the top down."""
+    """Of which bytes of other values each value is made."""
 
-    def __init__(self) -> None:
+    def __init__(self, definitions: Mapping[str, Instruction]) -> None:
+        self._definitions = definitions
         self._pieces: dict[Value, list[Piece]] = {}
+        self._depth = 0
+
+    def is_moved(self, value: Value) -> bool:
+        """Whether it is read from another vector. A quick test."""
+        step = self._definitions.get(value.text)
+        while step and step.opcode in ("bitcast", "insertelement"):
+            step = self._definitions.get(step.operands[step.opcode == "insertelement"].text)
+        return step is not None and step.operation in _READS
 
     def of(self, value: Value) -> list[Piece]:
-        return self._pieces.get(value) or [Piece(value, 0, value.size)]
-
-    def follow(self, item: Instruction) -> list[Piece] | None:
-        """None unless it only moves consecutive bytes."""
-        if not (found := self._through(item)):
-            return None
-        merged = found[:1]
-        for piece in found[1:]:
-            if (merged[-1].source, merged[-1].end) == piece[:2]:
-                merged[-1] = merged[-1]._replace(end=piece.end)
-            else:
-                merged.append(piece)
-        self._pieces[item.value] = merged
-        return merged
+        if value not in self._pieces:
+            step = self._definitions.get(value.text) if self._depth < _MAX_DEPTH else None
+            self._depth += 1
+            self._pieces[value] = _merged((step and self._through(step)) or [Piece(value, 0, value.size)])
+            self._depth -= 1
+        return self._pieces[value]
 
     def _through(self, item: Instruction) -> list[Piece] | None:
-        if item.operation not in (*WRITES, "rdregioni", "rdregionf", "extractelement", "bitcast"):
+        """None unless it only moves consecutive bytes."""
+        if item.operation not in (*WRITES, *_READS, "bitcast"):
             return None
         whole, *others = item.operands
         if not (types.is_numeric(whole.type) and types.is_numeric(item.type)):
@@ -126,3 +130,13 @@ class Pieces:
                 found.append(Piece(source, first + max(start - place, 0), min(last, first + end - place)))
             place += last - first
         return found
+
+
+def _merged(found: list[Piece]) -> list[Piece]:
+    merged = found[:1]
+    for piece in found[1:]:
+        if (merged[-1].source, merged[-1].end) == piece[:2]:
+            merged[-1] = merged[-1]._replace(end=piece.end)
+        else:
+            merged.append(piece)
+    return merged

@@ -7,7 +7,7 @@ pass of ours can undo them. Each is a detour, which the CPU closes: its checks s
 from collections.abc import Iterable
 
 from esimd_lower._genx.devices import DEVICES, device_named
-from esimd_lower._ir import Function, Instruction, Module
+from esimd_lower._ir import Function, Instruction, Module, twins
 from esimd_lower._ir.detours import Rewrite, add_detour, is_detour
 from esimd_lower.passes.analysis.sides import Sides
 from esimd_lower.passes.options import WORKAROUNDS, Options
@@ -86,8 +86,9 @@ def work_around_defects(module: Module, options: Options) -> None:
     sides = Sides(listing)
     for function in listing.definitions():
         if function.name in sides.esimd and function.name not in sides.ordinary and _is_suited(function):
-            body = Body(function)
-            _add_detours(cure for item, among in affected.items() if among for cure in item.find(body, among))
+            with twins.without_unused_body(function):
+                body = Body(function)
+                _add_detours(cure for item, among in affected.items() if among for cure in item.find(body, among))
 
 
 def _is_suited(function: Function) -> bool:

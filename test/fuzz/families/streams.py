@@ -126,7 +126,7 @@ def row_loop(draw):
     declared = [*rows, *[output] * bool(output and output.name == "out")]
     place = index.replace("k", f"(k + {below})") if below else index
     body = [_mixing(target, row.load(place)) for row in rows]
-    body[-1] = f"if ($2) {body[-1]}" if is_guarded else body[-1]
+    body[-1] = f"if (pitch) {body[-1]}" if is_guarded else body[-1]
     body += [output.store(place, target)] if output else []
     test, inside = f"k {relation} end", "\n    ".join(body)
     lines = [
