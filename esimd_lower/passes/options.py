@@ -30,6 +30,7 @@ WORKAROUNDS = (
     "phi-copy-order",
     "region-across-rows",
     "result-in-place",
+    "select-into-region",
     "signed-operand",
     "split-carry",
     "subtracted-offset",

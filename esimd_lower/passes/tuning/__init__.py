@@ -36,7 +36,6 @@ _REWRITES: Sequence[tuple[str | None, Callable[[Kernel], bool]]] = (
 )
 """Each with the name that switches it off."""
 
-_REGISTERS = 128
 # There must be one of these, or the back end needs them to stand as the headers wrote them.
 _NOT_TO_COPY = (" asm ", "genx.slm.init", "genx.vload", "genx.vstore", "_simd", "blockaddress")
 
@@ -46,9 +45,9 @@ def tune_kernels(module: Module, options: Options) -> None:
     if set(options.no_tunings) == set(TUNINGS):
         return
     devices = [device_named(options.device)] if options.device else DEVICES.values()
-    register_bytes = _REGISTERS * min(device.register_bytes for device in devices)
+    register_sizes = {device.register_bytes for device in devices}
     kernels = [
-        Kernel(twins.add_twin(function), register_bytes, lambda name: name not in options.no_tunings)
+        Kernel(twins.add_twin(function), register_sizes, lambda name: name not in options.no_tunings)
         for function in esimd_kernels(module.listing)
         if _is_suited(function)
     ]

@@ -12,12 +12,13 @@ from esimd_lower._ir import Emitter, Function, Instruction, Value, flow, types
 from esimd_lower._ir.integers import lowest_bit
 from esimd_lower._ir.sums import Sum, Sums
 from esimd_lower._ir.values import constant
+from esimd_lower.passes.tuning.kernel import Kernel
 
 QWORD = 8
-UNITS_PER_BLOCK = 64
-"""A message carries so many dwords, or qwords at an address that suits them."""
-LARGEST_BLOCK = UNITS_PER_BLOCK * QWORD
 
+_UNITS_PER_BLOCK = 64
+"""A message carries so many dwords, or qwords at an address that suits them."""
+_REGISTERS_PER_BLOCK = 8
 _MOST_LANES = 32
 _COMPUTING_CALLS = ("llvm.", "__spirv_ocl_", "__spirv_Convert", "__spirv_Bit")
 _MAY_REACH_MEMORY = {"load", "call", "store", "atomicrmw", "cmpxchg", "fence", "br", "switch", "ret", "unreachable"}
@@ -49,6 +50,16 @@ class Access(NamedTuple):
     alignment: int = 1
     form: Hashable = None
     """What blocks must share to be joined."""
+    longest: int = 0
+    """The most bytes that a message of its form carries."""
+
+    @property
+    def messages(self) -> int:
+        unit = min(self.alignment, lowest_bit(self.size))
+        if unit < DWORD:
+            return -(-self.size // (_MOST_LANES * self.element_bytes))
+        longest = min(_UNITS_PER_BLOCK * unit, self.longest)
+        return self.size // longest + (self.size % longest).bit_count()
 
     @property
     def start(self) -> int:
@@ -115,11 +126,14 @@ def add_obstacle(emit: Emitter) -> None:
 class Accesses(dict[Instruction, "Access | None"]):
     """Each is looked at once."""
 
-    def __init__(self, sums: Sums) -> None:
-        self.sums = sums
+    def __init__(self, kernel: Kernel, sums: Sums) -> None:
+        self.sums, self._kernel = sums, kernel
 
     def __missing__(self, item: Instruction) -> "Access | None":
-        return self.setdefault(item, access_of(item, self.sums))
+        # The back end cuts a plain block to suit the GPU, but a message with hints must suit each one as it is.
+        register = (min if item.opcode == "call" else max)(self._kernel.register_sizes)
+        access = access_of(item, self.sums)
+        return self.setdefault(item, access and access._replace(longest=_REGISTERS_PER_BLOCK * register))
 
     def among(self, items: Iterable[Instruction]) -> list[Access]:
         return [access for item in items if item.opcode in _MAY_REACH_MEMORY and (access := self[item])]
@@ -185,18 +199,9 @@ def memory_of(pointers: Iterable[Value], sums: Sums) -> Memory | None:
     return found.pop() if len(found) == 1 else None
 
 
-def messages(size: int, alignment: int, element_bytes: int) -> int:
-    """How many the back end makes of a block."""
-    if min(alignment, lowest_bit(size)) < DWORD:
-        return -(-size // (_MOST_LANES * element_bytes))
-    largest = UNITS_PER_BLOCK * min(alignment, lowest_bit(size), QWORD)
-    return size // largest + (size % largest).bit_count()
-
-
 def useful_alignment(access: Access) -> int | None:
     """The least with which it takes the fewest messages, if it has less."""
-    if access.size <= 4 * QWORD and access.size > access.data.size and access.data.lanes == 1 and not access.writes:
+    if access.data.size < access.size <= 4 * QWORD and access.data.lanes == 1 and not access.writes:
         return None  # loads of scalars can be joined without
-    counts = {size: messages(access.size, size, access.element_bytes) for size in (DWORD, QWORD)}
-    wanted = min(counts, key=counts.__getitem__)
+    wanted = min(DWORD, QWORD, key=lambda size: access._replace(alignment=size).messages)
     return wanted if wanted > access.alignment and access.size > QWORD and access.size % wanted == 0 else None

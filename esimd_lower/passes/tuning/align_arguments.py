@@ -6,7 +6,7 @@ Why no result changes: the twin runs only if the test passes.
 
 from esimd_lower._ir import Emitter, Value, loops
 from esimd_lower._ir.sums import Sum, Sums
-from esimd_lower.passes.tuning.accesses import Access, Accesses, Memory, add_obstacle, low_bits, messages, useful_alignment
+from esimd_lower.passes.tuning.accesses import Access, Accesses, Memory, add_obstacle, low_bits, useful_alignment
 from esimd_lower.passes.tuning.fast_loops import is_suited
 from esimd_lower.passes.tuning.guards import Guard
 from esimd_lower.passes.tuning.join_accesses import neighbours
@@ -22,7 +22,7 @@ _MOST_SHARE = 0.06
 def align_arguments(kernel: Kernel) -> bool:
     function, sums = kernel.function, kernel.sums()
     left_out = {block for loop in loops.simple_loops(function) if is_suited(loop) for block in loop.blocks}
-    accesses = Accesses(sums)
+    accesses = Accesses(kernel, sums)
     outside = (item for block in function.blocks if block not in left_out for item in block.instructions)
     blocks = {access.instruction: access for access in accesses.among(outside) if access.form}
     if len(blocks) > 1 and kernel.is_on("join-accesses"):
@@ -36,7 +36,7 @@ def align_arguments(kernel: Kernel) -> bool:
         if alignment and (found := _demands(sums, access, alignment, parameters)):
             wanted |= {value: max(size, wanted.get(value, 1)) for value, size in found.items()}
             # A gather also needs its addresses, and its data packed.
-            saved += 3 * messages(access.size, access.alignment, access.element_bytes) if access.alignment < 4 else 1
+            saved += 3 * access.messages if access.alignment < 4 else 1
     cost = len(set(wanted.values())) + len(wanted) // 2 + 2
     if saved < 2 or cost > _MOST_SHARE * (_PROLOGUE + saved * 2 + sum(map(instructions_for, function.instructions()))):
         return False

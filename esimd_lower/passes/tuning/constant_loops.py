@@ -6,7 +6,7 @@ Why no result changes: these are LLVM's own passes, which the back end runs too.
 from esimd_lower._ir import Function, loops
 from esimd_lower._ir.loops import Loop
 
-PASSES = ("loop_simplify", "lcssa", "loop_unroll", "sroa", "instruction_combine", "simplify_cfg")
+PASSES = ("loop_simplify", "lcssa", "loop_unroll", "sroa", "sccp", "instruction_combine")
 
 _MOST_WHEN_ASKED = 1500
 _MOST_OTHERWISE = 200

@@ -17,7 +17,7 @@ from esimd_lower._ir import Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.integers import Integers, lowest_bit
 from esimd_lower._ir.loops import Loop
 from esimd_lower._ir.sums import Sum, Terms
-from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, Accesses, Memory, low_bits, memory_of, needed, useful_alignment
+from esimd_lower.passes.tuning.accesses import Access, Accesses, Memory, low_bits, memory_of, needed, useful_alignment
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.pressure import Pressure, instructions_for
 from esimd_lower.passes.tuning.trips import Steady, Trips
@@ -84,7 +84,7 @@ class _Plan:
     def __init__(self, kernel: Kernel, loop: Loop, trips: Trips) -> None:
         self._kernel, self._loop, self._trips = kernel, loop, trips
         self._body, self.count = loop.instructions(), 1
-        self._accesses = Accesses(trips).among(self._body) if trips.counter else []
+        self._accesses = Accesses(kernel, trips).among(self._body) if trips.counter else []
         self.is_possible = bool(trips.counter) and not any(item.is_ordered for item in self._accesses)
         self._streams: dict[Stream, list[Access]] = {}
         for access in self._accesses:
@@ -108,7 +108,7 @@ class _Plan:
         """For a stride that is no constant: the number that would make the most blocks of successive trips adjacent."""
         votes = Counter[tuple[Value, int]]()
         for stream, (access, *others) in self._streams.items():
-            if len(stream.step.terms) == 1 and not (others or stream.step.constant) and _LEAST_ROW <= access.size < LARGEST_BLOCK:
+            if len(stream.step.terms) == 1 and not (others or stream.step.constant) and _LEAST_ROW <= access.size < access.longest:
                 (product, factor), = stream.step.terms
                 if factor > 0 and not access.size % factor and (value := Sum(((product, 1),)).value):
                     votes[value, access.size // factor] += 1
@@ -158,9 +158,9 @@ class _Plan:
 
     def _choose_count(self, room: int) -> None:
         steps = [
-            stream.step.constant
+            (stream.step.constant, longest)
             for stream in self._streams
-            for _ in {item.writes for item in self._contiguous(stream)}
+            for longest in {item.writes: item.longest for item in self._contiguous(stream)}.values()
         ]
         pairs = self._pairs()
         pragma, counter = self._loop.unrolling(), self._trips.counter
@@ -170,8 +170,8 @@ class _Plan:
         trips = counter.end.minus(counter.start).number
         most = _MOST_TRIPS if trips is None else min(_MOST_TRIPS, -(-trips // counter.step.number))
         while (count := 2 * self.count) <= most:
-            saved = sum(lowest_bit(step * self.count) < LARGEST_BLOCK for step in steps) / count
-            held = sum(max(min(step * count, LARGEST_BLOCK) - step, 0) for step in steps)
+            saved = sum(lowest_bit(step * self.count) < longest for step, longest in steps) / count
+            held = sum(max(min(step * count, longest) - step, 0) for step, longest in steps)
             if saved < _LEAST_SAVED * len(in_memory) or held > room:
                 break
             if count * sum(item.size for item in in_memory) > _MOST_ROUND_BYTES or count * len(self._body) > _MOST_LENGTH:

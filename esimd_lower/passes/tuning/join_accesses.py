@@ -13,7 +13,7 @@ from esimd_lower._ir import Block, Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.integers import lowest_bit
 from esimd_lower._ir.values import constant, undefined
 from esimd_lower.passes.tuning import regions
-from esimd_lower.passes.tuning.accesses import LARGEST_BLOCK, Access, Accesses, messages
+from esimd_lower.passes.tuning.accesses import Access, Accesses
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.pressure import Pressure
 
@@ -23,7 +23,7 @@ _LSC_SIZE_CODES = {4: 3, 8: 4}
 
 def shape_blocks(kernel: Kernel) -> bool:
     """Loads are joined first, and then stores: moved at once, they could pass each other unseen."""
-    accesses, is_joined = Accesses(kernel.sums()), False
+    accesses, is_joined = Accesses(kernel, kernel.sums()), False
     is_aligned = kernel.is_on("align-blocks") and any([_align(item) for item in accesses.among(kernel.function.having("load", "store"))])
     for writes in (False, True) if kernel.is_on("join-accesses") else ():
         if found := list(neighbours(kernel, accesses, writes)):
@@ -40,7 +40,7 @@ def shape_blocks(kernel: Kernel) -> bool:
 
 def _align(access: Access) -> bool:
     item, claimed = access.instruction, access.instruction.alignment or 1
-    before, after = (messages(access.size, known, access.element_bytes) for known in (claimed, access.alignment))
+    before, after = (access._replace(alignment=known).messages for known in (claimed, access.alignment)) if access.form else (0, 0)
     if access.form and (after < before or (access.size > DWORD and claimed < DWORD <= access.alignment)):
         item.set_alignment(access.alignment)
     return (item.alignment or 1) != claimed
@@ -92,7 +92,7 @@ def _cut(blocks: list[Access], pressure: Pressure) -> Iterator[list[Access]]:
     """Into the longest runs that one message carries, and for which there are registers."""
     blocks = [item._replace(alignment=_alignment_at(item.start, blocks)) for item in blocks]
     while blocks:
-        fitting = (blocks[:count] for count in range(len(blocks), 1, -1) if blocks[count - 1].end - blocks[0].start <= LARGEST_BLOCK)
+        fitting = (blocks[:count] for count in range(len(blocks), 1, -1) if blocks[count - 1].end - blocks[0].start <= blocks[0].longest)
         run = next((run for run in fitting if _is_one_message(run) and _has_room(run, pressure)), blocks[:1])
         if len(run) > 1:
             for item in run:
@@ -110,7 +110,7 @@ def _is_one_message(run: Sequence[Access]) -> bool:
     if first.alignment < DWORD or size < DWORD:  # a gather, which pays only in place of several scalars
         is_gather = len(run) > 2 and all(item.size == first.element_bytes <= first.alignment for item in run)
         return is_gather and not first.writes and size.bit_count() == 1 and len(run) <= 16
-    return size.bit_count() == 1 and messages(size, first.alignment, first.element_bytes) == 1
+    return size.bit_count() == 1 and first._replace(size=size).messages == 1
 
 
 def _span(run: Sequence[Access], pressure: Pressure) -> tuple[Instruction, Instruction]:
@@ -130,7 +130,7 @@ def _has_room(run: Sequence[Access], pressure: Pressure) -> bool:
 def _element(run: Sequence[Access]) -> str:
     size, first = run[-1].end - run[0].start, run[0]
     if first.instruction.opcode == "call":
-        return types.I32 if messages(size, DWORD, DWORD) == 1 else types.I64
+        return types.I32 if first._replace(size=size, alignment=DWORD).messages == 1 else types.I64
     elements = {item.data.element for item in run}
     return elements.pop() if len(elements) == 1 else types.integer(min(item.data.bits for item in run))
 

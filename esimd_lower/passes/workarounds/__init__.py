@@ -33,6 +33,7 @@ from esimd_lower.passes.workarounds.padded_comparison import padded_comparison
 from esimd_lower.passes.workarounds.phi_copy_order import phi_copy_order
 from esimd_lower.passes.workarounds.region_across_rows import region_across_rows
 from esimd_lower.passes.workarounds.result_in_place import result_in_place
+from esimd_lower.passes.workarounds.select_into_region import select_into_region
 from esimd_lower.passes.workarounds.signed_operand import signed_operand
 from esimd_lower.passes.workarounds.split_carry import split_carry
 from esimd_lower.passes.workarounds.subtracted_offset import subtracted_offset
@@ -52,6 +53,7 @@ ALL: tuple[Workaround, ...] = (
     masked_raw_send,
     variable_descriptor,
     signed_operand,
+    select_into_region,
     region_across_rows,
     abs_in_logic,
     widened_abs,
