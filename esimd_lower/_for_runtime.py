@@ -24,7 +24,8 @@ from esimd_lower._tools.files import decode_text as decode_text
 from esimd_lower._tools.files import locked as locked
 from esimd_lower._tools.files import read_bytes as read_bytes
 from esimd_lower._tools.files import write_if_changed as write_if_changed
-from esimd_lower._tools.parallel import cores as cores
+from esimd_lower._tools.slots import cores as cores
+from esimd_lower._driver.dependencies import read_rule as read_rule
 from esimd_lower._tools.toolchain import dpcpp_root as dpcpp_root
 
 # These load LLVM or OpenCL, which reading an integration header does not need, so they load on first use.

@@ -1,5 +1,6 @@
-"""Stands in for `ocloc` and `llvm-spirv`. While kernels are saved, only changed ones are rebuilt."""
+"""ocloc and `llvm-spirv`, run only for an image that they have not seen."""
 
+import functools
 import os
 import tempfile
 from pathlib import Path
@@ -16,7 +17,8 @@ from esimd_lower._tools.files import read_bytes, write_atomically
 _MAX_BYTES = 1 << 31
 
 
-def run_cached(name: str, options: list[str]) -> None:
+def run_cached(name: str, options: list[str]) -> bytes:
+    """Gives what the tool has printed. If it fails, that is shown at once."""
     settings = Settings.from_environment()
     if name == "ocloc":
         tool, step = toolchain.ocloc(), "compiling"
@@ -25,30 +27,33 @@ def run_cached(name: str, options: list[str]) -> None:
     else:
         tool, step = toolchain.dpcpp_tool(name), "translating"
         source, output = options[-1], _value_of("-o", options)
-
-    def run() -> None:
-        try:
-            process.run_attached([tool, *options])
-        except LoweringError:
-            if name == "ocloc" and source and output and os.path.isfile(source):
-                _explain_crash(options, source, output)
-            raise
-
-    if not (settings.kernels and source and output and os.path.isfile(source)):
-        run()
-        return
+    if not (source and output and os.path.isfile(source)):
+        return process.run_showing_failure([tool, *options])
 
     def build() -> bytes:
         settings.trace(step, _entry_points(Path(source)))
-        run()
-        return read_bytes(output, _MAX_BYTES)
+        try:
+            printed = process.run_showing_failure([tool, *options])
+        except LoweringError:
+            if name == "ocloc":
+                _explain_crash(options, source, output)
+            raise
+        return len(printed).to_bytes(8) + printed + read_bytes(output, _MAX_BYTES)
 
     flags = [option for option in options if option not in (source, output)]
     tuning = sorted(f"{key}={value}" for key, value in os.environ.items() if key.startswith(("IGC_", "NEO")))
-    version = toolchain.back_end_identity() if name == "ocloc" else toolchain.identity(tool)
     named = map(file_key, files_named(flags, Path()))
-    entry = cache.key(version, read_bytes(source, _MAX_BYTES), *flags, *tuning, *named)
-    write_atomically(output, cache.cached(name, entry, build))
+    entry = cache.key(_version(name), read_bytes(source, _MAX_BYTES), *flags, *tuning, *named)
+    writes_more = any("dump" in word.lower() for word in (*tuning, *flags))
+    result = build() if writes_more else cache.cached(f"{name}-runs", entry, build)
+    end = 8 + int.from_bytes(result[:8])
+    write_atomically(output, result[end:])
+    return result[8:end]
+
+
+@functools.cache
+def _version(name: str) -> str:
+    return toolchain.back_end_identity() if name == "ocloc" else toolchain.identity(toolchain.dpcpp_tool(name))
 
 
 def _explain_crash(options: list[str], source: str, output: str) -> None:

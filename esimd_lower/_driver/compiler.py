@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esimd_lower._driver import response_files, targets
-from esimd_lower._driver.settings import Settings
+from esimd_lower._driver.settings import EXPORT_VARIABLE, Settings
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools import parallel, toolchain
+from esimd_lower._tools import slots, toolchain
 from esimd_lower.passes.options import tunings_named, workarounds_named
 
 _STAND_INS = Path(__file__).absolute().with_name("stand_ins")
@@ -26,18 +26,17 @@ class Invocation(NamedTuple):
     settings: Settings
 
 
-def prepare(arguments: Sequence[str], export: str | None = None) -> Invocation:
+def prepare(arguments: Sequence[str]) -> Invocation:
     if "--rsp-quoting=windows" not in arguments:  # files in that dialect are left to icpx
         arguments = response_files.expand(arguments)
     settings, passed_on = _take_own_options(arguments)
-    settings = settings._replace(export=export, backend_device=targets.backend_device(passed_on))
+    settings = settings._replace(export=os.environ.get(EXPORT_VARIABLE), backend_device=targets.backend_device(passed_on))
     _refuse_new_driver(passed_on)
-    folders = [_STAND_INS, _STAND_INS / "cached"] if settings.kernels else [_STAND_INS]
     _check_stand_ins()
     icpx = toolchain.icpx()
     # These come first: the first -B wins, and the user's -fno-sycl still can.
-    own = [*(word for folder in folders for word in ("-B", str(folder))), "-fsycl"]
-    jobs = f"-fsycl-max-parallel-link-jobs={parallel.cores()}"  # for the tools that run once for each image
+    own = ["-B", str(_STAND_INS), "-fsycl"]
+    jobs = f"-fsycl-max-parallel-link-jobs={slots.cores()}"  # for the tools that run once for each image
     own += (
         "--start-no-unused-arguments",
         jobs,
@@ -63,6 +62,8 @@ def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
             settings = settings._replace(no_workarounds=_with(workarounds_named, settings.no_workarounds, value))
         elif option == "--esimd-no-tuning":
             settings = settings._replace(no_tunings=_with(tunings_named, settings.no_tunings, value or "all"))
+        elif argument == "--esimd-no-header-cache":
+            settings = settings._replace(header_cache=False)
         elif argument == "--esimd-verbose":
             settings = settings._replace(verbose=True)
         elif argument.startswith("--esimd-"):

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from esimd_lower._driver import compiler, export
 from esimd_lower._driver.command_key import command_key
 from esimd_lower._driver.declarations import CppType, Declaration, DeclaredKernel, declared_kernels
 from esimd_lower._driver.properties import EXPORTS, IMPORTS, Properties
+from esimd_lower._driver.settings import EXPORT_VARIABLE
 from esimd_lower._errors import LoweringError
 from esimd_lower._ir import Module
 from esimd_lower._tools import cache, process, spirv, toolchain
@@ -54,8 +56,8 @@ def _compile(arguments: list[str]) -> bytes:
         folder = Path(name)
         header = folder / "header.h"
         outputs = ["-fsycl-link", "-Xclang", f"-fsycl-int-header={header}", "-o", str(folder / "device.o")]
-        icpx = compiler.prepare([*arguments, *outputs], export=name)
-        process.run([icpx.program, *icpx.arguments], env=icpx.environment)
+        driver = sys.executable, "-P", "-m", "esimd_lower._commands.cxx"
+        process.run([*driver, *arguments, *outputs], env=os.environ | {EXPORT_VARIABLE: name}, name="icpx")
         if not (header.exists() and (folder / export.INDEX).exists()):
             raise LoweringError("these flags keep icpx from linking the device code")
         images = export.read_export(folder)

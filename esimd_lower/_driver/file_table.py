@@ -1,10 +1,12 @@
 """The table in which `sycl-post-link` lists its device images."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from esimd_lower._errors import LoweringError
-from esimd_lower._tools.files import decode_output, read_bytes
+from esimd_lower._tools.files import decode_output, read_bytes, write_atomically
 
 _MAX_BYTES = 64 << 20
 
@@ -37,6 +39,11 @@ def parse_table(text: str, file: str) -> list[ImageFiles]:
             raise LoweringError(f"line {number} does not fit the heading {heading}", file=file, note=note)
         images.append(ImageFiles(paths["Code"], paths.get("Properties"), paths.get("Symbols")))
     return images
+
+
+def write_table(path: Path, images: Iterable[ImageFiles]) -> None:
+    rows = ["[Code|Properties|Symbols]", *("|".join(str(cell or "") for cell in files) for files in images)]
+    write_atomically(path, os.fsencode("".join(f"{row}\n" for row in rows)))
 
 
 def read_symbols(path: Path | None) -> list[str]:

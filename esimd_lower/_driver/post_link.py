@@ -4,9 +4,9 @@ import functools
 import tempfile
 from pathlib import Path
 
-from esimd_lower._driver import diagnostics, large_registers, response_files, saved_kernels, targets
+from esimd_lower._driver import diagnostics, large_registers, response_files, saved_kernels, splitting, targets
 from esimd_lower._driver.export import export_images
-from esimd_lower._driver.file_table import ImageFiles, read_table
+from esimd_lower._driver.file_table import ImageFiles, read_table, write_table
 from esimd_lower._driver.images import Image, lower_image
 from esimd_lower._driver.post_link_command import PostLinkCommand, Table
 from esimd_lower._driver.properties import Properties
@@ -55,6 +55,8 @@ def _prepared(given: Path, folder: Path) -> Path:
 
 def _lower_images(command: PostLinkCommand, settings: Settings) -> list[LoweringError]:
     """Replace each image that holds ESIMD code by its lowered form. All are tried, to report all errors."""
+    if command.may_split and not settings.export:
+        _split_by_kernel(command)
     # Tables for several targets may share an image.
     listed = list(dict.fromkeys(files for table in command.tables for files in read_table(table.path)))
     table = command.tables[0] if len(command.tables) == 1 else None
@@ -83,6 +85,15 @@ def _lower_images(command: PostLinkCommand, settings: Settings) -> list[Lowering
     if settings.export:
         export_images(Path(settings.export), command.input, listed, {image.files for image in images})
     return []
+
+
+def _split_by_kernel(command: PostLinkCommand) -> None:
+    least = 2 if command.is_ahead_of_time else splitting.LEAST_FOR_SPIRV
+    split = functools.cache(lambda files: splitting.by_kernel(files, least))
+    for table in command.tables:
+        listed = read_table(table.path)
+        if (parts := [part for files in listed for part in split(files)]) != listed:
+            write_table(table.path, parts)
 
 
 def _device(command: PostLinkCommand, table: Table, settings: Settings) -> str | None:

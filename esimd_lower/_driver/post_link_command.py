@@ -39,6 +39,11 @@ class PostLinkCommand:
         return self._switch("split-esimd")
 
     @property
+    def may_split(self) -> bool:
+        """Whether the user has left it open which kernels share an image, and no other image calls into one."""
+        return self._value("split") == "auto" and self.splits_esimd and self.keeps_only_kernels
+
+    @property
     def keeps_only_kernels(self) -> bool:
         """False if other images may call this one's `SYCL_EXTERNAL` functions."""
         return self._switch("emit-only-kernels-as-entry-points")

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _VARIABLE = "ESIMD_CXX_SETTINGS"
+EXPORT_VARIABLE = "ESIMD_CXX_EXPORT"
+"""Gives `esimd-c++` its `export`."""
 
 
 class Settings(NamedTuple):
@@ -22,6 +24,7 @@ class Settings(NamedTuple):
     """The one for which SPIR-V is lowered that is not compiled ahead of time."""
     no_workarounds: Sequence[str] = ()
     no_tunings: Sequence[str] = ()
+    header_cache: bool = True
 
     def as_environment(self) -> dict[str, str]:
         return {_VARIABLE: json.dumps(self), "ESIMD_CXX_PYTHON": sys.executable}

@@ -37,7 +37,7 @@ def compile_layer(
     """Gives the objects, which it leaves beside `output`. They are in the order of the sources."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from esimd_lower._tools import parallel, process
+    from esimd_lower._tools import slots, process
 
     folder, headers = output.parent, toolchain.dpcpp_root() / "include"
     (folder / "abi.h").write_text(abi.header())
@@ -47,7 +47,7 @@ def compile_layer(
     def icx(*words: str | Path) -> None:
         process.run([toolchain.icpx().with_name("icx"), *_FLAGS, *flags, *words], env=environment, cwd=folder)
 
-    given, count = [*sources(root=root), *more], parallel.cores()
+    given, count = [*sources(root=root), *more], slots.cores()
     with ThreadPoolExecutor(count) as pool:
         list(pool.map(lambda part: icx("-c", *includes, *given[part::count]), range(count)))
     objects = [folder / f"{source.stem}.o" for source in given]

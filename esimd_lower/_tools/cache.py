@@ -16,7 +16,7 @@ from esimd_lower._tools.files import encode_text, write_atomically
 
 _PACKAGE = Path(__file__).parent.parent
 _DIGEST_BYTES = hashlib.sha256().digest_size
-_DEFAULT_LIMIT_MIB = 1024
+_DEFAULT_LIMIT_MIB = 4096
 _BLOCK_BYTES = 4096  # the least that an entry takes on disk
 _TRIMS_PER_FILL = 32
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 from esimd_lower._errors import LoweringError
+from esimd_lower._tools import streams
 
 Command = Sequence[str | os.PathLike[str]]
 
@@ -24,9 +25,10 @@ def run(
     cwd: str | os.PathLike[str] | None = None,
     env: Mapping[str, str] | None = None,
     with_errors: bool = False,
+    name: str = "",
 ) -> bytes:
     """Run a tool and return its standard output. A failure becomes an error that quotes the tool."""
-    name = os.path.basename(command[0])
+    name = name or os.path.basename(command[0])
     source: dict[str, Any] = {"input" if isinstance(stdin, bytes) else "stdin": stdin}
     try:
         done = subprocess.run(command, capture_output=True, cwd=cwd, env=env, check=False, **source)
@@ -48,6 +50,19 @@ def _quote(output: bytes) -> str:
     text = output.decode(errors="replace").partition("PLEASE ")[0].partition("Stack dump:")[0]
     lines = [line for line in text.splitlines() if line.strip()][:_SHOWN_LINES]
     return "".join([":" if lines else "", *(f"\n  {line}" for line in lines)])
+
+
+def run_showing_failure(command: Command) -> bytes:
+    """Gives all that the tool has printed, or passes it on if it fails."""
+    name = os.path.basename(command[0])
+    try:
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    except OSError as error:
+        raise LoweringError(f"cannot start {name}: {error.strerror}") from None
+    if done.returncode != 0:
+        streams.write_errors(done.stdout)
+        raise LoweringError(f"{name} {_ending(done.returncode)}")
+    return done.stdout
 
 
 def run_attached(command: Command) -> None:

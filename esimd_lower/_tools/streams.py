@@ -49,6 +49,10 @@ def write_out(data: str | bytes) -> None:
     _write(_OUTPUT, data)
 
 
+def write_errors(data: str | bytes) -> None:
+    _write(_ERRORS, data)
+
+
 def _write(descriptor: int, data: str | bytes) -> None:
     try:
         with open(descriptor, "wb", closefd=False) as stream:

@@ -56,7 +56,12 @@ def _like(emit: Emitter, scalar: Value, shape: Value) -> Value:
 def separate_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
     """An opaque one that stays where it is, and in a variable of its own. Both are used behind it."""
     copy = opaque_copy(emit, value, variant)
-    GENX["dummy.mov"].call(emit, types.VOID, emit.xor(_word(emit, copy, _FIRST), _word(emit, value, _FIRST)))
+    if value.lanes > 1 and value.element in types.NUMBERS:
+        # The back end would read a lane at a known place before the copy, and then make that in place.
+        last = _word(emit, copy, constant(types.I16, value.size - value.bits // 8))
+        keep_alive(emit, value, emit.resize(zero_from(emit, emit.resize(last, 32)), 16))
+    else:
+        GENX["dummy.mov"].call(emit, types.VOID, emit.xor(_word(emit, copy, _FIRST), _word(emit, value, _FIRST)))
     return copy
 
 

@@ -19,7 +19,6 @@ from pathlib import Path
 from esimd_lower import LoweringError, _for_runtime
 
 _DRIVER = (sys.executable, "-P", "-m", "esimd_lower._commands.cxx")
-_PREREQUISITE = re.compile(r"(?:\\[ #]|\S)+")
 _PROBE = re.compile(rb'__has_include(?:_next)?\s*\(\s*["<]([^">\n]+)')
 _SEARCH_OPTIONS = re.compile("-I|-iquote")
 
@@ -52,7 +51,7 @@ class Steps:
             # These paths have no space, at which `-Xarch_device` would split its value.
             first, second = (f"-MF/proc/{os.getpid()}/fd/{file.fileno()}" for file in (host, device))
             self._run([*arguments, "-MD", "-MT", "object", first, "-Xarch_device", second])
-            lists = [_prerequisites(file.read()) for file in (host, device)]
+            lists = [_for_runtime.read_rule(file.read()) for file in (host, device)]
         return sorted({str(self._start / name) for names in lists for name in names}) if all(lists) else []
 
     def link(self, flags: Sequence[str], made: Path, images: Path) -> None:
@@ -117,10 +116,3 @@ class Steps:
         if done.returncode:
             raise LoweringError(f"cannot build the extension '{self._extension}':\n{said}")
         print(said * self._verbose, end="", file=sys.stderr)
-
-
-def _prerequisites(rule: bytes) -> list[str]:
-    """In Make's syntax, as the compiler writes it."""
-    text = os.fsdecode(rule).replace("\\\n", " ")
-    words = _PREREQUISITE.findall(text.partition("\n")[0].partition(": ")[2])
-    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]

@@ -1,0 +1,1 @@
+"""Precompiling the system headers with which a source starts."""
