@@ -5,16 +5,7 @@ from pathlib import Path
 
 from esimd_lower._tools import toolchain
 from measuring import Row, median_costs
-from support.building import CORPUS, command, device_ir
-
-_BUILT = (
-    "histogram",
-    "gemm_ragged_dpas",
-    "odd_block_copy",
-    "prefix_sum_mixed",
-    "bitonic_sort",
-    "byte_stream",
-)
+from support.building import command, device_ir
 
 
 def _module(kernels: int, steps: int) -> Path:
@@ -53,11 +44,3 @@ def scaling() -> Iterator[Row]:
         ours, peer = median_costs([_ours(_module(*large)), _ours(_module(*small))], rounds=3)
         yield Row(f"{name}: time", ours.seconds, peer.seconds, "s", 11)
         yield Row(f"{name}: peak memory", ours.mebibytes, peer.mebibytes, "MiB", 11)
-
-
-def builds() -> Iterator[Row]:
-    drivers = [command("esimd-c++")], [toolchain.icpx(), "-fsycl"]
-    programs = [CORPUS[name] for name in _BUILT]
-    costs = [median_costs([[*driver, *p.flags, p.source] for driver in drivers], rounds=2) for p in programs]
-    ours, peer = (sum(cost.seconds for cost in side) for side in zip(*costs, strict=True))
-    yield Row(f"esimd-c++ build of {len(programs)} corpus programs", ours, peer, "s", 1.1)

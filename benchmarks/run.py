@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator
 from statistics import geometric_mean
 
+import build_rows
 import compile_rows
 import first_run_rows
-import link_rows
+import gpu_rows
 import size_rows
 from esimd_lower._cpu.options import RACE_SHORTCUTS, SPEED_UPS
 from measuring import Row
@@ -71,10 +72,12 @@ def speed_ups() -> Iterator[Row]:
 GROUPS = {
     "lowering": (compile_rows.lowering, "sycl-post-link -lower-esimd"),
     "scaling": (compile_rows.scaling, "our own, at a tenth of the size"),
-    "build": (compile_rows.builds, "icpx -fsycl"),
-    "link": (link_rows.links, "icpx -fsycl"),
+    "build": (build_rows.builds, "icpx -fsycl"),
+    "link": (build_rows.links, "icpx -fsycl"),
     "first-run": (first_run_rows.beside_ocloc, "ocloc, for the same kernel"),
     "growth": (first_run_rows.growth, "our own first run of the smaller program"),
+    "gpu": (gpu_rows.beside_intel, "Intel's lowering"),
+    "rewrites": (gpu_rows.rewrites, "the same kernel without the rewrite"),
     "size": (size_rows.sizes, "Intel's lowering"),
     "cpu": (cpu, "plain SYCL"),
     "speed-ups": (speed_ups, "the same run without the pass"),

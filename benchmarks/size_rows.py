@@ -1,4 +1,4 @@
-"""GPU instructions, beside those from Intel's lowering and the same ocloc."""
+"""The instructions of untuned GPU code, beside those from Intel's lowering and the same ocloc."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +14,9 @@ _Counts = list[tuple[int, int]]
 
 def _counts(object_file: Path, flags: list[str], device: str, stated: bool) -> _Counts:
     theirs = compile_images(link(object_file, *flags).images, device)
-    ours = compile_spirv(lower(device_ir_of(object_file), device=device if stated else None).spirv(), device)
+    ours = compile_spirv(
+        lower(device_ir_of(object_file), device=device if stated else None, no_tunings="all").spirv(), device
+    )
     compare(ours, theirs, worst=float("inf"))  # the same interfaces, and no new spills
     return [(ours[name].instructions, theirs[name].instructions) for name in theirs]
 

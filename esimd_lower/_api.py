@@ -150,7 +150,9 @@ def lower(
     device = None if device is None else device_named(device).name
     options = Options(accessors, device, honor_noinline, widen_messages)
     left_out = [[names] if isinstance(names, str) else names for names in (no_workarounds, no_tunings)]
-    options = options._replace(no_workarounds=workarounds_named(left_out[0]), no_tunings=tunings_named(left_out[1]))
+    options = options._replace(
+        no_workarounds=workarounds_named(left_out[0]), no_tunings=tunings_named(left_out[1])
+    )
     steps = None if passes is None else [_as_pass(item) for item in passes]
     if isinstance(source, str) and "\n" in source:
         source = encode_text(source)

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from esimd_lower._commands.entry import run_command as run_command
+from esimd_lower._driver.dependencies import read_rule as read_rule
 from esimd_lower._driver.properties import Properties as Properties
 from esimd_lower._findings.finding import Finding as Finding
 from esimd_lower._findings.finding import KernelError as KernelError
@@ -25,7 +26,6 @@ from esimd_lower._tools.files import locked as locked
 from esimd_lower._tools.files import read_bytes as read_bytes
 from esimd_lower._tools.files import write_if_changed as write_if_changed
 from esimd_lower._tools.slots import cores as cores
-from esimd_lower._driver.dependencies import read_rule as read_rule
 from esimd_lower._tools.toolchain import dpcpp_root as dpcpp_root
 
 # These load LLVM or OpenCL, which reading an integration header does not need, so they load on first use.

@@ -1,8 +1,12 @@
 """Keeps `scripts/test --quick` quick: only a test that is marked `slow` may compile C++."""
 
+import os
 import sys
 
 from support import building
+
+# Gigabytes of headers would be made for sources that are compiled once. test_headers.py takes this back.
+os.environ["ESIMD_NO_HEADER_CACHE"] = "1"
 
 
 def _watch_processes(event, details):

@@ -66,7 +66,7 @@ class Provenance:
         return all(step and step.opcode == "alloca" for step in steps)
 
     def source(self, value: Value) -> BasePointer:
-        """The base pointer of `value`, or the nearest value on the way there in which several addresses meet."""
+        """The base pointer of `value`, or the nearest value on the way in which several addresses meet."""
         path = []
         while value not in self._sources:
             self._sources[value] = None  # ends the walk around a loop that has no way in

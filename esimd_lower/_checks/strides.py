@@ -51,4 +51,6 @@ class Strides:
         """The stem, if this is the first dimension of the work-item's or the group's id."""
         atom, *others = product
         call = self._sums.definitions.get(atom.text) if isinstance(atom, Value) and not others else None
-        return call.stem if call and call.stem in (_GLOBAL_ID, _GROUP_ID) and call.operands[0].is_zero else None
+        return (
+            call.stem if call and call.stem in (_GLOBAL_ID, _GROUP_ID) and call.operands[0].is_zero else None
+        )

@@ -65,7 +65,9 @@ def spawn(folder: str) -> None:
         files = listener.fileno(), watched
         command = [sys.executable, "-P", "-m", __name__, *map(str, files), folder]
         own = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-        subprocess.run(["/bin/sh", "-c", '"$@" >/dev/null &', "sh", *command], pass_fds=files, env=own, check=True)
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" >/dev/null &', "sh", *command], pass_fds=files, env=own, check=True
+        )
     os.close(watched)
 
 

@@ -1,7 +1,7 @@
 """The encoding between the layer and the server. `base/wire.c` is its other half.
 
-A number has 8 bytes. A string is its length, its bytes, and one to eight zeros that align what follows. A list
-is its length and its items.
+A number has 8 bytes. A string is its length, its bytes, and one to eight zeros that align what follows.
+A list is its length and its items.
 """
 
 import io

@@ -7,7 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 from esimd_lower._driver import jobs
 from esimd_lower._driver.compiler import Invocation
-from esimd_lower._driver.compiles import HEADER, INCLUDED_HEADER, Compile, DeviceCompile, HostCompile, is_compile
+from esimd_lower._driver.compiles import (
+    HEADER,
+    INCLUDED_HEADER,
+    Compile,
+    DeviceCompile,
+    HostCompile,
+    is_compile,
+)
 from esimd_lower._driver.headers.making import make_later
 from esimd_lower._driver.jobs import Job
 from esimd_lower._driver.plan import Command, Plan, read_plan
@@ -25,7 +32,7 @@ class _OwnJob(Job):
         from esimd_lower._driver.post_link import post_link
 
         os.environ.update(self.environment)
-        gc.disable()  # the process is short-lived, and collecting would walk every instruction again and again
+        gc.disable()  # the process is short-lived, and each collection would walk every instruction
         command = Command(self.command)
         for_each(command) if command.tool == "llvm-foreach" else post_link(list(command[1:]))
 
@@ -39,21 +46,34 @@ def build(icpx: Invocation, folder: str, plainly: Callable[[], int]) -> int:
     planned = _jobs(plan, icpx.environment, uses_cache)
     compiles = [job for job in planned if isinstance(job, Compile)]
     links = any(command.tool == "sycl-post-link" for command in plan.commands)
-    failed = jobs.run(planned, lambda: links and compiles and importlib.import_module("esimd_lower._driver.lowering"))
+    failed = jobs.run(
+        planned, lambda: links and compiles and importlib.import_module("esimd_lower._driver.lowering")
+    )
     is_whole = all(job.has_whole_header() for job in compiles if isinstance(job, HostCompile))
     if failed or not is_whole:
         status = plainly()
-        if not status and isinstance(failed, Compile) and failed.prefix_file and (is_whole or isinstance(failed, DeviceCompile)):
+        if (
+            not status
+            and isinstance(failed, Compile)
+            and failed.prefix_file
+            and (is_whole or isinstance(failed, DeviceCompile))
+        ):
             cache.store(_UNSUITED, mark, b"")
     else:
         status = 0
         streams.write_errors(plan.warnings)
+        for job in compiles:
+            if isinstance(job, DeviceCompile) and job.is_precompiled and icpx.settings.verbose:
+                streams.write_errors(f"esimd-c++: using precompiled headers for {job.planned[-1]}\n")
         for output, errors in (job.printed() for job in planned):
             streams.write_errors(errors)
             if output:
                 streams.write_out(output)
     if status >= 0:
-        make_later([job.precompiled for job in compiles if job.precompiled and job.precompiled.is_wanted], icpx.environment)
+        make_later(
+            [job.precompiled for job in compiles if job.precompiled and job.precompiled.is_wanted],
+            icpx.environment,
+        )
     return status
 
 
@@ -68,7 +88,9 @@ def _jobs(plan: Plan, environment: Mapping[str, str], uses_cache: bool) -> Seque
         elif is_compile(command) and len(writers) == 1 and isinstance(writers[0], DeviceCompile):
             job = HostCompile(command, environment, uses_cache, writers[0])
         else:
-            job = (_OwnJob if command.tool in ("sycl-post-link", "llvm-foreach") else Job)(command, environment)
+            job = (_OwnJob if command.tool in ("sycl-post-link", "llvm-foreach") else Job)(
+                command, environment
+            )
         job.needs = earlier
         found.append(job)
     return found

@@ -10,7 +10,7 @@ from esimd_lower._driver.command_key import file_key, files_named
 from esimd_lower._driver.file_table import read_symbols
 from esimd_lower._driver.settings import Settings
 from esimd_lower._errors import LoweringError
-from esimd_lower._gpu import ocloc
+from esimd_lower._gpu import ocloc, spirv_words
 from esimd_lower._tools import cache, process, toolchain
 from esimd_lower._tools.files import read_bytes, write_atomically
 
@@ -43,9 +43,11 @@ def run_cached(name: str, options: list[str]) -> bytes:
     flags = [option for option in options if option not in (source, output)]
     tuning = sorted(f"{key}={value}" for key, value in os.environ.items() if key.startswith(("IGC_", "NEO")))
     named = map(file_key, files_named(flags, Path()))
-    entry = cache.key(_version(name), read_bytes(source, _MAX_BYTES), *flags, *tuning, *named)
+    entry = cache.key(
+        "printed and written", _version(name), read_bytes(source, _MAX_BYTES), *flags, *tuning, *named
+    )
     writes_more = any("dump" in word.lower() for word in (*tuning, *flags))
-    result = build() if writes_more else cache.cached(f"{name}-runs", entry, build)
+    result = build() if writes_more else cache.cached(name, entry, build)
     end = 8 + int.from_bytes(result[:8])
     write_atomically(output, result[end:])
     return result[8:end]
@@ -53,7 +55,9 @@ def run_cached(name: str, options: list[str]) -> bytes:
 
 @functools.cache
 def _version(name: str) -> str:
-    return toolchain.back_end_identity() if name == "ocloc" else toolchain.identity(toolchain.dpcpp_tool(name))
+    return (
+        toolchain.back_end_identity() if name == "ocloc" else toolchain.identity(toolchain.dpcpp_tool(name))
+    )
 
 
 def _explain_crash(options: list[str], source: str, output: str) -> None:
@@ -80,5 +84,7 @@ def _value_of(flag: str, options: list[str]) -> str | None:
 
 
 def _entry_points(image: Path) -> list[str]:
+    if image.suffix == ".spv":
+        return spirv_words.entry_points(read_bytes(image, _MAX_BYTES))
     symbols = image.with_suffix(".sym")
     return read_symbols(symbols if symbols.exists() else None) or [image.name]

@@ -30,7 +30,9 @@ def prepare(arguments: Sequence[str]) -> Invocation:
     if "--rsp-quoting=windows" not in arguments:  # files in that dialect are left to icpx
         arguments = response_files.expand(arguments)
     settings, passed_on = _take_own_options(arguments)
-    settings = settings._replace(export=os.environ.get(EXPORT_VARIABLE), backend_device=targets.backend_device(passed_on))
+    settings = settings._replace(
+        export=os.environ.get(EXPORT_VARIABLE), backend_device=targets.backend_device(passed_on)
+    )
     _refuse_new_driver(passed_on)
     _check_stand_ins()
     icpx = toolchain.icpx()
@@ -47,7 +49,7 @@ def prepare(arguments: Sequence[str]) -> Invocation:
 
 
 def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
-    settings, passed_on = Settings(), []
+    settings, passed_on = Settings(header_cache=not os.environ.get("ESIMD_NO_HEADER_CACHE")), []
     for argument in arguments:
         option, _, value = argument.partition("=")
         if option == "--esimd-kernels" and value:
@@ -59,7 +61,9 @@ def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
         elif argument == "--esimd-no-widen-messages":
             settings = settings._replace(widen_messages=False)
         elif option == "--esimd-no-workaround":
-            settings = settings._replace(no_workarounds=_with(workarounds_named, settings.no_workarounds, value))
+            settings = settings._replace(
+                no_workarounds=_with(workarounds_named, settings.no_workarounds, value)
+            )
         elif option == "--esimd-no-tuning":
             settings = settings._replace(no_tunings=_with(tunings_named, settings.no_tunings, value or "all"))
         elif argument == "--esimd-no-header-cache":
@@ -73,7 +77,9 @@ def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:
     return settings, passed_on
 
 
-def _with(named: Callable[[Sequence[str]], Sequence[str]], earlier: Sequence[str], listed: str) -> Sequence[str]:
+def _with(
+    named: Callable[[Sequence[str]], Sequence[str]], earlier: Sequence[str], listed: str
+) -> Sequence[str]:
     try:
         return named([*earlier, *listed.split(",")])
     except ValueError as error:

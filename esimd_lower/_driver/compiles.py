@@ -22,11 +22,15 @@ INCLUDED_HEADER = "-include-internal-header"
 
 _SETTLING_SECONDS = 0.005
 # What a kernel may not do is not refused inside a precompiled function. It leaves these in the device code.
-_OF_THE_HOST = re.compile(rb"__cxa_|__gxx_|_ZT[IV]|_Zn[wa]m|_Zd[la]Pv|__throw_|torch(Check|InternalAssert)Fail|_ZSt4c(out|err)")
+_OF_THE_HOST = re.compile(
+    rb"__cxa_|__gxx_|_ZT[IV]|_Zn[wa]m|_Zd[la]Pv|__throw_|torch(Check|InternalAssert)Fail|_ZSt4c(out|err)"
+)
 
 
 def is_compile(command: Command) -> bool:
-    return command[1:2] == ("-cc1",) and command[-3:-1] == ("-x", "c++") and not command.values("-include-pch")
+    return (
+        command[1:2] == ("-cc1",) and command[-3:-1] == ("-x", "c++") and not command.values("-include-pch")
+    )
 
 
 class Compile(Job):
@@ -57,17 +61,24 @@ class DeviceCompile(Compile):
         return header, footer
 
     def is_right(self) -> bool:
-        return not (self.is_precompiled and _OF_THE_HOST.search(symbol_names(Path(self.planned.value("-o")).read_bytes())))
+        return not (
+            self.is_precompiled
+            and _OF_THE_HOST.search(symbol_names(Path(self.planned.value("-o")).read_bytes()))
+        )
 
 
 class HostCompile(Compile):
-    def __init__(self, command: Command, environment: Mapping[str, str], uses_cache: bool, device: DeviceCompile) -> None:
+    def __init__(
+        self, command: Command, environment: Mapping[str, str], uses_cache: bool, device: DeviceCompile
+    ) -> None:
         super().__init__(command, environment, uses_cache)
         self._device, self._pipe = device, f"{command.value(INCLUDED_HEADER)}.pipe"
         self._seen: tuple[tuple[bytes, bytes], float] | None = None
         self._given: tuple[bytes, bytes] | None = None
         if command.value("-dependency-file") == device.planned.value("-dependency-file") != "":
-            device.command = Command(device.command).without(["-dependency-file"]).plus("-dependency-file", os.devnull)
+            device.command = (
+                Command(device.command).without(["-dependency-file"]).plus("-dependency-file", os.devnull)
+            )
             device.planned = device.planned.without(["-dependency-file"])  # the host's is the one that stays
         os.mkfifo(self._pipe)
         rest = command.without([INCLUDED_HEADER]).plus("-dependency-filter", self._pipe)
@@ -76,7 +87,9 @@ class HostCompile(Compile):
         elif self.prefix.is_worth_keeping:
             self.prefix_file = f"{self._pipe}.prefix.h"
             Path(self.prefix_file).write_bytes(self.prefix.text(command))
-            self.command = rest.plus("-dependency-filter", self.prefix_file, "-include", self.prefix_file, "-include", self._pipe)
+            self.command = rest.plus(
+                "-dependency-filter", self.prefix_file, "-include", self.prefix_file, "-include", self._pipe
+            )
         else:
             self.command = rest.plus(INCLUDED_HEADER, self._pipe)
 
@@ -90,9 +103,14 @@ class HostCompile(Compile):
         now = self._device.integration()
         if not self._seen or self._seen[0] != now:
             self._seen = now, time.monotonic()
-        is_settled = b"} // namespace sycl\n" in now[0] and time.monotonic() > self._seen[1] + _SETTLING_SECONDS
+        is_settled = (
+            b"} // namespace sycl\n" in now[0] and time.monotonic() > self._seen[1] + _SETTLING_SECONDS
+        )
         if is_settled or self._device.is_done:
-            with contextlib.suppress(OSError), open(os.open(self._pipe, os.O_WRONLY | os.O_NONBLOCK), "wb") as pipe:
+            with (
+                contextlib.suppress(OSError),
+                open(os.open(self._pipe, os.O_WRONLY | os.O_NONBLOCK), "wb") as pipe,
+            ):
                 os.set_blocking(pipe.fileno(), True)  # opening has failed unless clang is waiting
                 self._given = now
                 pipe.write(now[0])

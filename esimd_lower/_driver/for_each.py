@@ -8,7 +8,15 @@ from esimd_lower._driver.cached_tool import run_cached
 from esimd_lower._driver.plan import Command
 from esimd_lower._tools import parallel, streams
 
-_KNOWN = ("--in-file-list=", "--in-replace=", "--out-file-list=", "--out-replace=", "--out-ext=", "--out-dir=", "--jobs=")
+_KNOWN = (
+    "--in-file-list=",
+    "--in-replace=",
+    "--out-file-list=",
+    "--out-replace=",
+    "--out-ext=",
+    "--out-dir=",
+    "--jobs=",
+)
 
 
 def for_each(command: Command) -> None:

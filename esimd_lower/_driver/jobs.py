@@ -50,7 +50,13 @@ def run(jobs: Sequence[Job], when_idle: Callable[[], object]) -> Job | None:
                 waiting.remove(job)
                 running[_start(job)], job.is_started = job, True
                 continue
-            if waiting and not (job or has_idled) and jobs[0] in running.values() and len(running) == 1 and tokens.take():
+            if (
+                waiting
+                and not (job or has_idled)
+                and jobs[0] in running.values()
+                and len(running) == 1
+                and tokens.take()
+            ):
                 has_idled = True
                 when_idle()
                 tokens.give_back()

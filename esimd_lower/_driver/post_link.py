@@ -4,7 +4,14 @@ import functools
 import tempfile
 from pathlib import Path
 
-from esimd_lower._driver import diagnostics, large_registers, response_files, saved_kernels, splitting, targets
+from esimd_lower._driver import (
+    diagnostics,
+    large_registers,
+    response_files,
+    saved_kernels,
+    splitting,
+    targets,
+)
 from esimd_lower._driver.export import export_images
 from esimd_lower._driver.file_table import ImageFiles, read_table, write_table
 from esimd_lower._driver.images import Image, lower_image

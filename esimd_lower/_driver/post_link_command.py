@@ -40,7 +40,7 @@ class PostLinkCommand:
 
     @property
     def may_split(self) -> bool:
-        """Whether the user has left it open which kernels share an image, and no other image calls into one."""
+        """Whether the user left it open which kernels share an image, and no image calls into another."""
         return self._value("split") == "auto" and self.splits_esimd and self.keeps_only_kernels
 
     @property

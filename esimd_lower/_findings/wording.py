@@ -36,7 +36,9 @@ _RULES: dict[str, Callable[[Record], Words | None]] = {}
 
 # Their fields are the problem's facts, and the record's `text`, `kernel` and `place`.
 _REFUSALS = {
-    "TOO_MUCH_SLM": "error: in kernel '{kernel}': {size} bytes of SLM are asked for, and the limit is {limit}",
+    "TOO_MUCH_SLM": (
+        "error: in kernel '{kernel}': {size} bytes of SLM are asked for, and the limit is {limit}"
+    ),
     "IMAGE_IN_GRAPH": "error: the CPU cannot run a kernel on images in a graph",
     "LINK_WITHOUT_SPIRV": "error: ESIMD code can be linked only with programs that were made from SPIR-V",
     "NO_REMAINDER": "error: the CPU runtime cannot build the ordinary kernels (status {status})\n{text}",
@@ -85,7 +87,8 @@ _PLAIN = {
     "ROOT_GROUP_TOO_LARGE": ("deadlock", _ALL + "which are more than a GPU runs at once"),
     "ENDLESS_POLL": (
         "deadlock",
-        "polls memory that nothing will change: all other work-items have ended or wait too, as does the host",
+        "polls memory that nothing will change: "
+        "all other work-items have ended or wait too, as does the host",
     ),
     "LONG_POLL": (
         "deadlock",
@@ -314,7 +317,10 @@ def _surface_rule(record: Record) -> Words:
     facts, access = record.facts, _access(record.own)
     quantity, relation = _QUANTITIES[facts.quantity], _RELATIONS[facts.relation]
     value = hex(facts.value) if facts.quantity == Quantity.BASE else facts.value
-    message = f"2D block {access} of {facts.size} bytes: the {quantity} is {value}, and must be {relation} {facts.limit}"
+    message = (
+        f"2D block {access} of {facts.size} bytes: "
+        f"the {quantity} is {value}, and must be {relation} {facts.limit}"
+    )
     details = {"access": access, "size": facts.size, "quantity": quantity, "value": facts.value}
     return Words("invalid-2d-surface", message, details | {"must_be": relation, "limit": facts.limit})
 
@@ -350,7 +356,10 @@ def _differs(record: Record) -> Words:
         if is_buffer
         else place_of(record)
     )
-    message = f"at {place}, the machine code leaves {binary} where the IR leaves {ir}; {facts.elements} elements differ in all"
+    message = (
+        f"at {place}, the machine code leaves {binary} where the IR leaves {ir}; "
+        f"{facts.elements} elements differ in all"
+    )
     return Words("miscompile", message, {"binary": binary, "ir": ir, "elements": facts.elements})
 
 

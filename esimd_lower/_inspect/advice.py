@@ -12,8 +12,8 @@ from esimd_lower._genx.operations import MemoryOp
 from esimd_lower._inspect.back_end import Dump
 from esimd_lower._inspect.figures import Advice, Kernel, Place
 from esimd_lower._ir import Function, Instruction, Module, types
-from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower._ir.source import Frame, frames, opening_frame, variable_frames
+from esimd_lower.passes.analysis.offsets import Offsets
 
 _WIDE_ARITHMETIC = ("add", "sub", "mul", "shl", "lshr", "ashr", "sdiv", "udiv", "srem", "urem")
 # Instructions that work on the halves of a 64-bit integer, and the steps of a double's division or root.

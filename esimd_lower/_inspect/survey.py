@@ -36,8 +36,12 @@ def _is_chosen(symbol: str, pattern: str) -> bool:
 def survey(request: Request) -> list[Kernel]:
     module, options = resolved(read_input(request.image.code)), Options(device=request.device)
     if request.image.code.startswith(SPIRV_MAGIC):  # show the program as it was built
-        detour, twin = (prefix.encode() in request.image.code for prefix in (detours.PREFIX, detours.TWIN_PREFIX))
-        options = options._replace(no_workarounds=() if detour else WORKAROUNDS, no_tunings=() if twin else TUNINGS)
+        detour, twin = (
+            prefix.encode() in request.image.code for prefix in (detours.PREFIX, detours.TWIN_PREFIX)
+        )
+        options = options._replace(
+            no_workarounds=() if detour else WORKAROUNDS, no_tunings=() if twin else TUNINGS
+        )
     symbols = [item.name for item in esimd_kernels(module.listing) if _is_chosen(item.name, request.pattern)]
     if not symbols:
         return []

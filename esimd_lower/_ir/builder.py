@@ -95,6 +95,10 @@ class Builder:
         """The same instruction again, with its own result, other values and labels renamed."""
         self._insert(substitute(instruction.text, names))
 
+    def spelled_again(self, instruction: Instruction) -> None:
+        """The same instruction in another function, and so without its source line."""
+        self._insert(instruction.text.partition(", !")[0])
+
     def reserve(self, type: str) -> Value:
         """A value that can be used before `fulfil` says what it is."""
         return Value(type, self.function.fresh("v"))

@@ -44,9 +44,7 @@ def loops(function: Function) -> dict[Block, set[Block]]:
     places = {block.label: place for place, block in enumerate(order)}
     sources, found = predecessors(order), {}
     for header in order:
-        pending = [
-            block for block in sources[header.label] if places[block.label] >= places[header.label]
-        ]
+        pending = [block for block in sources[header.label] if places[block.label] >= places[header.label]]
         if pending:
             found[header] = {header}
         while pending:

@@ -201,7 +201,9 @@ class Instruction:
 
     def drop_reassociation(self) -> None:
         head, flags, rest = self.text.partition(f" = {' '.join([self.opcode, *self.flags])} ")
-        self._read(head + flags.replace(" reassoc", "").replace(" fast", " nnan ninf nsz arcp contract afn") + rest)
+        self._read(
+            head + flags.replace(" reassoc", "").replace(" fast", " nnan ninf nsz arcp contract afn") + rest
+        )
 
     def erase(self) -> None:
         self.erased = True

@@ -75,7 +75,9 @@ class Integers:
     def __init__(self, definitions: Mapping[str, Instruction], aligned: Mapping[Value, int] = {}) -> None:
         """`aligned` is what some values are known to be multiples of."""
         self.definitions = definitions
-        self._known = {value: _known(value.bits, None, _multiple_of(size, value.bits)) for value, size in aligned.items()}
+        self._known = {
+            value: _known(value.bits, None, _multiple_of(size, value.bits)) for value, size in aligned.items()
+        }
 
     def of(self, value: Value) -> Known:
         if value not in self._known:
@@ -83,7 +85,7 @@ class Integers:
         return self._known[value]
 
     def without_wrapping(self, step: Instruction) -> tuple[int, int] | None:
-        """The bounds of an `add`, `sub`, `mul` or `shl` that is exact when its operands are read as signed."""
+        """The bounds of an `add`, `sub`, `mul` or `shl` that is exact when its operands count as signed."""
         left, right = map(self.of, step.operands)
         bounds, half = _bounds(step.opcode, left, right), 1 << left.width - 1
         return bounds if bounds and -half <= bounds[0] and bounds[1] < half else None

@@ -64,7 +64,12 @@ class Loop(NamedTuple):
                 continue
             for phi, start, following in self.carried():
                 step = definitions.get(following.text)
-                if step and step.opcode in ("add", "or") and step.operands[0] == phi.value and start.integer is not None:
+                if (
+                    step
+                    and step.opcode in ("add", "or")
+                    and step.operands[0] == phi.value
+                    and start.integer is not None
+                ):
                     stride = step.operands[1].integer
                     if stride and test.operands[0] in (phi.value, following):
                         return max(-((start.integer - end) // stride), 1)
@@ -74,7 +79,10 @@ class Loop(NamedTuple):
         """What pragmas ask for: `enable`, `full`, `disable` or `count`, the last with its number."""
         metadata: Metadata = self.header.function.listing.metadata
         found = _LOOP_ID.search(self.latch.instructions[-1].text)
-        hints = ((metadata.strings(node), metadata.integers(node)) for node in metadata.elements(found and found[1])[1:])
+        hints = (
+            (metadata.strings(node), metadata.integers(node))
+            for node in metadata.elements(found and found[1])[1:]
+        )
         return {
             name.removeprefix(UNROLL): numbers[-1]
             for names, numbers in hints
@@ -94,7 +102,9 @@ def simple_loops(function: Function) -> list[Loop]:
             blocks, labels = [block for block in order if block in body], {block.label for block in body}
             exits = [block for block in blocks if not labels.issuperset(block.successors)]
             if all(body.issuperset(predecessors[block.label]) for block in blocks[1:]):
-                found.append(Loop(blocks, entering[0], latches[0], exits, bodies.keys().isdisjoint(blocks[1:])))
+                found.append(
+                    Loop(blocks, entering[0], latches[0], exits, bodies.keys().isdisjoint(blocks[1:]))
+                )
     return found
 
 
@@ -103,9 +113,13 @@ def set_unrolling(function: Function, unrolled: Sequence[Loop]) -> None:
     metadata: Metadata = function.listing.metadata
     chosen = {loop.latch for loop in unrolled}
     for header, body in flow.loops(function).items():
-        hint = metadata.add(UNROLL + ("full" if any(loop.header is header for loop in unrolled) else "disable"))
+        hint = metadata.add(
+            UNROLL + ("full" if any(loop.header is header for loop in unrolled) else "disable")
+        )
         node = None
-        for block in (block for block in function.blocks if block in body and header.label in block.successors):
+        for block in (
+            block for block in function.blocks if block in body and header.label in block.successors
+        ):
             branch = block.instructions[-1]
             if node is None:
                 old = _LOOP_ID.search(branch.text)
@@ -164,7 +178,9 @@ def enter_from(loop: Loop, first: Block, last: Block, starts: Sequence[Value]) -
     branch = loop.entering.instructions[-1]
     branch.set_text(substitute(branch.text, {loop.header.label: first.label}))
     for (phi, start, _), value in zip(loop.carried(), starts, strict=True):
-        phi.set_text(phi.text.replace(f"[ {start.text}, {loop.entering.label} ]", f"[ {value.text}, {last.label} ]"))
+        phi.set_text(
+            phi.text.replace(f"[ {start.text}, {loop.entering.label} ]", f"[ {value.text}, {last.label} ]")
+        )
     Emitter(at_end=last).branch(loop.header.label)
 
 

@@ -30,7 +30,7 @@ Terms = tuple[tuple[Product, int], ...]
 
 
 class Exact(enum.StrEnum):
-    """Asks for the very number, where a count of bits asks only for those. Named by the flag that proves it."""
+    """Asks for the very number, where a count of bits asks only for those. Named by its proving flag."""
 
     SIGNED = "nsw"
     UNSIGNED = "nuw"
@@ -78,13 +78,21 @@ class Sum(NamedTuple):
 
     @property
     def pointers(self) -> list[Value]:
-        return [atom for atom in self.atoms if isinstance(atom, Value) and atom.type.startswith(types.POINTER)]
+        return [
+            atom for atom in self.atoms if isinstance(atom, Value) and atom.type.startswith(types.POINTER)
+        ]
 
     def plus(self, other: "Sum | int") -> "Sum":
         """A scalar adds to every lane."""
         other = Sum.of(other) if isinstance(other, int) else other
         count = max(len(self.constants), len(other.constants))
-        constants = (self.constants[0] + other.constants[0],) if count == 1 else tuple(map(sum, zip(self.spread(count).constants, other.spread(count).constants, strict=True)))
+        constants = (
+            (self.constants[0] + other.constants[0],)
+            if count == 1
+            else tuple(
+                map(sum, zip(self.spread(count).constants, other.spread(count).constants, strict=True))
+            )
+        )
         if self.terms and other.terms:
             return Sum.collected(self.terms + other.terms, constants)
         return Sum(self.terms or other.terms, constants)
@@ -207,6 +215,14 @@ class Sums:
             return None
         if opcode in ("bitcast", "addrspacecast", "ptrtoint", "inttoptr"):
             source = operands[0]
+            made = self.definitions.get(source.text)
+            if (
+                opcode == "inttoptr"
+                and made
+                and made.opcode == "load"
+                and step.type != types.pointer(types.LOCAL)
+            ):
+                return None  # the optimiser loads a struct's pointers as integers
             is_same = source.lanes == step.value.lanes and not types.is_float(source.type)
             return self.of_lanes(source, precision) if is_same and source.bits >= precision else None
         if opcode == "getelementptr" and not types.is_vector(step.type):
@@ -214,7 +230,11 @@ class Sums:
         if opcode in ("and", "ashr", "lshr") and len(numbers := set(operands[1].integers or ())) == 1:
             return self._low_bits(step, numbers.pop(), precision)
         is_single = opcode == "insertelement" and step.value.lanes == 1
-        scalar = operands[1] if is_single else opcode == "shufflevector" and flow.splatted(step.value, self.definitions)
+        scalar = (
+            operands[1]
+            if is_single
+            else opcode == "shufflevector" and flow.splatted(step.value, self.definitions)
+        )
         return self.of(scalar, precision).spread(step.value.lanes) if scalar else None
 
     def _keeps(self, step: Instruction, precision: Precision) -> bool:
@@ -251,13 +271,18 @@ class Sums:
         return total
 
     def _low_bits(self, step: Instruction, number: int, bits: int) -> Sum | None:
-        """The optimiser spells a conversion to `unsigned` and back as a mask, and one to `int` as two shifts."""
+        """LLVM spells a conversion to `unsigned` and back as a mask, and one to `int` as two shifts."""
         source = step.operands[0]
         if step.opcode == "and":
             cleared = ~number % (1 << bits)
             return None if cleared & ~self.integers.of(source).zeros else self.of_lanes(source, bits)
         inner = self.definitions.get(source.text)
         count = inner.operands[1].integer if inner and inner.opcode == "shl" else None
-        if inner and count is not None and 0 <= number <= min(count, source.bits - bits) and count < source.bits:
+        if (
+            inner
+            and count is not None
+            and 0 <= number <= min(count, source.bits - bits)
+            and count < source.bits
+        ):
             return self.of(inner.operands[0], bits).times(1 << count - number)
         return None

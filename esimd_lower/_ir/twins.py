@@ -11,6 +11,7 @@ from esimd_lower._ir import editing, flow
 from esimd_lower._ir.detours import TWIN_PREFIX
 from esimd_lower._ir.emitter import Emitter
 from esimd_lower._ir.function import Function
+from esimd_lower._ir.header import Parameter
 from esimd_lower._ir.listing import Listing
 from esimd_lower._ir.syntax import NAME, substitute
 from esimd_lower._ir.types import I1
@@ -70,12 +71,16 @@ def graft(twin: Function, applies: Callable[[Emitter], Value]) -> None:
     listing: Listing = twin.listing
     kernel = listing.functions[twin.name.removesuffix(SUFFIX)]
     del listing.functions[twin.name]
-    passed = [item for item in kernel.parameters if not item.byval]
     names = (f"{TWIN_PREFIX}{number}" for number in range(len(listing.functions), 1 << 32))
     name = next(name for name in names if name not in listing.functions)
-    guard = listing.define(name, I1, [item.type for item in passed], ["alwaysinline"])
+    guard = listing.define(name, I1, [], ["alwaysinline"])
     emit = Emitter(at_end=guard.blocks[0])
     emit.ret(applies(emit))
+    used = {name for item in guard.instructions() for name in item.used_names}
+    passed = [item for item in kernel.parameters if item.name in used]
+    guard.header.parameters = [
+        Parameter(item.type, [], f"%argument.{place}") for place, item in enumerate(passed)
+    ]
     guard.replace_uses({item.value: own.value for item, own in zip(passed, guard.parameters, strict=True)})
 
     _share_variables(kernel, twin)
@@ -115,10 +120,14 @@ def _share_variables(kernel: Function, twin: Function) -> None:
     free = entry.instructions[:count]
     for variable in (item for item in twin.blocks[0].instructions if item.is_fixed_alloca):
         shape = variable.stated_type, variable.alignment, variable.operands
-        same = next((item for item in free if (item.stated_type, item.alignment, item.operands) == shape), None)
+        same = next(
+            (item for item in free if (item.stated_type, item.alignment, item.operands) == shape), None
+        )
         if same:
             free.remove(same)
-        place = same.value if same else Emitter(at_end=entry).variable(variable.stated_type, variable.alignment)
+        place = (
+            same.value if same else Emitter(at_end=entry).variable(variable.stated_type, variable.alignment)
+        )
         shared[variable.value] = place
         variable.erase()
     if shared:

@@ -37,7 +37,7 @@ def compile_layer(
     """Gives the objects, which it leaves beside `output`. They are in the order of the sources."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from esimd_lower._tools import slots, process
+    from esimd_lower._tools import process, slots
 
     folder, headers = output.parent, toolchain.dpcpp_root() / "include"
     (folder / "abi.h").write_text(abi.header())

@@ -40,7 +40,9 @@ def map_in_threads(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> 
             else:
                 is_over.wait(_PAUSE_SECONDS)
 
-    helpers = [threading.Thread(target=help_out, daemon=True) for _ in range(min(slots.cores(), len(items)) - 1)]
+    helpers = [
+        threading.Thread(target=help_out, daemon=True) for _ in range(min(slots.cores(), len(items)) - 1)
+    ]
     try:
         for helper in helpers:
             helper.start()

@@ -49,7 +49,9 @@ def _is_same(first: Value, second: Value, definitions: Mapping[str, Instruction]
     if first == second or not (left and right):
         return first == second
     pairs = zip(left.operands, right.operands, strict=False)
-    return (left.opcode, left.type) == (right.opcode, right.type) and all(_is_same(*pair, definitions) for pair in pairs)
+    return (left.opcode, left.type) == (right.opcode, right.type) and all(
+        _is_same(*pair, definitions) for pair in pairs
+    )
 
 
 def _is_wide(value: Value) -> bool:

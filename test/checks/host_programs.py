@@ -160,7 +160,7 @@ def _has_visible_race(steps):
 
 
 def wrong_program(seed):
-    """The first thread of the right one, without one wait or dependency that it needs. None if it has none."""
+    """The first thread of the right one, without one wait or dependency that it needs. Or None."""
     steps, variants = right_program(seed)[0], []
     for place, step in enumerate(steps):
         fewer = ([replace(step, after=tuple(set(step.after) - {gone}))] for gone in step.after)

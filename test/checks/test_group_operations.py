@@ -1,4 +1,4 @@
-"""An undefined value goes through a shuffle or a reduction to the work-items that get it, and to no others."""
+"""An undefined value goes through a shuffle or a reduction to the work-items that get it, and no others."""
 
 import numpy as np
 import pyopencl as cl

@@ -41,6 +41,13 @@ def run(*arguments, status=0, timeout=600, **options):
     return done
 
 
+def wait_for_headers(cache_home):
+    """Until those that a build has asked for are made."""
+    descriptor = os.open(Path(cache_home, "esimd-lower/headers"), os.O_RDONLY)
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    os.close(descriptor)
+
+
 def stored(name, key_parts, build):
     """The path of a file that `build(path)` writes, once for each key, even among parallel workers."""
     folder = _STORE / cache.key(toolchain.identity(toolchain.icpx()), *key_parts)

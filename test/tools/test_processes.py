@@ -122,7 +122,10 @@ def test_signal_ends_the_tools_of_esimd_cxx(tmp_path, number):
 
 def test_signal_ends_the_lowering_of_esimd_cxx(tmp_path):
     interrupt(
-        [CXX, compile_object(ROOT / "examples/scale.cpp")], "_commands.stand_in", signal.SIGTERM, tmp_path
+        [CXX, compile_object(ROOT / "examples/scale.cpp"), "-v"],
+        "_commands.stand_in",
+        signal.SIGTERM,
+        tmp_path,
     )
 
 

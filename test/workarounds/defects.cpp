@@ -446,6 +446,20 @@ CASE(gathered_operand__bytes) {
   for (int i = 0; i < 8; ++i) check::equal("lane", i, result[i], 3 * i - 18);
 }
 
+CASE(select_into_region__floats) {
+  float *in = counting<float>(out, 64);
+  out[128] = 3;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<float, 16> a(in), b(in + 16);
+    simd<float, 32> both;
+    const bool is_round = out[128] % 3 == 0;
+    both.select<16, 1>(0) = is_round ? simd<float, 16>(a + b) : a;
+    both.select<16, 1>(16) = is_round ? a : b;
+    both.copy_to(in + 64);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("chosen", i, in[64 + i] + in[80 + i], 3.0f * i + 19);
+}
+
 CASE(widened_abs__lowest) {
   out[3] = INT32_MIN, out[4] = 1;
   auto *result = reinterpret_cast<int64_t *>(out + 64);

@@ -38,6 +38,7 @@ DEFECTS = {
     "phi-copy-order": ("floats", "dg2", WRONG),
     "region-across-rows": ("of_a_tile", "bmg", WRONG),
     "result-in-place": ("longs", "pvc", WRONG),
+    "select-into-region": ("floats", "bmg", WRONG),
     "signed-operand": ("minimum", "bmg", WRONG),
     "split-carry": ("seven", "pvc", WRONG),
     "subtracted-offset": ("accessor", "bmg", WRONG),

@@ -168,7 +168,7 @@ class Propagation:
         return self._computed(*self._shadows)
 
     def of_bit_field(self) -> Value:
-        """A shadow cannot tell the bits of a byte apart, so each byte in which some are set counts as defined."""
+        """A shadow cannot tell the bits of a byte apart, so a byte with some set counts as defined."""
         given, size = self._item.operands[1].integer or 0, types.store_size(self._type)
         kept = (given if self._item.opcode == "and" else ~given) % 256**size
         return self._emit.and_(

@@ -1,7 +1,7 @@
 """The known headers that a source includes before any code, also by way of headers of its own.
 
-Read ahead of the source, they see what they would have seen in it. Their guards then keep them from being read
-again. Anything else ends the prefix, but for definitions of macros that come before all of them.
+Read ahead of the source, they see what they would have seen in it. Their guards then keep them from being
+read again. Anything else ends the prefix, but for definitions of macros that come before all of them.
 """
 
 import contextlib
@@ -20,11 +20,16 @@ _MARKS = ("ATen", "c10", "torch/all.h", "Python.h")
 
 _SPACE = r"(?:[ \t\r]|/\*(?:(?!\*/).)*\*/)*"
 _END = rf"{_SPACE}(?://[^\n\\]*)?(?:\n|\Z)"
-_BLANK = re.compile(r"(?:\s|//(?:[^\n\\]|\\(?![ \t\r]*\n))*(?:\n|\Z)|/\*.*?\*/|\A\xef\xbb\xbf)*+", re.DOTALL | re.ASCII)
+_BLANK = re.compile(
+    r"(?:\s|//(?:[^\n\\]|\\(?![ \t\r]*\n))*(?:\n|\Z)|/\*.*?\*/|\A\xef\xbb\xbf)*+", re.DOTALL | re.ASCII
+)
 _INCLUDE = re.compile(rf'#[ \t]*include[ \t]*(?:<([^>\n]+)>|"([^"\n]+)"){_END}')
 _DEFINE = re.compile(rf"#[ \t]*define[ \t]+(\w+)(?:[ \t][\w \t.+-]*)?{_END}")
 _ONCE = re.compile(rf"#[ \t]*pragma[ \t]+once{_END}")
-_GUARD = re.compile(rf"#[ \t]*ifndef[ \t]+((?!SYCL_|C10_|TORCH_|AT_|Py)[A-Za-z]\w*_(?:H|HPP|HH|INCLUDED)_*){_END}\s*#[ \t]*define[ \t]+\1{_END}")
+_GUARD = re.compile(
+    rf"#[ \t]*ifndef[ \t]+((?!SYCL_|C10_|TORCH_|AT_|Py)[A-Za-z]\w*_(?:H|HPP|HH|INCLUDED)_*){_END}"
+    rf"\s*#[ \t]*define[ \t]+\1{_END}"
+)
 _MAX_DEPTH = 8
 
 # On the host these come before everything, as the integration header includes them.
@@ -65,7 +70,11 @@ class Prefix(NamedTuple):
             return b"".join(b"In file included from %s:\n" % os.fsencode(step) for step in steps)
 
         included = b"In file included from "
-        return re.sub(rb"(?:%s.*:\n)*%s%s:(\d+):\n" % (included, included, re.escape(os.fsencode(file))), stack, diagnostics)
+        return re.sub(
+            rb"(?:%s.*:\n)*%s%s:(\d+):\n" % (included, included, re.escape(os.fsencode(file))),
+            stack,
+            diagnostics,
+        )
 
 
 def prefix_of(command: Command) -> Prefix:
@@ -114,10 +123,14 @@ class _Reader:
             if os.path.isfile(path := os.path.join(folder, name)):
                 is_absolute = os.path.isabs(name)
                 top, name_there = os.path.split(name) if is_absolute else (folder, name)
-                is_library = (folder not in own and not is_absolute) or any(os.path.exists(f"{top}/{mark}") for mark in _MARKS)
+                is_library = (folder not in own and not is_absolute) or any(
+                    os.path.exists(f"{top}/{mark}") for mark in _MARKS
+                )
                 if not is_library or (folder == beside and not is_absolute):
                     return self.read(path, stack)
                 if _KNOWN.fullmatch(name_there):
-                    self.lines.append(Line(f'#include "{name}"' if is_absolute else f"#include <{name}>", stack))
+                    self.lines.append(
+                        Line(f'#include "{name}"' if is_absolute else f"#include <{name}>", stack)
+                    )
                 return bool(_KNOWN.fullmatch(name_there))
         return False

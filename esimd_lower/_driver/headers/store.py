@@ -1,4 +1,4 @@
-"""A precompiled header in the cache: a folder with the prefix, the header, and a record of all that it rests on."""
+"""A precompiled header in the cache: a folder with it, its prefix, and a record of what it rests on."""
 
 import contextlib
 import json
@@ -16,11 +16,33 @@ PREFIX, HEADER, RECORD = "prefix.h", "prefix.pch", "record.json"
 
 # These differ from source to source, or say what to write.
 _WITH_VALUE = {
-    *("-o", "-x", "-main-file-name", "-dumpdir", "-dwarf-debug-flags", "-split-dwarf-file", "-split-dwarf-output"),
-    *("-dependency-file", "-dependency-filter", "-MT", "-include", "-include-internal-header", "-include-internal-footer"),
+    *(
+        "-o",
+        "-x",
+        "-main-file-name",
+        "-dumpdir",
+        "-dwarf-debug-flags",
+        "-split-dwarf-file",
+        "-split-dwarf-output",
+    ),
+    *(
+        "-dependency-file",
+        "-dependency-filter",
+        "-MT",
+        "-include",
+        "-include-internal-header",
+        "-include-internal-footer",
+    ),
 }
 _STARTING = (
-    *("-emit-", "-fsycl-int-header=", "-fsycl-int-footer=", "-fsycl-unique-prefix=", "-sys-header-deps", "-MP"),
+    *(
+        "-emit-",
+        "-fsycl-int-header=",
+        "-fsycl-int-footer=",
+        "-fsycl-unique-prefix=",
+        "-sys-header-deps",
+        "-MP",
+    ),
     *("-fdebug-compilation-dir=", "-fcoverage-compilation-dir=", "-fcolor-diagnostics", "-fmessage-length="),
 )
 
@@ -49,7 +71,9 @@ class Precompiled:
         self.text, self.is_for_device = prefix.text(command), "-fsycl-is-device" in command
         is_relative = not all(map(os.path.isabs, command.values(*OWN_FOLDERS, "-idirafter")))
         sources = b"".join(Path(path).read_bytes() for path in (EARLY, LATE))
-        name = cache.key(toolchain.identity(Path(command[0])), os.getcwd() * is_relative, self.text, sources, *self.command)
+        name = cache.key(
+            toolchain.identity(Path(command[0])), os.getcwd() * is_relative, self.text, sources, *self.command
+        )
         self.folder = cache.root() / KIND / name
         self.prefix_file = os.fspath(self.folder / PREFIX)
         self.is_wanted = False
@@ -59,12 +83,18 @@ class Precompiled:
     def options(self) -> list[str]:
         own = [self.prefix_file, *[EARLY, LATE] * self.is_for_device]
         filters = (word for path in own for word in ("-dependency-filter", path))
-        return ["-include-pch", os.fspath(self.folder / HEADER), *["-include", LATE] * self.is_for_device, *filters]
+        return [
+            "-include-pch",
+            os.fspath(self.folder / HEADER),
+            *["-include", LATE] * self.is_for_device,
+            *filters,
+        ]
 
     def is_current(self) -> bool:
         self.is_wanted = True
         with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
-            cache.folder(KIND)  # which refuses a cache of another user
+            if cache.root().stat().st_uid != os.geteuid():
+                return False
             record = Record(*json.loads((self.folder / RECORD).read_bytes()))
             if record.stamps and all(stamp(path) == recorded for path, recorded in record.stamps.items()):
                 self.is_wanted = False

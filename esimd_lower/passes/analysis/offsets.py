@@ -24,7 +24,9 @@ class Offsets(Sums):
         assert isinstance(precision, int)
         is_cast = step.opcode in ("trunc", "zext", "sext") and step.operands[0].bits >= precision
         adds_number = step.opcode in ("add", "or") and step.operands[1].integer is not None
-        return super().through(step, precision) if is_cast or adds_number or types.is_vector(step.type) else None
+        return (
+            super().through(step, precision) if is_cast or adds_number or types.is_vector(step.type) else None
+        )
 
     def counts_up_from_zero(self, value: Value) -> bool:
         """Whether the scalar only adds up work-item ids and small unsigned numbers."""

@@ -7,8 +7,7 @@ its checks see what the source says.
 from collections.abc import Callable, Collection, Sequence
 
 from esimd_lower._genx.devices import DEVICES, device_named
-from esimd_lower._ir import Function, Module, loops, twins
-from esimd_lower._ir.values import TRUE
+from esimd_lower._ir import Function, Module, detours, loops, twins
 from esimd_lower.passes.analysis.sides import esimd_kernels
 from esimd_lower.passes.options import TUNINGS, Options
 from esimd_lower.passes.split_wide_integers import join_indices, split_in
@@ -69,7 +68,7 @@ def tune_kernels(module: Module, options: Options) -> None:
         if is_changed:
             drop_dead_code(kernel.function)
             split_in(kernel.function, options)
-            twins.graft(kernel.function, kernel.guard.emit if kernel.guard else lambda _: TRUE)
+            twins.graft(kernel.function, kernel.applies)
         else:
             del module.listing.functions[kernel.function.name]
 
@@ -77,7 +76,7 @@ def tune_kernels(module: Module, options: Options) -> None:
 def _is_suited(kernel: Function) -> bool:
     is_unoptimized = kernel.attribute("sycl-optlevel") == "0" or "optnone" in kernel.header.attributes
     has_own_rounding = any(kernel.attribute(key) is not None for key in ("CMFloatControl", "VCFloatControl"))
-    return not (is_unoptimized or has_own_rounding or kernel.mentions(*_NOT_TO_COPY, twins.TWIN_PREFIX))
+    return not (is_unoptimized or has_own_rounding or kernel.mentions(*_NOT_TO_COPY, detours.TWIN_PREFIX))
 
 
 def _unroll(module: Module, kernels: Sequence[Kernel]) -> None:
@@ -89,7 +88,9 @@ def _unroll(module: Module, kernels: Sequence[Kernel]) -> None:
         loops.restore_unrolling(kernel.function)
 
 
-def _run(module: Module, kernels: Sequence[Kernel], chosen: Collection[Kernel], passes: Sequence[str]) -> None:
+def _run(
+    module: Module, kernels: Sequence[Kernel], chosen: Collection[Kernel], passes: Sequence[str]
+) -> None:
     """LLVM's passes, on the chosen twins alone."""
     if not chosen:
         return

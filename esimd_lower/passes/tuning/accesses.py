@@ -21,7 +21,18 @@ _UNITS_PER_BLOCK = 64
 _REGISTERS_PER_BLOCK = 8
 _MOST_LANES = 32
 _COMPUTING_CALLS = ("llvm.", "__spirv_ocl_", "__spirv_Convert", "__spirv_Bit")
-_MAY_REACH_MEMORY = {"load", "call", "store", "atomicrmw", "cmpxchg", "fence", "br", "switch", "ret", "unreachable"}
+_MAY_REACH_MEMORY = {
+    "load",
+    "call",
+    "store",
+    "atomicrmw",
+    "cmpxchg",
+    "fence",
+    "br",
+    "switch",
+    "ret",
+    "unreachable",
+}
 _LSC_BLOCKS = ("lsc.load.stateless", "lsc.load.merge.stateless", "lsc.store.stateless")
 
 
@@ -96,7 +107,9 @@ def _reads_id(load: Instruction) -> bool:
     return "@__spirv_BuiltIn" in load.text
 
 
-def needed(instructions: Iterable[Instruction], roots: Iterable[str] = (), given: Iterable[Instruction] = ()) -> set[Instruction]:
+def needed(
+    instructions: Iterable[Instruction], roots: Iterable[str] = (), given: Iterable[Instruction] = ()
+) -> set[Instruction]:
     """Those with effects, and what they or the values named in `roots` use. The `given` ones use nothing."""
     listed, ends = list(instructions), set(given)
     definitions = {item.result: item for item in listed}
@@ -130,47 +143,70 @@ class Accesses(dict[Instruction, "Access | None"]):
         self.sums, self._kernel = sums, kernel
 
     def __missing__(self, item: Instruction) -> "Access | None":
-        # The back end cuts a plain block to suit the GPU, but a message with hints must suit each one as it is.
+        # The back end cuts a plain block to suit the GPU, but a message with hints must suit each as it is.
         register = (min if item.opcode == "call" else max)(self._kernel.register_sizes)
-        access = access_of(item, self.sums)
+        access = access_of(item, self.sums, self._kernel)
         return self.setdefault(item, access and access._replace(longest=_REGISTERS_PER_BLOCK * register))
 
     def among(self, items: Iterable[Instruction]) -> list[Access]:
         return [access for item in items if item.opcode in _MAY_REACH_MEMORY and (access := self[item])]
 
 
-def access_of(item: Instruction, sums: Sums) -> Access | None:
+def access_of(item: Instruction, sums: Sums, kernel: Kernel) -> Access | None:
     """None if nothing needs to stay on its side of it."""
     if purity(item) is Purity.PURE or item.opcode in ("br", "switch", "ret") or "prefetch" in item.stem:
         return None
-    op = decode_if_sound(MemoryOp, item) if item.operation != "llvm.memcpy" and item.operation != "llvm.memmove" else None
+    op = (
+        decode_if_sound(MemoryOp, item)
+        if item.operation != "llvm.memcpy" and item.operation != "llvm.memmove"
+        else None
+    )
     if not op or op.effect is Effect.ATOMIC or op.bypasses_cache or op.copied_bytes:
         return Access(item, True)
     if item.opcode != "call":
-        return _plain(item, op, sums)
+        return _plain(item, op, sums, kernel)
     if op.space is not Space.GLOBAL:
         return Access(item, op.writes, Memory.LOCAL if op.space is Space.SLM else None, False)
-    is_block = item.stem in _LSC_BLOCKS and op.place.lanes == 1 and op.scale == 1 and op.slot_bytes == op.element_bytes >= DWORD
+    is_block = (
+        item.stem in _LSC_BLOCKS
+        and op.place.lanes == 1
+        and op.scale == 1
+        and op.slot_bytes == op.element_bytes >= DWORD
+    )
     named = GENX[item.stem].arguments(item) if is_block else {}
     address = sums.of_lanes(op.place, 64) if is_block and named["order"].integer == lsc.TRANSPOSED else None
     if address is None or not all(named["mask"].integers or [0]):
         # A message cannot reach SLM through an address, but it can reach private memory.
         return Access(item, op.writes, None, False)
     address, form = address.plus(op.displacement), (item.stem.replace(".merge", ""), named["l1"], named["l2"])
-    access = Access(item, op.writes, memory_of(address.pointers, sums), False, address, op.lane_bytes, op.element_bytes)
+    access = Access(
+        item,
+        op.writes,
+        memory_of(address.pointers, sums, kernel),
+        False,
+        address,
+        op.lane_bytes,
+        op.element_bytes,
+    )
     fills_registers = access.data.size == access.size
-    return access._replace(alignment=_aligned(op.place, op.displacement, op.element_bytes, sums), form=form) if fills_registers else Access(item, op.writes, None, False)
+    return (
+        access._replace(alignment=_aligned(op.place, op.displacement, op.element_bytes, sums), form=form)
+        if fills_registers
+        else Access(item, op.writes, None, False)
+    )
 
 
-def _plain(item: Instruction, op: MemoryOp, sums: Sums) -> Access:
-    memory, type = memory_of([op.place], sums), item.stated_type
+def _plain(item: Instruction, op: MemoryOp, sums: Sums, kernel: Kernel) -> Access:
+    memory, type = memory_of([op.place], sums, kernel), item.stated_type
     if memory is Memory.PRIVATE or not types.is_numeric(type) or (memory is None and op.space is Space.SLM):
         return Access(item, op.writes, memory, False)
     # The headers claim 16 bytes for any `block_store`. Believe only what its own message needs.
     relied = min(lowest_bit(op.lane_bytes), QWORD) if op.lane_bytes >= OWORD else op.element_bytes
     address = sums.of(op.place, 32 if op.space is Space.SLM else 64)
     alignment = _aligned(op.place, 0, min(op.claimed_alignment, max(relied, op.element_bytes)), sums)
-    return Access(item, op.writes, memory, False, address, op.lane_bytes, op.element_bytes, alignment, op.space)
+    return Access(
+        item, op.writes, memory, False, address, op.lane_bytes, op.element_bytes, alignment, op.space
+    )
 
 
 def low_bits(place: Value, sums: Sums) -> Sum:
@@ -185,17 +221,28 @@ def _is_arithmetic(value: Value, sums: Sums) -> bool:
 
 def _aligned(place: Value, displacement: int, claimed: int, sums: Sums) -> int:
     address = sums.of_lanes(place, 64) if claimed < QWORD else Sum()
-    if not address or any(not isinstance(atom, Value) or (atom.bits < 64 and _is_arithmetic(atom, sums)) for atom in address.atoms):
+    if not address or any(
+        not isinstance(atom, Value) or (atom.bits < 64 and _is_arithmetic(atom, sums))
+        for atom in address.atoms
+    ):
         address = low_bits(place, sums)
     address = address.plus(displacement)
     return min(max(claimed, min(sums.alignment(address.terms), lowest_bit(address.constant))), QWORD)
 
 
-def memory_of(pointers: Iterable[Value], sums: Sums) -> Memory | None:
+def memory_of(pointers: Iterable[Value], sums: Sums, kernel: Kernel) -> Memory | None:
     found = set()
     for pointer in pointers:
-        roots = flow.roots(pointer, sums.definitions) if pointer.type == types.pointer(types.GENERIC) else [pointer]
-        found |= {_MEMORIES.get(types.address_space(root.type) or 0) for root in roots}
+        roots = (
+            flow.roots(pointer, sums.definitions)
+            if pointer.type == types.pointer(types.GENERIC)
+            else [pointer]
+        )
+        for root in roots:
+            space = types.address_space(root.type) or 0
+            found.add(
+                Memory.GLOBAL if space == types.GENERIC and root in kernel.arguments else _MEMORIES.get(space)
+            )
     return found.pop() if len(found) == 1 else None
 
 

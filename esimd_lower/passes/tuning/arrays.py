@@ -23,7 +23,9 @@ def keep_arrays_in_registers(kernel: Kernel) -> bool:
     for variable in variables:
         size = types.allocation_size(variable.stated_type, function.listing.types)
         offsets = _offsets(variable, size, users, sums) if size <= room else None
-        if offsets and any(offset.terms and types.lanes(item.stated_type) > 1 for item, offset in offsets.items()):
+        if offsets and any(
+            offset.terms and types.lanes(item.stated_type) > 1 for item, offset in offsets.items()
+        ):
             _rewrite(offsets, size)
             room -= size
     if is_changed := room < kernel.register_bytes // 2:
@@ -31,7 +33,9 @@ def keep_arrays_in_registers(kernel: Kernel) -> bool:
     return is_changed
 
 
-def _offsets(variable: Instruction, size: int, users: Mapping[str, list[Instruction]], sums: Sums) -> dict[Instruction, Sum] | None:
+def _offsets(
+    variable: Instruction, size: int, users: Mapping[str, list[Instruction]], sums: Sums
+) -> dict[Instruction, Sum] | None:
     """Of all its accesses, unless one is no region."""
     pointers, found = [variable.value], {}
     for pointer in pointers:
@@ -41,8 +45,14 @@ def _offsets(variable: Instruction, size: int, users: Mapping[str, list[Instruct
                 continue
             if user.opcode not in ("load", "store") or user.flags or not types.is_numeric(user.stated_type):
                 return None
-            offset, unit = sums.of(pointer, 16).minus(Sum.of(variable.value)), types.element_bits(user.stated_type) // 8
-            if offset.pointers or min(sums.alignment(offset.terms), lowest_bit(offset.constant), lowest_bit(size)) < unit:
+            offset, unit = (
+                sums.of(pointer, 16).minus(Sum.of(variable.value)),
+                types.element_bits(user.stated_type) // 8,
+            )
+            if (
+                offset.pointers
+                or min(sums.alignment(offset.terms), lowest_bit(offset.constant), lowest_bit(size)) < unit
+            ):
                 return None
             if not offset.terms and not 0 <= offset.constant <= size - types.store_size(user.stated_type):
                 return None
@@ -62,5 +72,7 @@ def _rewrite(offsets: Mapping[Instruction, Sum], size: int) -> None:
             item.replace_with(regions.bytes_as(emit, whole, start, item.type))
         else:
             data: Value = emit.as_vector(item.operands[0])
-            emit.store(emit.bitcast(regions.write(emit, emit.view(whole, data.element), data, start), type), place)
+            emit.store(
+                emit.bitcast(regions.write(emit, emit.view(whole, data.element), data, start), type), place
+            )
             item.erase()

@@ -61,7 +61,12 @@ def choice_of(item: Instruction) -> list[Value] | None:
     if item.opcode == "select":
         return item.operands if types.is_vector(item.operands[0].type) else None
     region = decode_if_sound(Region, item) if item.stem == "wrregioni" else None
-    if region and region.mask and region.values and region.known_indices() == list(range(region.vector.lanes)):
+    if (
+        region
+        and region.mask
+        and region.values
+        and region.known_indices() == list(range(region.vector.lanes))
+    ):
         return [region.mask, region.values, region.vector] if region.mask.lanes == region.lanes else None
     return None
 
@@ -79,7 +84,10 @@ class ByteFunctions:
         return ByteFunction(Bytes(value, 1, (0,)), (IDENTITY,)) if is_source else self._functions.get(value)
 
     def follow(self, item: Instruction) -> None:
-        if not all(types.is_vector(value.type) and value.element[0] in "ih" and value.bits <= 32 for value in (item.value, item.operands[0])):
+        if not all(
+            types.is_vector(value.type) and value.element[0] in "ih" and value.bits <= 32
+            for value in (item.value, item.operands[0])
+        ):
             return
         if moves := self._moved(item):
             self._moves[item.value] = moves
@@ -92,7 +100,9 @@ class ByteFunctions:
         if len(found) < len(parts) or len({item.bytes for item in found}) > 1 or len(found[0].tables) > 1:
             return None
         read = found[0].bytes
-        return ByteFunction(read._replace(places=read.places * len(parts)), tuple(item.tables[0] for item in found))
+        return ByteFunction(
+            read._replace(places=read.places * len(parts)), tuple(item.tables[0] for item in found)
+        )
 
     def _computed(self, item: Instruction) -> ByteFunction | None:
         if item.stem == "wrregioni" and (parts := regions.interleaved_by(item, self._definitions)):
@@ -110,7 +120,9 @@ class ByteFunctions:
             found.tables if found else [(number or 0,) * 256] * len(read.places)
             for found, number in zip(functions, numbers, strict=True)
         ]
-        tables = tuple(_evaluated(name, operands[-1].bits, item.value.bits, *row) for row in zip(*columns, strict=True))
+        tables = tuple(
+            _evaluated(name, operands[-1].bits, item.value.bits, *row) for row in zip(*columns, strict=True)
+        )
         return ByteFunction(read, tables) if all(tables) else None
 
     def _moved(self, item: Instruction) -> _Moves | None:
@@ -121,18 +133,28 @@ class ByteFunctions:
         number = splat_of(others[0]) if others else None
         if opcode == "bitcast":
             flat = [bit for lane in lanes for bit in lane]
-            moved = [flat[start : start + bits] for start in range(0, len(flat), bits)] if len(flat) % bits == 0 else []
+            moved = (
+                [flat[start : start + bits] for start in range(0, len(flat), bits)]
+                if len(flat) % bits == 0
+                else []
+            )
         elif opcode in _CASTS:
             moved = [[*lane, *[lane[-1] if opcode == "sext" else _ZERO] * bits][:bits] for lane in lanes]
         elif opcode == "and" and number is not None:
-            moved = [[bit if number >> place & 1 else _ZERO for place, bit in enumerate(lane)] for lane in lanes]
+            moved = [
+                [bit if number >> place & 1 else _ZERO for place, bit in enumerate(lane)] for lane in lanes
+            ]
         elif opcode == "shl" and number is not None and number < bits:
             moved = [[*[_ZERO] * number, *lane][:bits] for lane in lanes]
         elif opcode in _SHIFTS and number is not None and number < bits:
             moved = [[*lane[number:], *[lane[-1] if opcode == "ashr" else _ZERO] * number] for lane in lanes]
         elif opcode == "or" and (other := self._moves.get(others[0])) and other.source == source:
             pairs = [list(zip(*both, strict=True)) for both in zip(lanes, other.lanes, strict=True)]
-            moved = [[max(pair) for pair in lane] for lane in pairs] if all(min(pair) == _ZERO for lane in pairs for pair in lane) else []
+            moved = (
+                [[max(pair) for pair in lane] for lane in pairs]
+                if all(min(pair) == _ZERO for lane in pairs for pair in lane)
+                else []
+            )
         else:
             return None
         return _Moves(source, tuple(map(tuple, moved))) if moved else None
@@ -152,7 +174,10 @@ def _of_one_byte(moves: _Moves) -> ByteFunction | None:
 
 @functools.cache
 def _moving(pattern: tuple[int, ...]) -> Table:
-    return tuple(sum(1 << place for place, bit in enumerate(pattern) if bit != _ZERO and byte >> bit & 1) for byte in IDENTITY)
+    return tuple(
+        sum(1 << place for place, bit in enumerate(pattern) if bit != _ZERO and byte >> bit & 1)
+        for byte in IDENTITY
+    )
 
 
 @functools.lru_cache(maxsize=1 << 10)
@@ -164,4 +189,6 @@ def _evaluated(name: str, operand_bits: int, bits: int, *tables: Table) -> Table
         return tuple(first if is_first else second for is_first, first, second in zip(*tables, strict=True))
     if name in ("sext", "ashr", "slt", "sle", "sgt", "sge"):
         tables = tuple(as_signed(table, operand_bits) for table in tables)
-    return tuple(number % (1 << bits) for number in (tables[0] if name in _CASTS else map(_OPERATORS[name], *tables)))
+    return tuple(
+        number % (1 << bits) for number in (tables[0] if name in _CASTS else map(_OPERATORS[name], *tables))
+    )

@@ -28,7 +28,9 @@ def to_unroll(function: Function) -> list[Loop]:
         is_nested = any(other is not loop and loop.header in other.blocks for other in found)
         if not is_nested and not any(item.operation in _ACCESSES for item in loop.instructions()):
             continue
-        if count * sum(map(sizes.__getitem__, loop.blocks)) <= (_MOST_WHEN_ASKED if pragma else _MOST_OTHERWISE):
+        if count * sum(map(sizes.__getitem__, loop.blocks)) <= (
+            _MOST_WHEN_ASKED if pragma else _MOST_OTHERWISE
+        ):
             sizes |= {block: sizes[block] * count for block in loop.blocks}
             chosen.append(loop)
     return chosen

@@ -19,7 +19,9 @@ def copy_blocks(kernel: Kernel) -> bool:
     function, sums, changed = kernel.function, kernel.sums(), False
     for loop in (loop for loop in loops.simple_loops(function) if loop.is_innermost):
         inside = {item.result for item in loop.instructions()}
-        for store in (item for block in loop.unconditional() for item in block.instructions if item.opcode == "store"):
+        for store in (
+            item for block in loop.unconditional() for item in block.instructions if item.opcode == "store"
+        ):
             data, target = store.operands
             if not types.is_numeric(data.type) or data.size == 1:
                 continue
@@ -29,7 +31,9 @@ def copy_blocks(kernel: Kernel) -> bool:
             is_copy = source and source.opcode == "load" and source.result in inside
             # Only memories of two kinds are known not to overlap, unless a pointer is `restrict`.
             if is_copy and source and not any("noalias" in item.attributes for item in function.parameters):
-                is_copy = {memory_of([pointer], sums) for pointer in (target, source.operands[0])} != {Memory.GLOBAL}
+                is_copy = {
+                    memory_of([pointer], sums, kernel) for pointer in (target, source.operands[0])
+                } != {Memory.GLOBAL}
             if is_copy or not data.is_local:
                 add_obstacle(Emitter(before=store))
                 changed = True
@@ -55,9 +59,15 @@ def _expand(call: Instruction, multiple: int) -> bool:
     return True
 
 
-def _by_blocks(emit: Emitter, target: Value, source: Value, size: Value, type: str, alignment: int, filling: int | None) -> None:
+def _by_blocks(
+    emit: Emitter, target: Value, source: Value, size: Value, type: str, alignment: int, filling: int | None
+) -> None:
     def one(offset: Value) -> list[Value]:
-        data = emit.load(type, emit.offset(source, offset), alignment) if filling is None else constant(type, filling)
+        data = (
+            emit.load(type, emit.offset(source, offset), alignment)
+            if filling is None
+            else constant(type, filling)
+        )
         add_obstacle(emit)
         emit.store(data, emit.offset(target, offset), alignment)
         following = emit.add(offset, types.store_size(type))

@@ -14,9 +14,18 @@ from esimd_lower._ir import Emitter, Function, Instruction, Value, flow, types
 from esimd_lower._ir.integers import lowest_bit
 from esimd_lower._ir.values import constant, repeated
 from esimd_lower.passes.tuning import regions
-from esimd_lower.passes.tuning.byte_functions import IDENTITY, OPERATIONS, ByteFunctions, Bytes, Table, as_signed, choice_of, splat_of
-from esimd_lower.passes.tuning.kernel import Kernel
+from esimd_lower.passes.tuning.byte_functions import (
+    IDENTITY,
+    OPERATIONS,
+    ByteFunctions,
+    Bytes,
+    Table,
+    as_signed,
+    choice_of,
+    splat_of,
+)
 from esimd_lower.passes.tuning.interleaving import CONVERSIONS, interleave_early
+from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.workarounds.opaque import opaque_constant
 
 _LEAST_LANES = 8
@@ -49,10 +58,20 @@ def decode_bytes(kernel: Kernel) -> bool:
     if not function.mentions("x i8>", "shr <", "and <"):
         return False
     decoder, changed = _Decoder(function), False
-    if writes := [item for item in function.having("wrregioni", "wrregionf") if regions.interleaved_by(item, decoder.definitions)]:
+    if writes := [
+        item
+        for item in function.having("wrregioni", "wrregionf")
+        if regions.interleaved_by(item, decoder.definitions)
+    ]:
         for write in writes:
-            interleave_early(write, decoder.definitions, lambda parts: bool(decoder.functions.interleaved(parts)))
-        decoder = _Decoder(function) if any(write.before or write.stem not in regions.WRITES for write in writes) else decoder
+            interleave_early(
+                write, decoder.definitions, lambda parts: bool(decoder.functions.interleaved(parts))
+            )
+        decoder = (
+            _Decoder(function)
+            if any(write.before or write.stem not in regions.WRITES for write in writes)
+            else decoder
+        )
     items = decoder.items
     # From the bottom up, so that what only fed a replaced value is passed over.
     used = {name for item in items if item.opcode == "phi" for name in item.used_names}
@@ -94,7 +113,9 @@ class _Decoder:
         if integer is value:
             code = self._integers(value, value.bits)
         else:
-            tables = [as_signed(table, integer.bits) if item.opcode == "sitofp" else table for table in found.tables]
+            tables = [
+                as_signed(table, integer.bits) if item.opcode == "sitofp" else table for table in found.tables
+            ]
             code = _converting(tables, added, value.element)
         old = self._cost(last, found.bytes.source) if code else 0
         return (found.bytes, code) if code and max(code.cost, 1.5) < old else None
@@ -115,15 +136,25 @@ class _Decoder:
     def _integers(self, value: Value, bits: int) -> _Code | None:
         found, step = self.functions.of(value), self.definitions.get(value.text)
         if (number := splat_of(value)) is not None:
-            return _Code(0, lambda _, bytes: constant(types.with_element(bytes.type, types.integer(bits)), number))
+            return _Code(
+                0, lambda _, bytes: constant(types.with_element(bytes.type, types.integer(bits)), number)
+            )
         if not found:
             return None
         if line := _fitted(found.tables, bits):
             cost = (set(line.masks) != {-1}) + any(line.shifts) + any(line.offsets)
             return _Code(max(cost, 1 + (min(line.shifts) < 0)), functools.partial(_emit_line, line, bits))
-        if not step or len(set(found.tables)) > 1 or not (choice := choice_of(step)) or not (mask := self.functions.of(choice[0])):
+        if (
+            not step
+            or len(set(found.tables)) > 1
+            or not (choice := choice_of(step))
+            or not (mask := self.functions.of(choice[0]))
+        ):
             return None
-        test, first, second = _test_for(mask.tables[0]) if len(set(mask.tables)) == 1 else None, *(self._integers(side, bits) for side in choice[1:])
+        test, first, second = (
+            _test_for(mask.tables[0]) if len(set(mask.tables)) == 1 else None,
+            *(self._integers(side, bits) for side in choice[1:]),
+        )
         if not (test and first and second):
             return None
 
@@ -138,7 +169,9 @@ class _Decoder:
 @functools.cache
 def _fitted(tables: tuple[Table, ...], bits: int) -> _Line | None:
     for is_signed in (False, True):
-        if len(found := [line for table in tables if (line := _mask_and_shift(table, bits, is_signed))]) == len(tables):
+        if len(
+            found := [line for table in tables if (line := _mask_and_shift(table, bits, is_signed))]
+        ) == len(tables):
             masks, shifts = zip(*found, strict=True)
             if min(shifts) >= 0 or max(shifts) <= 0:
                 return _Line(is_signed, masks, shifts, tuple(table[0] for table in tables))
@@ -157,7 +190,9 @@ def _mask_and_shift(table: Table, bits: int, is_signed: bool) -> tuple[int, int]
     total = sum(weights) % modulus
     for mask in (-1, total >> shift if shift >= 0 else as_signed((total,), bits)[0] << -shift):
         masked = (byte & mask for byte in (as_signed(IDENTITY, 8) if is_signed else IDENTITY))
-        results = tuple(((byte << shift if shift >= 0 else byte >> -shift) + table[0]) % modulus for byte in masked)
+        results = tuple(
+            ((byte << shift if shift >= 0 else byte >> -shift) + table[0]) % modulus for byte in masked
+        )
         if results == table and (shift >= 0 or abs(mask) < modulus // 2):
             return mask, shift
     return None
@@ -166,7 +201,9 @@ def _mask_and_shift(table: Table, bits: int, is_signed: bool) -> tuple[int, int]
 @functools.cache
 def _test_for(table: Table) -> tuple[int, str, int] | None:
     """A mask, a relation and a number."""
-    mask = sum(1 << bit for bit in range(8) if any(table[byte] != table[byte ^ 1 << bit] for byte in IDENTITY))
+    mask = sum(
+        1 << bit for bit in range(8) if any(table[byte] != table[byte ^ 1 << bit] for byte in IDENTITY)
+    )
     for relation, outcome in (("==", 1), ("!=", 0)):
         if len(numbers := {byte & mask for byte in IDENTITY if table[byte] == outcome}) == 1:
             return mask, relation, numbers.pop()
@@ -184,13 +221,19 @@ def _emit_line(line: _Line, bits: int, emit: Emitter, bytes: Value) -> Value:
     if max(line.shifts) > 0:  # unlike a shift, a product reads bytes directly
         value = emit.mul(value, opaque([1 << shift for shift in line.shifts]))
     elif any(line.shifts):
-        value = emit.binary("ashr" if line.is_signed else "lshr", value, opaque([-shift for shift in line.shifts]))
+        value = emit.binary(
+            "ashr" if line.is_signed else "lshr", value, opaque([-shift for shift in line.shifts])
+        )
     return emit.add(value, opaque(line.offsets)) if any(line.offsets) else value
 
 
 def _converting(tables: Sequence[Table], added: int, element: str) -> _Code | None:
     line = _fitted(tuple(tuple(number % (1 << 32) for number in table) for table in tables), 32)
-    if not line or max(line.shifts) > 0 or max(abs(number) for table in tables for number in (*table, added)) > 256:
+    if (
+        not line
+        or max(line.shifts) > 0
+        or max(abs(number) for table in tables for number in (*table, added)) > 256
+    ):
         return None
     offsets, scales = [table[0] + added for table in tables], [2.0**shift for shift in line.shifts]
     masks = tuple(mask & -1 << -shift for mask, shift in zip(line.masks, line.shifts, strict=True))
@@ -200,10 +243,12 @@ def _converting(tables: Sequence[Table], added: int, element: str) -> _Code | No
         value = emit.cast("sitofp", _emit_line(masked, 32, emit, bytes), element)
         if any(line.shifts):
             value = emit.binary("fmul", value, repeated(value.type, scales), ["contract"])
-        return emit.binary("fadd", value, repeated(value.type, offsets), ["contract"]) if any(offsets) else value
+        return (
+            emit.binary("fadd", value, repeated(value.type, offsets), ["contract"]) if any(offsets) else value
+        )
 
-    # A conversion to `half` needs its lanes spread out, and packed again. So the integer is added to the bits of
-    # a power of two whose last place has the right weight, and that power is subtracted.
+    # A conversion to `half` needs its lanes spread out, and packed again. So the integer is added to the
+    # bits of a power of two whose last place has the right weight, and that power is subtracted.
     def by_bits(emit: Emitter, bytes: Value) -> Value:
         bias = 128 * line.is_signed
         powers = tuple(_HALF_1024 + (shift << _HALF_FRACTION_BITS) + bias for shift in line.shifts)
@@ -219,7 +264,11 @@ def _converting(tables: Sequence[Table], added: int, element: str) -> _Code | No
 def _shape(found: Bytes) -> tuple[int, int, int] | None:
     """Of the region that holds them."""
     strides = {second - first for first, second in itertools.pairwise(found.places)} or {0}
-    return (found.period, len(found.places), max(strides)) if len(strides) == 1 and strides <= {0, 1, 2} else None
+    return (
+        (found.period, len(found.places), max(strides))
+        if len(strides) == 1 and strides <= {0, 1, 2}
+        else None
+    )
 
 
 def _emit(emit: Emitter, like: Value, found: Bytes, code: _Code) -> Value:

@@ -4,8 +4,8 @@ The fast loop has pointers that step, a 32-bit counter and shifts for divisions,
 round, so that their accesses can be joined. A guard before it tests what that needs: small numbers, aligned
 pointers, and a distance between what is stored and what else is touched.
 
-Why no result changes: a round starts only if the old loop's test would pass in all its trips. Those do the same
-operations in the same order, on addresses that are equal by `trips.py`.
+Why no result changes: a round starts only if the old loop's test would pass in all its trips. Those do the
+same operations in the same order, on addresses that are equal by `trips.py`.
 """
 
 import functools
@@ -13,11 +13,21 @@ import itertools
 from collections import Counter
 from typing import NamedTuple
 
+from esimd_lower._genx.decode import decode_if_sound
+from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.integers import Integers, lowest_bit
 from esimd_lower._ir.loops import Loop
 from esimd_lower._ir.sums import Sum, Terms
-from esimd_lower.passes.tuning.accesses import Access, Accesses, Memory, low_bits, memory_of, needed, useful_alignment
+from esimd_lower.passes.tuning.accesses import (
+    Access,
+    Accesses,
+    Memory,
+    low_bits,
+    memory_of,
+    needed,
+    useful_alignment,
+)
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.pressure import Pressure, instructions_for
 from esimd_lower.passes.tuning.trips import Steady, Trips
@@ -55,14 +65,20 @@ def add_fast_loops(kernel: Kernel) -> bool:
     integers, changed = Integers(kernel.function.definitions(), kernel.aligned), False
     pressure = functools.cache(lambda: Pressure(kernel))
     plans = [(loop, _Plan(kernel, loop, Trips(integers, loop))) for loop in found]
-    rooms = {loop.header: pressure().room(loop.header.instructions[0], loop.latch.instructions[-1]) for loop, plan in plans if plan.is_possible}
+    rooms = {
+        loop.header: pressure().room(loop.header.instructions[0], loop.latch.instructions[-1])
+        for loop, plan in plans
+        if plan.is_possible
+    }
     for loop, plan in plans:
         if plan.is_possible and (guess := plan.guess_stride()):
             # If rows turn out to be adjacent, they get a loop of their own.
             special = _Plan(kernel, loop, Trips(integers, loop, guess))
             if special.is_possible and special.settle(rooms[loop.header]) and special.count > 1:
                 loop, changed = special.build(), True
-                plan = _Plan(kernel, loop, Trips(Integers(kernel.function.definitions(), kernel.aligned), loop))
+                plan = _Plan(
+                    kernel, loop, Trips(Integers(kernel.function.definitions(), kernel.aligned), loop)
+                )
         if plan.is_possible and plan.settle(rooms[loop.header]):
             plan.build()
             changed = True
@@ -77,7 +93,9 @@ def is_suited(loop: Loop) -> bool:
     if len(body) > _MOST_LENGTH or any("barrier" in item.stem for item in body):
         return False
     branches = loop.latch is loop.exits[0] or len(loop.latch.successors) == 1
-    return branches and loop.blocks[-1] is loop.latch and loop.entering.successors.count(loop.header.label) == 1
+    return (
+        branches and loop.blocks[-1] is loop.latch and loop.entering.successors.count(loop.header.label) == 1
+    )
 
 
 class _Plan:
@@ -99,17 +117,23 @@ class _Plan:
         steady = self._trips.split(address) if address else None
         if not steady or len(pointers := steady.start.pointers) != 1 or steady.step.pointers:
             return None
-        is_global = memory_of(pointers, self._trips) in (Memory.GLOBAL, None) and pointers[0].is_local
+        is_global = (
+            memory_of(pointers, self._trips, self._kernel) in (Memory.GLOBAL, None) and pointers[0].is_local
+        )
         return steady if is_global and ((pointers[0],), 1) in steady.start.terms else None
 
     # What to do
 
     def guess_stride(self) -> dict[Value, int]:
-        """For a stride that is no constant: the number that would make the most blocks of successive trips adjacent."""
+        """For a stride that is no constant: the one that makes most blocks of successive trips adjacent."""
         votes = Counter[tuple[Value, int]]()
         for stream, (access, *others) in self._streams.items():
-            if len(stream.step.terms) == 1 and not (others or stream.step.constant) and _LEAST_ROW <= access.size < access.longest:
-                (product, factor), = stream.step.terms
+            if (
+                len(stream.step.terms) == 1
+                and not (others or stream.step.constant)
+                and _LEAST_ROW <= access.size < access.longest
+            ):
+                ((product, factor),) = stream.step.terms
                 if factor > 0 and not access.size % factor and (value := Sum(((product, 1),)).value):
                     votes[value, access.size // factor] += 1
         return dict(choice for choice, count in votes.most_common(1) if count > 1)
@@ -126,12 +150,17 @@ class _Plan:
             and steady.step != Sum()
         }
         wanted = needed(self._body, (item.next.text for item in self._loop.carried()), self._addresses)
-        self._wanted = [[item for item in block.instructions if item in wanted] for block in self._loop.blocks]
+        self._wanted = [
+            [item for item in block.instructions if item in wanted] for block in self._loop.blocks
+        ]
         self._addresses = {item: steady for item, steady in self._addresses.items() if item in wanted}
         self._shifts = {
             item
             for item in self._body
-            if item.opcode == "sdiv" and item in wanted and item.type == types.I32 and (item.operands[1].integer or 0) > 0
+            if item.opcode == "sdiv"
+            and item in wanted
+            and item.type == types.I32
+            and (item.operands[1].integer or 0) > 0
             and self._trips.small(item.operands[0])
         }
         if len({Stream.of(item) for item in self._addresses.values()}) > _MOST_POINTERS:
@@ -142,14 +171,23 @@ class _Plan:
         dropped = [item for item in self._body if item not in wanted or item in self._shifts]
         gain = sum(map(instructions_for, dropped)) - len(self._addresses)
         is_wide = any(item.phi.type == types.I64 for item in self._loop.carried())
-        return self.count > 1 or saves_messages or is_wide or gain > _LEAST_GAIN * sum(map(instructions_for, self._body))
+        return (
+            self.count > 1
+            or saves_messages
+            or is_wide
+            or gain > _LEAST_GAIN * sum(map(instructions_for, self._body))
+        )
 
     def _contiguous(self, stream: Stream) -> list[Access]:
         """The loads and the stores that cover a whole step in each trip."""
         certain = {item for block in self._loop.unconditional() for item in block.instructions}
         found = []
         for writes in (False, True):
-            side = [item for item in self._streams[stream] if item.writes == writes and item.instruction in certain]
+            side = [
+                item
+                for item in self._streams[stream]
+                if item.writes == writes and item.instruction in certain
+            ]
             side.sort(key=lambda item: item.start)
             is_tiled = all(left.end == right.start for left, right in itertools.pairwise(side))
             if side and is_tiled and side[-1].end - side[0].start == stream.step.number:
@@ -166,6 +204,12 @@ class _Plan:
         pragma, counter = self._loop.unrolling(), self._trips.counter
         if not steps or pairs is None or "disable" in pragma or not counter or not counter.step.number:
             return
+        # The back end would compute the offsets of all trips in one vector, and then move lane by lane.
+        regions = filter(
+            None, (decode_if_sound(Region, item) for item in self._body if "region" in item.stem)
+        )
+        if any(isinstance(region.offset, Value) and region.lanes > 1 for region in regions):
+            return
         in_memory = [item for item in self._accesses if item.memory is not Memory.PRIVATE]
         trips = counter.end.minus(counter.start).number
         most = _MOST_TRIPS if trips is None else min(_MOST_TRIPS, -(-trips // counter.step.number))
@@ -174,7 +218,10 @@ class _Plan:
             held = sum(max(min(step * count, longest) - step, 0) for step, longest in steps)
             if saved < _LEAST_SAVED * len(in_memory) or held > room:
                 break
-            if count * sum(item.size for item in in_memory) > _MOST_ROUND_BYTES or count * len(self._body) > _MOST_LENGTH:
+            if (
+                count * sum(item.size for item in in_memory) > _MOST_ROUND_BYTES
+                or count * len(self._body) > _MOST_LENGTH
+            ):
                 break
             self.count = count
         if self.count > 1 and not all([self._separate(*pair) for pair in pairs]):
@@ -191,7 +238,9 @@ class _Plan:
             for pair in itertools.combinations(self._streams, 2)
             if any(item.writes for stream in pair for item in self._streams[stream])
         ]
-        is_testable = all((stream.step.number or 0) >= 0 and not stream.step.terms for pair in pairs for stream in pair)
+        is_testable = all(
+            (stream.step.number or 0) >= 0 and not stream.step.terms for pair in pairs for stream in pair
+        )
         return pairs if is_testable and len(pairs) <= _MOST_PAIRS else None
 
     def _separate(self, first: Stream, second: Stream) -> bool:
@@ -213,7 +262,9 @@ class _Plan:
         """Ask for the alignment that saves messages. Gives whether any does."""
         for stream, accesses in self._streams.items():
             contiguous, step = self._contiguous(stream), stream.step.times(self.count)
-            joined = (step.constant if contiguous else 0) or max(item.end for item in accesses) - min(item.start for item in accesses)
+            joined = (step.constant if contiguous else 0) or max(item.end for item in accesses) - min(
+                item.start for item in accesses
+            )
             joined = min(joined, sum(item.size for item in accesses) * self.count)
             first = min(accesses, key=lambda item: item.start)
             wanted = useful_alignment(first._replace(size=max(joined, *(item.size for item in accesses))))
@@ -239,7 +290,9 @@ class _Plan:
         loop, counter, function = self._loop, self._trips.counter, self._kernel.function
         assert counter
         carried = loop.carried()
-        first, guard, setup, head, body, after = map(function.add_block, ("enough", "guard", "setup", "fast", "round", "rest"))
+        first, guard, setup, head, body, after = map(
+            function.add_block, ("enough", "guard", "setup", "fast", "round", "rest")
+        )
         emit = Emitter(at_end=first, line_of=loop.exits[0].instructions[-1])
         start = counter.start.emit(emit, 32)
         limit = counter.end.minus(counter.step.times(self.count - 1)).emit(emit, 32)
@@ -255,7 +308,10 @@ class _Plan:
         emit.branch(head.label)
 
         emit.block, phis = body, [emit.reserve(value.type) for value in starts]
-        values, pointers = phis[1 : 1 + len(carried)], dict(zip(streams, phis[1 + len(carried) :], strict=True))
+        values, pointers = (
+            phis[1 : 1 + len(carried)],
+            dict(zip(streams, phis[1 + len(carried) :], strict=True)),
+        )
         self._record(pointers)
         for _ in range(self.count):
             replace = functools.partial(self._replacement, emit, pointers)
@@ -267,11 +323,23 @@ class _Plan:
                 copy = copies[item]
                 copy.replace_with(Emitter(before=copy).udiv(*copy.operands))
             for item, copy in copies.items():
-                if item.opcode == "fadd" and self.count > 1 and any(item.value == each.next for each in carried):
+                if (
+                    item.opcode == "fadd"
+                    and self.count > 1
+                    and any(item.value == each.next for each in carried)
+                ):
                     copy.drop_reassociation()  # or the back end adds up all trips at the end, and spills
             pointers = {stream: emit.offset(pointer, steps[stream]) for stream, pointer in pointers.items()}
         following, last = [emit.add(phis[0], stride), *values, *pointers.values()], emit.block
-        emit.branch_if(emit.compare(following[0], "<", limit, signed=True), head.label, after.label)
+        # A counter of the old loop serves, if there is one. Ours is then dead.
+        own = (
+            place
+            for place, item in enumerate(carried, 1)
+            if item.phi.type == types.I32 and self._trips.steady(item.phi.value, 32) == counter[:2]
+        )
+        emit.branch_if(
+            emit.compare(following[next(own, 0)], "<", limit, signed=True), head.label, after.label
+        )
 
         emit.block = head
         for phi, initial, later in zip(phis, starts, following, strict=True):
@@ -297,7 +365,10 @@ class _Plan:
     def _replacement(self, emit: Emitter, pointers: dict[Stream, Value], item: Instruction) -> Value | None:
         if not (steady := self._addresses.get(item)):
             return None
-        pointer, space = emit.offset(pointers[Stream.of(steady)], steady.start.constant), types.address_space(item.type)
+        pointer, space = (
+            emit.offset(pointers[Stream.of(steady)], steady.start.constant),
+            types.address_space(item.type),
+        )
         return emit.resize(pointer, 64) if space is None else emit.as_pointer(pointer, space)
 
 

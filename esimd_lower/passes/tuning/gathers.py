@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from esimd_lower._genx.intrinsics import GENX, Purity
 from esimd_lower._genx.operations import DWORD
 from esimd_lower._ir import Emitter, Instruction, Value, types
-from esimd_lower._ir.sums import Sum, Sums
+from esimd_lower._ir.sums import Sum
 from esimd_lower._ir.values import constant, i32, integers, undefined
 from esimd_lower.passes.tuning import regions
-from esimd_lower.passes.tuning.accesses import Memory, access_of, purity
+from esimd_lower.passes.tuning.accesses import Accesses, Memory, purity
 from esimd_lower.passes.tuning.kernel import Kernel
 
 _LANES = (8, 16, 32)
@@ -30,18 +30,29 @@ def gather_scalars(kernel: Kernel) -> bool:
                 loads[item.value] = item
             if purity(item) not in (Purity.PURE, Purity.READS):
                 loads.clear()
-            if item.operation in regions.WRITES and len(loads) >= item.value.lanes in _LANES and types.is_numeric(item.type):
+            if (
+                item.operation in regions.WRITES
+                and len(loads) >= item.value.lanes in _LANES
+                and types.is_numeric(item.type)
+            ):
                 found = pieces.of(item.value)
-                sources = [loads[piece.source] for piece in found if piece.source in loads and piece.source.bits == item.value.bits]
-                if len(sources) == item.value.lanes and (stride := _stride(sources, sums)):
+                sources = [
+                    loads[piece.source]
+                    for piece in found
+                    if piece.source in loads and piece.source.bits == item.value.bits
+                ]
+                if len(sources) == item.value.lanes and (stride := _stride(sources, Accesses(kernel, sums))):
                     emit, changed = Emitter(before=item), True
                     item.replace_with(_gather(emit, sources[0].operands[0], stride, item.value))
     return changed
 
 
-def _stride(loads: Sequence[Instruction], sums: Sums) -> Sum | None:
-    accesses = [access_of(item, sums) for item in loads]
-    addresses = [item.address for item in accesses if item and item.address and item.memory is Memory.GLOBAL and item.alignment >= item.size]
+def _stride(loads: Sequence[Instruction], accesses: Accesses) -> Sum | None:
+    addresses = [
+        item.address
+        for item in accesses.among(loads)
+        if item.address and item.memory is Memory.GLOBAL and item.alignment >= item.size
+    ]
     strides = {second.minus(first) for first, second in itertools.pairwise(addresses)}
     is_regular = len(addresses) == len(loads) and len(strides) == 1
     return strides.pop() if is_regular and strides != {Sum.of(loads[0].value.size)} else None

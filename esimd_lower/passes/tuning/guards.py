@@ -53,8 +53,13 @@ class Guard:
                 by_mask.setdefault(-1, []).append(high)
             by_mask.setdefault(mask, []).append(value)
         # InstCombine would test all 64 bits of a pointer if it could read the mask.
-        faults = [emit.and_(functools.reduce(emit.or_, values), opaque_constant(emit, i32(mask))) for mask, values in by_mask.items()]
+        faults = [
+            emit.and_(functools.reduce(emit.or_, values), opaque_constant(emit, i32(mask)))
+            for mask, values in by_mask.items()
+        ]
         tests = [emit.compare(functools.reduce(emit.or_, faults), "==", 0)] if faults else []
         for distance, least in self._distances:
-            tests.append(emit.compare(distance.plus(least).emit(emit, 32), ">=", least.times(2).emit(emit, 32)))
+            tests.append(
+                emit.compare(distance.plus(least).emit(emit, 32), ">=", least.times(2).emit(emit, 32))
+            )
         return functools.reduce(emit.and_, tests) if tests else TRUE

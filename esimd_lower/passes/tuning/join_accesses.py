@@ -1,7 +1,8 @@
 """Neighbouring blocks become one, and a block says all that is known of its alignment.
 
-Why no result changes: the new block covers exactly the bytes of the old ones, which all run if one does. Loads
-move up to the first, and stores down to the last, past nothing that may touch their bytes or order accesses.
+Why no result changes: the new block covers exactly the bytes of the old ones, which all run if one does.
+Loads move up to the first, and stores down to the last, past nothing that may touch their bytes or order
+accesses.
 """
 
 from collections.abc import Container, Hashable, Iterator, Sequence
@@ -24,7 +25,9 @@ _LSC_SIZE_CODES = {4: 3, 8: 4}
 def shape_blocks(kernel: Kernel) -> bool:
     """Loads are joined first, and then stores: moved at once, they could pass each other unseen."""
     accesses, is_joined = Accesses(kernel, kernel.sums()), False
-    is_aligned = kernel.is_on("align-blocks") and any([_align(item) for item in accesses.among(kernel.function.having("load", "store"))])
+    is_aligned = kernel.is_on("align-blocks") and any(
+        [_align(item) for item in accesses.among(kernel.function.having("load", "store"))]
+    )
     for writes in (False, True) if kernel.is_on("join-accesses") else ():
         if found := list(neighbours(kernel, accesses, writes)):
             pressure = Pressure(kernel)
@@ -40,13 +43,19 @@ def shape_blocks(kernel: Kernel) -> bool:
 
 def _align(access: Access) -> bool:
     item, claimed = access.instruction, access.instruction.alignment or 1
-    before, after = (access._replace(alignment=known).messages for known in (claimed, access.alignment)) if access.form else (0, 0)
+    before, after = (
+        (access._replace(alignment=known).messages for known in (claimed, access.alignment))
+        if access.form
+        else (0, 0)
+    )
     if access.form and (after < before or (access.size > DWORD and claimed < DWORD <= access.alignment)):
         item.set_alignment(access.alignment)
     return (item.alignment or 1) != claimed
 
 
-def neighbours(kernel: Kernel, accesses: Accesses, writes: bool, left_out: Container[Block] = ()) -> Iterator[list[Access]]:
+def neighbours(
+    kernel: Kernel, accesses: Accesses, writes: bool, left_out: Container[Block] = ()
+) -> Iterator[list[Access]]:
     """Two or more blocks, each starting where the one before ends, that can be moved to one place."""
     for stretch in (found for found in loops.stretches(kernel.function) if found[0][0] not in left_out):
         windows: dict[Hashable, tuple[list[Access], list[Access]]] = {}
@@ -70,13 +79,18 @@ def neighbours(kernel: Kernel, accesses: Accesses, writes: bool, left_out: Conta
 def may_conflict(kernel: Kernel, first: Access, second: Access) -> bool:
     if first.is_ordered or second.is_ordered:
         return True
-    if not (first.writes or second.writes) or (first.memory and second.memory and first.memory != second.memory):
+    if not (first.writes or second.writes) or (
+        first.memory and second.memory and first.memory != second.memory
+    ):
         return False
     if not (first.address and second.address):
         return True
     if first.address.terms == second.address.terms:
         return first.start < second.end and second.start < first.end
-    return frozenset(item._replace(constants=(0,)).value for item in (first.address, second.address)) not in kernel.apart
+    return (
+        frozenset(item._replace(constants=(0,)).value for item in (first.address, second.address))
+        not in kernel.apart
+    )
 
 
 def _adjacent(members: list[Access]) -> Iterator[list[Access]]:
@@ -92,7 +106,11 @@ def _cut(blocks: list[Access], pressure: Pressure) -> Iterator[list[Access]]:
     """Into the longest runs that one message carries, and for which there are registers."""
     blocks = [item._replace(alignment=_alignment_at(item.start, blocks)) for item in blocks]
     while blocks:
-        fitting = (blocks[:count] for count in range(len(blocks), 1, -1) if blocks[count - 1].end - blocks[0].start <= blocks[0].longest)
+        fitting = (
+            blocks[:count]
+            for count in range(len(blocks), 1, -1)
+            if blocks[count - 1].end - blocks[0].start <= blocks[0].longest
+        )
         run = next((run for run in fitting if _is_one_message(run) and _has_room(run, pressure)), blocks[:1])
         if len(run) > 1:
             for item in run:
@@ -140,7 +158,11 @@ def _access(emit: Emitter, run: Sequence[Access], anchor: Access, data: Value | 
     type = types.vector((run[-1].end - run[0].start) // types.store_size(element), element)
     if item.opcode != "call":
         pointer = emit.offset(item.operands[-1], distance)
-        return emit.store(data, pointer, run[0].alignment) if data else emit.load(type, pointer, run[0].alignment)
+        return (
+            emit.store(data, pointer, run[0].alignment)
+            if data
+            else emit.load(type, pointer, run[0].alignment)
+        )
     named = GENX[item.stem].arguments(item)
     named |= {
         "address": emit.add(named["address"], distance),
@@ -149,7 +171,9 @@ def _access(emit: Emitter, run: Sequence[Access], anchor: Access, data: Value | 
         "old": undefined(type),
         "values": data or undefined(type),
     }
-    return GENX[item.stem].call(emit, types.VOID if data else type, *map(named.__getitem__, GENX[item.stem].operands))
+    return GENX[item.stem].call(
+        emit, types.VOID if data else type, *map(named.__getitem__, GENX[item.stem].operands)
+    )
 
 
 def _join_loads(run: Sequence[Access], anchor: Access) -> None:
@@ -174,7 +198,9 @@ def _drop_reassembly(kernel: Kernel) -> None:
     """A vector that is put together from consecutive parts of another one is a part of that."""
     pieces = regions.Pieces(kernel.function.definitions())
     for item in kernel.function.having(*regions.WRITES):
-        found = pieces.of(item.value) if pieces.is_moved(item.operands[1]) and types.is_numeric(item.type) else []
+        found = (
+            pieces.of(item.value) if pieces.is_moved(item.operands[1]) and types.is_numeric(item.type) else []
+        )
         if len(found) == 1 and found[0].source != item.value and item.value.lanes > 1:
             (source, start, _), size = found[0], item.value.bits // 8
             if source.is_local and not (start % size or source.size % size):

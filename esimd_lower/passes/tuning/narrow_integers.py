@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._ir import Emitter, Instruction, Value, editing, loops, types
 from esimd_lower._ir.values import i32
-from esimd_lower.passes.workarounds.opaque import opaque_constant
 from esimd_lower.passes.tuning.kernel import Kernel
+from esimd_lower.passes.workarounds.opaque import opaque_constant
 
 _LINEAR = ("add", "sub", "mul", "shl", "or")
 _MOST_EXTENSIONS = 3
@@ -23,7 +23,9 @@ def narrow_products(kernel: Kernel) -> bool:
         for stem, signed in (("ssmul", True), ("uumul", False)):
             if all(value in ids or integers.of(value).fits(32, signed=signed) for value in item.operands):
                 emit, changed = Emitter(before=item), True
-                item.replace_with(GENX[stem].call(emit, types.I64, *(emit.resize(value, 32) for value in item.operands)))
+                item.replace_with(
+                    GENX[stem].call(emit, types.I64, *(emit.resize(value, 32) for value in item.operands))
+                )
                 break
     return changed
 
@@ -32,8 +34,16 @@ def _ids_that_fit(kernel: Kernel) -> set[Value]:
     """The front end assumes that ids fit an `int`, unless told not to. What is left of that is in flags."""
     found = set()
     for block in kernel.function.blocks:
-        loaded = {item.value for item in block.instructions if item.opcode == "load" and "@__spirv_BuiltIn" in item.text}
-        cuts = (item for item in block.instructions if item.opcode == "trunc" and {"nuw", "nsw"} <= set(item.flags))
+        loaded = {
+            item.value
+            for item in block.instructions
+            if item.opcode == "load" and "@__spirv_BuiltIn" in item.text
+        }
+        cuts = (
+            item
+            for item in block.instructions
+            if item.opcode == "trunc" and {"nuw", "nsw"} <= set(item.flags)
+        )
         found |= loaded & {item.operands[0] for item in cuts if item.value.bits <= 32}
     return found
 

@@ -16,7 +16,7 @@ _SCALAR_COSTS = {"sdiv": 4, "mul": 3, "getelementptr": 2}
 
 
 class Pressure:
-    """A vector is live from its definition to its last use, and through each loop that uses it from outside."""
+    """A vector lives from its definition to its last use, and through any loop that uses it from outside."""
 
     def __init__(self, kernel: Kernel) -> None:
         function = kernel.function
@@ -24,7 +24,10 @@ class Pressure:
         items = [item for block in order for item in block.instructions]
         owners = [block.label for block in order for _ in block.instructions]
         self.places = {item: place for place, item in enumerate(items)}
-        spans = {block.label: (self.places[block.instructions[0]], self.places[block.instructions[-1]]) for block in order}
+        spans = {
+            block.label: (self.places[block.instructions[0]], self.places[block.instructions[-1]])
+            for block in order
+        }
         loops = [
             (spans[header.label][0], max(spans[block.label][1] for block in body))
             for header, body in flow.loops(function).items()

@@ -18,20 +18,32 @@ def _offset(offset: Value | int) -> Value:
     return constant(types.I16, offset) if isinstance(offset, int) else offset
 
 
-def read(emit: Emitter, vector: Value, lanes: int, offset: Value | int, shape: tuple[int, int, int] | None = None) -> Value:
+def read(
+    emit: Emitter, vector: Value, lanes: int, offset: Value | int, shape: tuple[int, int, int] | None = None
+) -> Value:
     """`shape` is the distance of the rows, their width, and the stride within one."""
     if shape is None and lanes == vector.lanes:
         return vector
-    stem, result = "rdregionf" if types.is_float(vector.type) else "rdregioni", types.vector(lanes, vector.element)
-    return GENX[stem].call(emit, result, vector, *map(i32, shape or (0, lanes, 1)), _offset(offset), undefined(types.I32))
+    stem, result = (
+        "rdregionf" if types.is_float(vector.type) else "rdregioni",
+        types.vector(lanes, vector.element),
+    )
+    return GENX[stem].call(
+        emit, result, vector, *map(i32, shape or (0, lanes, 1)), _offset(offset), undefined(types.I32)
+    )
 
 
 def write(emit: Emitter, vector: Value, part: Value, offset: Value | int, stride: int = 1) -> Value:
     if part.lanes == vector.lanes:
         return part
-    stem, mask = "wrregionf" if types.is_float(vector.type) else "wrregioni", constant(types.vector(part.lanes, types.I1), 1)
+    stem, mask = (
+        "wrregionf" if types.is_float(vector.type) else "wrregioni",
+        constant(types.vector(part.lanes, types.I1), 1),
+    )
     shape = map(i32, (0, part.lanes, stride))
-    return GENX[stem].call(emit, vector.type, vector, part, *shape, _offset(offset), undefined(types.I32), mask)
+    return GENX[stem].call(
+        emit, vector.type, vector, part, *shape, _offset(offset), undefined(types.I32), mask
+    )
 
 
 def bytes_as(emit: Emitter, vector: Value, offset: Value | int, type: str) -> Value:
@@ -40,7 +52,10 @@ def bytes_as(emit: Emitter, vector: Value, offset: Value | int, type: str) -> Va
 
 
 def joined(emit: Emitter, parts: Sequence[Value], element: str) -> Value:
-    whole, offset = undefined(types.vector(sum(part.size for part in parts) // types.store_size(element), element)), 0
+    whole, offset = (
+        undefined(types.vector(sum(part.size for part in parts) // types.store_size(element), element)),
+        0,
+    )
     for part in parts:
         whole, offset = write(emit, whole, emit.view(part, element), offset), offset + part.size
     return whole
@@ -63,7 +78,9 @@ def interleaved_by(last: Instruction, definitions: Mapping[str, Instruction]) ->
             break
         if lanes[0] not in range(count) or lanes != list(range(lanes[0], region.vector.lanes, count)):
             break
-        if region.vector.lanes != count * region.lanes or any(part.type != region.values.type for part in parts.values()):
+        if region.vector.lanes != count * region.lanes or any(
+            part.type != region.values.type for part in parts.values()
+        ):
             break
         parts.setdefault(lanes[0], region.values)
         if len(parts) == count:

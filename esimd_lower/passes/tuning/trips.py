@@ -47,14 +47,23 @@ class _Invariants(Sums):
         self._varying = {TRIP.text, *(item.result for item in loop.instructions())}
 
     def varies(self, atom: Atom) -> bool:
-        return atom.text in self._varying if isinstance(atom, Value) else any(map(self.varies, atom.sum.atoms))
+        return (
+            atom.text in self._varying if isinstance(atom, Value) else any(map(self.varies, atom.sum.atoms))
+        )
 
     def through(self, step: Instruction, precision: Precision) -> Sum | None:
         found = None if step.value in self._guessed else super().through(step, precision)
-        if found is None or step.result in self._varying or len(found.atoms) < 2 or types.is_vector(step.type):
+        if (
+            found is None
+            or step.result in self._varying
+            or len(found.atoms) < 2
+            or types.is_vector(step.type)
+        ):
             return found
         own = self.leaf(step.value, precision) or found
-        return self._stand_ins.setdefault((found.terms, step.type, precision), own.plus(-found.constant)).plus(found.constant)
+        return self._stand_ins.setdefault(
+            (found.terms, step.type, precision), own.plus(-found.constant)
+        ).plus(found.constant)
 
     def leaf(self, value: Value, precision: Precision) -> Sum | None:
         return Sum.of(self._guessed[value]) if value in self._guessed else super().leaf(value, precision)
@@ -115,7 +124,11 @@ class Trips(_Invariants):
             return found
         if step.opcode in ("sext", "zext") and step.operands[0].type == types.I32:
             return self.small(step.operands[0], may_be_negative=step.opcode == "sext") or found
-        return self._quotient(step) if step.opcode in DIVISIONS and step.type in (types.I32, types.I64) else found
+        return (
+            self._quotient(step)
+            if step.opcode in DIVISIONS and step.type in (types.I32, types.I64)
+            else found
+        )
 
     def small(self, value: Value, *, may_be_negative: bool = False, divisor: int = 1) -> Sum | None:
         """Its very number, rounded down after dividing, if tests can show that it never wraps."""
@@ -131,7 +144,9 @@ class Trips(_Invariants):
             return None
         if step.terms:
             self.guard.require_multiple(step, divisor)
-        return _divided(rest, divisor).plus(peeled // divisor).plus(_divided(step, divisor).times(Sum.of(TRIP)))
+        return (
+            _divided(rest, divisor).plus(peeled // divisor).plus(_divided(step, divisor).times(Sum.of(TRIP)))
+        )
 
     def require_reach(self, step: Sum, bits: int) -> bool:
         """That all trips together take less than `_SMALL` of these steps, none of them back."""

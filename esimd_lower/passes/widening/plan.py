@@ -43,7 +43,8 @@ def plan(run: list[Access], offsets: Offsets, has_lsc: bool, frees_offsets: bool
     if stream.space is Space.GLOBAL:
         return _plan_for_pointer(run[0], min(aligned, lowest_bit(start)), has_lsc)
     may_wrap = start < 0 or not all(
-        factor > 0 and isinstance(atom, Value) and offsets.counts_up_from_zero(atom) for (atom,), factor in stream.terms
+        factor > 0 and isinstance(atom, Value) and offsets.counts_up_from_zero(atom)
+        for (atom,), factor in stream.terms
     )
     pieces = []
     while start < end:

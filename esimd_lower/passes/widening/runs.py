@@ -7,9 +7,9 @@ from esimd_lower._genx import intrinsics as genx
 from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.operations import MemoryOp, Region, Space
 from esimd_lower._ir import Block, Instruction, Listing, Value, types
+from esimd_lower._ir.source import frames, user_frame
 from esimd_lower._ir.sums import Sum, Terms
 from esimd_lower.passes.analysis.offsets import Offsets
-from esimd_lower._ir.source import frames, user_frame
 from esimd_lower.passes.rules.rule import SURFACE_INDEX
 
 CANDIDATES = (

@@ -25,7 +25,6 @@ from esimd_lower.passes.workarounds.load_inside_access import load_inside_access
 from esimd_lower.passes.workarounds.local_copy_alignment import local_copy_alignment
 from esimd_lower.passes.workarounds.long_shift import long_shift
 from esimd_lower.passes.workarounds.mask_offset import mask_offset
-from esimd_lower.passes.workarounds.wide_column import wide_column
 from esimd_lower.passes.workarounds.masked_comparison import masked_comparison
 from esimd_lower.passes.workarounds.masked_raw_send import masked_raw_send
 from esimd_lower.passes.workarounds.narrow_counter import narrow_counter
@@ -40,6 +39,7 @@ from esimd_lower.passes.workarounds.subtracted_offset import subtracted_offset
 from esimd_lower.passes.workarounds.two_lane_split import two_lane_split
 from esimd_lower.passes.workarounds.unreserved_local_accessor import unreserved_local_accessor
 from esimd_lower.passes.workarounds.variable_descriptor import variable_descriptor
+from esimd_lower.passes.workarounds.wide_column import wide_column
 from esimd_lower.passes.workarounds.widened_abs import widened_abs
 from esimd_lower.passes.workarounds.workaround import Body, Workaround
 
@@ -90,7 +90,9 @@ def work_around_defects(module: Module, options: Options) -> None:
         if function.name in sides.esimd and function.name not in sides.ordinary and _is_suited(function):
             with twins.without_unused_body(function):
                 body = Body(function)
-                _add_detours(cure for item, among in affected.items() if among for cure in item.find(body, among))
+                _add_detours(
+                    cure for item, among in affected.items() if among for cure in item.find(body, among)
+                )
 
 
 def _is_suited(function: Function) -> bool:

@@ -7,7 +7,7 @@ from esimd_lower._genx import dpas
 from esimd_lower._genx import intrinsics as genx
 from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.operations import Region
-from esimd_lower._ir import Instruction, Value, types, flow
+from esimd_lower._ir import Instruction, Value, flow, types
 from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower.passes.workarounds.workaround import Body
 
@@ -96,7 +96,10 @@ class LiveLanes:
         return Offsets(self._body.function)
 
     def _is_private(self, pointer: Value) -> bool:
-        return any(types.address_space(root.type) == types.PRIVATE for root in flow.roots(pointer, self._body.definitions))
+        return any(
+            types.address_space(root.type) == types.PRIVATE
+            for root in flow.roots(pointer, self._body.definitions)
+        )
 
     def _needs_all_lanes(self, user: Instruction, vector: Value) -> bool:
         if user.opcode != "call" or "region" in user.stem:

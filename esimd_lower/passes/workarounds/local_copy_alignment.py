@@ -11,8 +11,8 @@ messages, the address is tested, and the claim is kept if it holds.
 
 from esimd_lower._genx.operations import DWORD, OWORD
 from esimd_lower._ir import Emitter, Instruction, Value, expression_of, types
-from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower._ir.detours import Proceed, Rewrite
+from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower.passes.workarounds.opaque import keep_alive
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 

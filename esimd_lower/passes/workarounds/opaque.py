@@ -61,7 +61,9 @@ def separate_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
         last = _word(emit, copy, constant(types.I16, value.size - value.bits // 8))
         keep_alive(emit, value, emit.resize(zero_from(emit, emit.resize(last, 32)), 16))
     else:
-        GENX["dummy.mov"].call(emit, types.VOID, emit.xor(_word(emit, copy, _FIRST), _word(emit, value, _FIRST)))
+        GENX["dummy.mov"].call(
+            emit, types.VOID, emit.xor(_word(emit, copy, _FIRST), _word(emit, value, _FIRST))
+        )
     return copy
 
 

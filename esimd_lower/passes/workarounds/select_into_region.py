@@ -1,6 +1,6 @@
-"""Defect: a choice between two vectors by one condition needs that condition in all lanes. The back end forgets
-to spread it if one instruction both chooses and writes a region (`noSplitProcessing` in GenXLegalization.cpp).
-So only the first lane obeys it. On every device.
+"""Defect: a choice between two vectors by one condition needs that condition in all lanes. The back end
+forgets to spread it if one instruction both chooses and writes a region (`noSplitProcessing` in
+GenXLegalization.cpp). So only the first lane obeys it. On every device.
 
 Trigger: a short region is written with such a choice, or with a phi, of which LLVM may make one.
 
@@ -23,8 +23,15 @@ def select_into_region(body: Body, devices: Devices) -> Cures:
         step = body.definitions.get(part.text)
         while step and step.opcode == "bitcast":
             step = body.definitions.get(step.operands[0].text)
-        is_choice = step and (step.opcode == "phi" or (step.opcode == "select" and step.operands[0].type == types.I1))
-        if is_choice and 1 < part.lanes <= _MOST_LANES and part.size <= most_bytes and part.element in types.NUMBERS:
+        is_choice = step and (
+            step.opcode == "phi" or (step.opcode == "select" and step.operands[0].type == types.I1)
+        )
+        if (
+            is_choice
+            and 1 < part.lanes <= _MOST_LANES
+            and part.size <= most_bytes
+            and part.element in types.NUMBERS
+        ):
             yield write, Rewrite(_with_second_use)
 
 

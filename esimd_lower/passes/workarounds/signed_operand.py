@@ -1,6 +1,7 @@
 """Defect: the back end folds a sign extension or a negation into the instruction that reads it
 (`operandCanBeBaled` in GenXBaling.cpp). If that one is for unsigned numbers, it gets a negative number where
-a large one belongs. The bytes of a factor of `dp4a` get signs, or after a zero extension lose them. On every device.
+a large one belongs. The bytes of a factor of `dp4a` get signs, or after a zero extension lose them.
+On every device.
 
 Trigger: an unsigned minimum, maximum, shift, division, comparison, carry or conversion to floats, or a
 `dp4a`, with an operand that may become such a value once copies and neutral operands are gone.
@@ -35,7 +36,9 @@ def signed_operand(body: Body, devices: Devices) -> Cures:
     negations = (step.value for step in body.having("sub", "mul") if _negates(body, step))
     extended, negated = (body.reached_from(sources, carries) for sources in (extensions, negations))
     products = body.having(*_OF_BYTES)
-    narrow = body.reached_from((step.value for step in body.having("zext", "lshr", "and") if products), carries)
+    narrow = body.reached_from(
+        (step.value for step in body.having("zext", "lshr", "and") if products), carries
+    )
     for step in (*products, *body.having(*WITH_CARRY)):
         also = negated if step.operation in WITH_CARRY else narrow
         for position, operand in enumerate(step.operands):

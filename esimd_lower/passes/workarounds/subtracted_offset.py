@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from esimd_lower._genx.decode import decode_as
 from esimd_lower._genx.devices import Feature
 from esimd_lower._genx.operations import MemoryOp, Space
-from esimd_lower._ir import Emitter, Instruction, Value, editing, types, flow
+from esimd_lower._ir import Emitter, Instruction, Value, editing, flow, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower._ir.values import CASTS
 from esimd_lower.passes.workarounds.opaque import opaque_copy
@@ -48,7 +48,9 @@ def _may_be_of_constant(body: Body, negation: Value) -> bool:
 
 def _is_private(body: Body, op: MemoryOp) -> bool:
     """The back end keeps a private array in registers only while it can read the indices."""
-    return any(types.address_space(root.element) == types.PRIVATE for root in flow.roots(op.place, body.definitions))
+    return any(
+        types.address_space(root.element) == types.PRIVATE for root in flow.roots(op.place, body.definitions)
+    )
 
 
 def _negations(body: Body) -> Iterator[Value]:
@@ -75,7 +77,9 @@ def _carries(user: Instruction, value: Value) -> bool:
 def _is_by_offset(body: Body, op: MemoryOp) -> bool:
     if op.space is not Space.GLOBAL or types.address_space(op.place.element) != types.GENERIC:
         return op.space is not Space.GLOBAL
-    return any(types.address_space(root.element) == types.LOCAL for root in flow.roots(op.place, body.definitions))
+    return any(
+        types.address_space(root.element) == types.LOCAL for root in flow.roots(op.place, body.definitions)
+    )
 
 
 def _at_unknown_sum(emit: Emitter, access: Instruction, proceed: Proceed) -> Value:

@@ -26,9 +26,14 @@ _ONE_LANE = i32(0), i32(1), i32(0)
 def wide_column(body: Body, devices: Devices) -> Cures:
     for step in body.having("wrregioni", "wrregionf", "rdregioni", "rdregionf"):
         region = decode_if_sound(Region, step) if step.value.bits == 64 else None
-        if region and region.lanes > 1 and not region.is_indirect and region.steps[1] == _STRIDE:
-            if region.values or isinstance(region.offset, Value):
-                yield step, Rewrite(_lane_by_lane)
+        if (
+            region
+            and region.lanes > 1
+            and not region.is_indirect
+            and region.steps[1] == _STRIDE
+            and (region.values or isinstance(region.offset, Value))
+        ):
+            yield step, Rewrite(_lane_by_lane)
 
 
 def _offsets(emit: Emitter, region: Region) -> Iterator[Value]:
@@ -43,11 +48,19 @@ def _lane_by_lane(emit: Emitter, step: Instruction, _: Proceed) -> Value:
     region, unknown = decode_as(Region, step)[0], undefined(types.I32)
     read, write = (GENX[f"{way}region{step.stem[-1]}"] for way in ("rd", "wr"))
     vector, offsets = region.vector, list(_offsets(emit, region))
-    lanes = (read.call(emit, types.vector(1, vector.element), vector, *_ONE_LANE, at, unknown) for at in offsets)
+    lanes = (
+        read.call(emit, types.vector(1, vector.element), vector, *_ONE_LANE, at, unknown) for at in offsets
+    )
     if not region.values:
         return opaque_copy(emit, emit.join(list(lanes)))
-    new = emit.select(region.mask, region.values, opaque_copy(emit, emit.join(list(lanes)))) if region.mask else region.values
+    new = (
+        emit.select(region.mask, region.values, opaque_copy(emit, emit.join(list(lanes))))
+        if region.mask
+        else region.values
+    )
     new = opaque_copy(emit, new)
     for lane, at in enumerate(offsets):
-        vector = write.call(emit, vector.type, vector, emit.shuffle(new, [lane]), *_ONE_LANE, at, unknown, TRUE)
+        vector = write.call(
+            emit, vector.type, vector, emit.shuffle(new, [lane]), *_ONE_LANE, at, unknown, TRUE
+        )
     return vector

@@ -31,7 +31,9 @@ def _packed(draw, length):
     element = draw.pick(U8, U8, U8, I8, U16, U32)
     if element.size == 1 and length % 4 == 0 and draw.chance(0.3):
         words = draw.variable(U32, length // 4).read()
-        return Expression(element, length, f"bits_as<{element}>($0)", (words,), lambda item, lanes: regroup(lanes, 32, 8))
+        return Expression(
+            element, length, f"bits_as<{element}>($0)", (words,), lambda item, lanes: regroup(lanes, 32, 8)
+        )
     return draw.variable(element, length).read()
 
 
@@ -39,7 +41,11 @@ def _weight(draw, packed, wide, element, zero):
     value = cast(_field(draw, packed, wide), element)
     template = f"{vector(element, value.length)}($0 - {element}({zero}))"
     is_exact = element in (F16, F32) and zero and not draw.multiplies_floats
-    return lanewise(element, template, [value], lambda lane: converted(lane - zero, element)) if is_exact else value
+    return (
+        lanewise(element, template, [value], lambda lane: converted(lane - zero, element))
+        if is_exact
+        else value
+    )
 
 
 @family("vector", 5)
@@ -55,7 +61,10 @@ def small_floats(draw, element, length):
     packed, wide = _packed(draw, length), U16 if element.size == 2 else U32
 
     def assembled():
-        fields = [_apply(_field(draw, packed, wide), "<<", draw.pick(0, 3, 7, 7, 8, 10, 15)) for _ in range(draw.pick(1, 1, 2, 3))]
+        fields = [
+            _apply(_field(draw, packed, wide), "<<", draw.pick(0, 3, 7, 7, 8, 10, 15))
+            for _ in range(draw.pick(1, 1, 2, 3))
+        ]
         value = fields[0]
         for other in fields[1:]:
             value = lanewise(wide, f"{vector(wide, length)}($0 | $1)", [value, other], operator.or_)
@@ -67,7 +76,9 @@ def small_floats(draw, element, length):
         test = {"==": operator.eq, "!=": operator.ne, "<": operator.lt}[symbol]
         operands = [assembled(), value, _field(draw, packed, wide)]
         template = f"es::merge($0, $1, $2 {symbol} {number})"
-        value = lanewise(wide, template, operands, lambda chosen, other, field: chosen if test(field, number) else other)
+        value = lanewise(
+            wide, template, operands, lambda chosen, other, field: chosen if test(field, number) else other
+        )
     return cast(value, element)
 
 

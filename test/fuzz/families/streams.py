@@ -42,7 +42,9 @@ class _Row(NamedTuple):
     is_hinted: bool
 
     def declaration(self, operand):
-        return f"{self.element} *{self.name} = {self.place.pointer(self.element, f'${operand} * {self.unit}')};"
+        return (
+            f"{self.element} *{self.name} = {self.place.pointer(self.element, f'${operand} * {self.unit}')};"
+        )
 
     def load(self, index):
         if self.length == 1:
@@ -79,7 +81,9 @@ def _row(draw, name, place, target, reach):
         return None
     count = min(room + 1, draw.pick(1, 2, 4, 8, 64, 256))
     start = number(draw.below(count)) if count == 1 or draw.chance(0.2) else remainder(draw.scalar(), count)
-    return _Row(name, place, element, target.length, start, unit, unit >= 4 and size >= 4 and draw.chance(0.15))
+    return _Row(
+        name, place, element, target.length, start, unit, unit >= 4 and size >= 4 and draw.chance(0.15)
+    )
 
 
 def _mixed(element, old, new):
@@ -96,10 +100,16 @@ def row_loop(draw):
     if draw.nesting == DEEPEST:
         return None
     (sources, own), target = _places(draw), _variable(draw, draw.pick(16, 64, 256))
-    length, counter, relation = target.length, draw.pick(I32, I32, U32, U64, I64), draw.pick("<", "<", "<=", "!=")
+    length, counter, relation = (
+        target.length,
+        draw.pick(I32, I32, U32, U64, I64),
+        draw.pick("<", "<", "<=", "!="),
+    )
     stores = own and draw.chance(0.5)
-    most = min(draw.pick(5, 9, 19), (own.size if stores else INPUT_BYTES) // (length * target.element.size) - 2)
-    if most < 2 or draw.is_crowd and most > 5:
+    most = min(
+        draw.pick(5, 9, 19), (own.size if stores else INPUT_BYTES) // (length * target.element.size) - 2
+    )
+    if most < 2 or (draw.is_crowd and most > 5):
         return None
     # The counter's step, and the element at which a trip starts.
     step, index, element_at = draw.pick(
@@ -117,9 +127,16 @@ def row_loop(draw):
     trips, choice = remainder(draw.scalar(), most + 1), remainder(draw.scalar(), 2)
     trips = number(most - draw.below(2)) if draw.chance(0.2) else trips
     short = draw.below(step) * (relation == "<")
-    rows = [_row(draw, f"p{n}", draw.pick(*sources), target, (most + 2) * length) for n in range(draw.pick(1, 2, 3))]
+    rows = [
+        _row(draw, f"p{n}", draw.pick(*sources), target, (most + 2) * length)
+        for n in range(draw.pick(1, 2, 3))
+    ]
     rows = [row for row in rows if row]
-    output = stores and (_row(draw, "out", own, target, (most + 2) * length) if draw.chance(0.7) else next((r for r in rows if r.place is own), None))
+    output = stores and (
+        _row(draw, "out", own, target, (most + 2) * length)
+        if draw.chance(0.7)
+        else next((r for r in rows if r.place is own), None)
+    )
     if not rows:
         return None
     is_guarded, tests_last = draw.chance(0.25), draw.chance(0.1) and relation != "!="
@@ -131,18 +148,26 @@ def row_loop(draw):
     test, inside = f"k {relation} end", "\n    ".join(body)
     lines = [
         *(row.declaration(3 + n) for n, row in enumerate(declared)),
-        f"{counter} k = {counter}($0) * {step} - {below}, end = k + {counter}($1) * {step} - {short}, pitch = {length} * {counter}($2);",
-        f"do {{\n    {inside}\n    k += {step};\n  }} while ({test});" if tests_last else f"for (; {test}; k += {step}) {{\n    {inside}\n  }}",
+        f"{counter} k = {counter}($0) * {step} - {below}, end = k + {counter}($1) * {step} - {short}, "
+        f"pitch = {length} * {counter}($2);",
+        f"do {{\n    {inside}\n    k += {step};\n  }} while ({test});"
+        if tests_last
+        else f"for (; {test}; k += {step}) {{\n    {inside}\n  }}",
     ]
 
     def perform(item, *operands):
         first, trips, choice, *starts = (known(lanes)[0] for lanes in operands)
-        start_of, k = {row.name: start for row, start in zip(declared, starts, strict=True)}, first * step - below
+        start_of, k = (
+            {row.name: start for row, start in zip(declared, starts, strict=True)},
+            first * step - below,
+        )
         end, is_forced = counter.value(counter.bits(k + trips * step - short)), tests_last
         while is_forced or _RELATIONS[relation](k, end):
             at = element_at(k + below, length * choice)
             for row in rows[: len(rows) - (is_guarded and not choice)]:
-                item.values[target] = _mixed(target.element, item.values[target], row.read(item, start_of[row.name], at))
+                item.values[target] = _mixed(
+                    target.element, item.values[target], row.read(item, start_of[row.name], at)
+                )
             if output:
                 output.write(item, start_of[output.name], at, item.values[target])
             k, is_forced = k + step, False
@@ -154,22 +179,36 @@ def row_loop(draw):
 @family("access", 5)
 def neighbouring_blocks(draw):
     """Loads and stores of two rows in any order. The rows may overlap."""
-    (sources, own), target, count = _places(draw), _variable(draw, draw.pick(4, 32, 128)), draw.pick(2, 3, 4, 8)
+    (sources, own), target, count = (
+        _places(draw),
+        _variable(draw, draw.pick(4, 32, 128)),
+        draw.pick(2, 3, 4, 8),
+    )
     places = [draw.pick(*sources), own or _INPUTS]
     rows = [_row(draw, f"p{n}", place, target, count * target.length) for n, place in enumerate(places)]
     if not all(rows):
         return None
-    steps = [(n, at * target.length, rows[n].place is own and draw.chance(0.7)) for n in (0, 1) for at in range(count)]
-    steps = draw.pick(steps, sorted(steps, key=lambda step: step[1]), steps[::-1], draw.random.sample(steps, len(steps)))
+    steps = [
+        (n, at * target.length, rows[n].place is own and draw.chance(0.7))
+        for n in (0, 1)
+        for at in range(count)
+    ]
+    steps = draw.pick(
+        steps, sorted(steps, key=lambda step: step[1]), steps[::-1], draw.random.sample(steps, len(steps))
+    )
     lines = [row.declaration(n) for n, row in enumerate(rows)]
     for n, at, writes in steps:
-        lines.append(f"{target} += 1; {rows[n].store(at, target)}" if writes else _mixing(target, rows[n].load(at)))
+        lines.append(
+            f"{target} += 1; {rows[n].store(at, target)}" if writes else _mixing(target, rows[n].load(at))
+        )
 
     def perform(item, *starts):
         for n, at, writes in steps:
             start, old = known(starts[n])[0], item.values[target]
             if writes:
-                item.values[target] = [None if lane is None else target.element.bits(lane + 1) for lane in old]
+                item.values[target] = [
+                    None if lane is None else target.element.bits(lane + 1) for lane in old
+                ]
                 rows[n].write(item, start, at, item.values[target])
             else:
                 item.values[target] = _mixed(target.element, old, rows[n].read(item, start, at))
@@ -196,7 +235,7 @@ def column(draw):
 
 @family("statement", 2)
 def array_of_vectors(draw):
-    """It is cleared, filled by a loop that only copies, and then indexed by what is known only at run time."""
+    """It is cleared, filled by a loop that only copies, and indexed by what is known only at run time."""
     target = _variable(draw, draw.pick(32, 256))
     element, length, count = target.element, target.length, draw.pick(2, 3, 4, 8)
     row = _row(draw, "p", _INPUTS, target, count * length)
@@ -213,7 +252,9 @@ def array_of_vectors(draw):
         start, filled, changed, chosen = (known(lanes)[0] for lanes in operands)
         lanes = row.read(item, start, chosen * length) if chosen < filled else [0] * length
         others = item.values[target] if changed == chosen else [0] * length
-        item.values[target] = [None if None in pair else pair[0] ^ pair[1] for pair in zip(lanes, others, strict=True)]
+        item.values[target] = [
+            None if None in pair else pair[0] ^ pair[1] for pair in zip(lanes, others, strict=True)
+        ]
 
     indices = (remainder(draw.scalar(), limit) for limit in (count + 1, count, count))
     return Statement("{\n  " + "\n  ".join(lines) + "\n}", (row.start, *indices), perform, target)
