@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sysconfig
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -80,29 +79,19 @@ def _small_program() -> Iterator[Row]:
 
 
 def _extension() -> Iterator[Row]:
-    import torch
+    """With the options that the loader gives."""
+    from esimd_runtime.torch import _building, _headers
 
-    import esimd_runtime.torch
-
-    headers, own = (
-        Path(torch.__file__).with_name("include"),
-        Path(esimd_runtime.torch.__file__).with_name("include"),
-    )
-    folders = headers, headers / "torch/csrc/api/include", sysconfig.get_path("include")
-    words = [
-        "-O2",
-        "-std=c++20",
-        "-fPIC",
-        "-shared",
-        "-w",
-        f"-I{own}",
-        *(f"-isystem{item}" for item in folders),
-    ]
-    words += "-include", "torch/extension.h", "-include", str(own / "xpu_on_cpu.hpp"), "-x", "c++", _NORM[0]
     with tempfile.TemporaryDirectory() as folder:
         project = _Project(folder, [ROOT / "examples/pytorch" / _NORM[0]])
-        project.warm(command("esimd-c++"), *words)
-        yield Row("rebuild of a PyTorch extension", *project.rebuilds(_NORM, words, 1), "s", 0.4)
+        _headers.write_watching_header(_building._TORCH / "include", project.folder / "include")
+        extension = _building.Extension("norm", [], [], [], [], [])
+        compiling, linking = _building._flags(extension, project.folder / "include")
+        steps = [*compiling, "-x", "c++", "-c", _NORM[0]], ["norm.o", *linking]
+        project.warm(command("esimd-c++"), *steps[0])
+        project.edit(*_NORM)
+        times = [sum(project.seconds(*driver, *words) for words in steps) for driver in _drivers()]
+        yield Row("rebuild of a PyTorch extension", *times, "s", 0.4)
 
 
 def _library() -> Iterator[Row]:

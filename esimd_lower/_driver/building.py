@@ -63,7 +63,9 @@ def build(icpx: Invocation, folder: str, plainly: Callable[[], int]) -> int:
         status = 0
         streams.write_errors(plan.warnings)
         for job in compiles:
-            if isinstance(job, DeviceCompile) and job.is_precompiled and icpx.settings.verbose:
+            if isinstance(job, HostCompile):
+                job.order_dependencies()
+            elif isinstance(job, DeviceCompile) and job.is_precompiled and icpx.settings.verbose:
                 streams.write_errors(f"esimd-c++: using precompiled headers for {job.planned[-1]}\n")
         for output, errors in (job.printed() for job in planned):
             streams.write_errors(errors)

@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from esimd_lower._driver.dependencies import with_source_first
 from esimd_lower._driver.headers.prefix import Prefix, prefix_of
 from esimd_lower._driver.headers.store import Precompiled
 from esimd_lower._driver.jobs import Job
@@ -114,6 +115,10 @@ class HostCompile(Compile):
                 os.set_blocking(pipe.fileno(), True)  # opening has failed unless clang is waiting
                 self._given = now
                 pipe.write(now[0])
+
+    def order_dependencies(self) -> None:
+        if self.is_precompiled and (file := Path(self.planned.value("-dependency-file"))).is_file():
+            file.write_bytes(with_source_first(file.read_bytes(), self.planned[-1], "-MP" in self.planned))
 
     def has_whole_header(self) -> bool:
         return self._given == self._device.integration()

@@ -95,7 +95,9 @@ def test_images_dependencies_and_results_are_the_same(warm):
         )
         assert warm.output() == "16 11\n"
         images = [re.sub(rb"uid[0-9a-f]{16}", b"", image) for image in embedded_images(warm.folder / "main")]
-        found.append((sorted(map(len, images)), (warm.folder / "main.d").read_text()))
+        words = (warm.folder / "main.d").read_text().replace("\\\n", "").split()
+        assert words[:2] == ["main:", "main.cpp"]
+        found.append((sorted(map(len, images)), sorted(words)))
     assert found[0] == found[1] and len(found[0][0]) == 3
 
 

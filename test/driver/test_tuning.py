@@ -1,5 +1,7 @@
 """Tuned machine code gives the source's results with less work, and the checks still see the source."""
 
+from statistics import geometric_mean
+
 import pytest
 
 from esimd_lower.passes.options import TUNINGS
@@ -46,7 +48,7 @@ def test_results_and_counts(device, width, offset):
     ] == []
     assert [name for name, count in ours.messages.items() if count > theirs.messages[name]] == []
     if width == 4096:
-        assert [name for name, count in ours.messages.items() if count > 0.6 * theirs.messages[name]] == []
+        assert geometric_mean(ours.messages.values()) < 0.4 * geometric_mean(theirs.messages.values())
 
 
 @pytest.mark.parametrize("device", ["dg2", "bmg"])

@@ -37,12 +37,12 @@ def test_fixed_seeds(runner, configuration):
 
 ON_BINARIES = {
     "pvc": (149, 194, 12743, 12794),
-    "dg2": (11011, 11025, 11108, 12961, 13686),
-    "bmg": (10430, 10552, 12110),
-    "lnl": (10601, 10614, 10622, 10721),
+    "dg2": (11011, 30216, 30324),
+    "bmg": (30418, 30499, 30558, 31289, 32042),
+    "lnl": (10601, 10614, 30723, 30798),
     "ptl": (10917, 10939, 12505, 12585),
 }
-"""Each once met a defect of the back end, or a fault in running its code."""
+"""Those from 30000 on meet a defect of the back end."""
 
 
 @pytest.mark.parametrize("device", ON_BINARIES)

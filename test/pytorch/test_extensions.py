@@ -165,7 +165,7 @@ def test_a_step_is_repeated_only_if_its_result_may_differ(tmp_path):
 
     def compiles():
         steps = Steps("it", tmp_path, verbose=False)
-        steps.compile(["-Ifirst", "-I", "a $econd"], tmp_path / "it.cpp", tmp_path / "it.o")
+        steps.compile(["-Ifirst", "-I", "a $econd"], tmp_path / "it.cpp", tmp_path / "it.o", 2)
         return not steps.are_all_kept
 
     def links(*flags):

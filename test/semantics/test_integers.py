@@ -104,6 +104,9 @@ def cases():
     for _ in range(2):
         yield lanewise("smulh", "i4", ["i4"] * 2, lambda x, y: x * y >> 32)
         yield lanewise("umulh", "u4", ["u4"] * 2, lambda x, y: x * y >> 32)
+        yield lanewise("ssmul", "i8", ["i4"] * 2, lambda x, y: x * y)
+        yield lanewise("uumul", "u8", ["u4"] * 2, lambda x, y: x * y)
+        yield lanewise("constanti", "u4", ["u4"], lambda x: x)
         yield lanewise("lzd", "u4", ["u4"], lambda x: 32 - x.bit_length())
         yield lanewise("fbl", "u4", ["u4"], lambda x: bit_string(x)[::-1].find("1"))
         yield lanewise("ufbh", "u4", ["u4"], lambda x: bit_string(x).find("1"))

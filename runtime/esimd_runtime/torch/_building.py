@@ -59,18 +59,15 @@ def build(extension: Extension, directory: str | os.PathLike[str] | None, verbos
     steps = Steps(extension.name, extension.root or folder, verbose)
     with _for_runtime.locked(folder):  # the workers of pytest-xdist all come here
         write_watching_header(_TORCH / "include", folder / "include")
-        with ThreadPoolExecutor(_jobs()) as pool:
-            list(pool.map(lambda source, made: steps.compile(compiling, source, made), sources, objects))
+        share = max(1, _for_runtime.cores() // len(sources))
+        with ThreadPoolExecutor(_for_runtime.cores()) as pool:
+            list(
+                pool.map(lambda source, made: steps.compile(compiling, source, made, share), sources, objects)
+            )
         steps.link([*map(str, objects), *linking], library, images)
         if verbose and steps.are_all_kept:
             print(f"{extension.name}: no work to do", file=sys.stderr)
         return Built(library, [path.read_bytes() for path in sorted(images.glob("*.spv"))])
-
-
-def _jobs() -> int:
-    """As in PyTorch's own builds. Each takes over a gigabyte."""
-    chosen = os.environ.get("MAX_JOBS", "")
-    return (chosen.isdecimal() and int(chosen)) or _for_runtime.cores()
 
 
 def _words(flags: Iterable[str]) -> list[str]:

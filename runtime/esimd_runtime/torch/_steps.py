@@ -29,7 +29,7 @@ class Steps:
         self._headers: dict[str, tuple[str, list[str]]] = {}
         self.are_all_kept = True
 
-    def compile(self, flags: Sequence[str], source: Path, made: Path) -> None:
+    def compile(self, flags: Sequence[str], source: Path, made: Path, jobs: int) -> None:
         arguments = [*flags, "-x", "c++", "-c", str(source), "-o", str(made)]
         command, record = self._key(arguments, made), Path(f"{made}.json")
         with contextlib.suppress(OSError, ValueError):
@@ -38,19 +38,21 @@ class Steps:
                 return
         record.unlink(missing_ok=True)
         started = time.time_ns()
-        headers = self._run_listing_headers(arguments)
+        headers = self._run_listing_headers(arguments, jobs)
         with contextlib.suppress(OSError):
             key = command and self._key_of_headers(command, flags, headers)
             # A file that was edited meanwhile may have been read before or after.
             if headers and all(os.stat(path).st_ctime_ns < started for path in headers):
                 record.write_text(json.dumps([headers, key]))
 
-    def _run_listing_headers(self, arguments: Sequence[str]) -> list[str]:
+    def _run_listing_headers(self, arguments: Sequence[str], jobs: int) -> list[str]:
         """The host and the device may include different ones, so each lists its own. Empty if one did not."""
         with tempfile.TemporaryFile() as host, tempfile.TemporaryFile() as device:
             # These paths have no space, at which `-Xarch_device` would split its value.
             first, second = (f"-MF/proc/{os.getpid()}/fd/{file.fileno()}" for file in (host, device))
-            self._run([*arguments, "-MD", "-MT", "object", first, "-Xarch_device", second])
+            self._run(
+                [*arguments, "-MD", "-MT", "object", first, "-Xarch_device", second], MAX_JOBS=str(jobs)
+            )
             lists = [_for_runtime.read_rule(file.read()) for file in (host, device)]
         return sorted({str(self._start / name) for names in lists for name in names}) if all(lists) else []
 
@@ -106,11 +108,16 @@ class Steps:
         folders |= {os.path.dirname(path) for path in headers if not path.startswith(tuple(libraries))}
         return sorted(filter(os.path.isdir, folders))
 
-    def _run(self, arguments: Sequence[str]) -> None:
+    def _run(self, arguments: Sequence[str], **environment: str) -> None:
         self.are_all_kept = False
         self._headers = {}  # which may have been edited since they were read
         done = subprocess.run(
-            [*_DRIVER, *arguments], cwd=self._start, capture_output=True, text=True, errors="replace"
+            [*_DRIVER, *arguments],
+            cwd=self._start,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            errors="replace",
         )
         said = f"esimd-c++ {shlex.join(arguments)}\n{done.stdout}{done.stderr}"
         if done.returncode:
