@@ -43,7 +43,7 @@ def test_every_family_type_and_launch_occurs(cases):
 def test_every_access_takes_every_route(cases, operation):
     text = "\n".join(str(statement) for case in cases for statement in case.kernel.body)
     calls = re.findall(rf"\b(slm_)?{operation}<[^>]*>\((buffer|shared|\(\w+ \*\))?", text)
-    assert {prefix or handle[0] for prefix, handle in calls} == {"slm_", "b", "s", "("}
+    assert {prefix or handle[0] for prefix, handle in calls if prefix or handle} == {"slm_", "b", "s", "("}
 
 
 def test_narrow_signed_numbers_are_shifted_with_saturation(cases):

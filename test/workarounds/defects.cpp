@@ -446,31 +446,29 @@ CASE(gathered_operand__bytes) {
   for (int i = 0; i < 8; ++i) check::equal("lane", i, result[i], 3 * i - 18);
 }
 
-CASE(select_into_region__floats) {
-  float *in = counting<float>(out, 64);
-  out[128] = 3;
+CASE(select_into_region__halves) {
+  auto *in = counting<sycl::half>(out, 64);
+  out[128] = 1;
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {
-    simd<float, 16> a(in), b(in + 16);
-    simd<float, 32> both;
-    const bool is_round = out[128] % 3 == 0;
-    both.select<16, 1>(0) = is_round ? simd<float, 16>(a + b) : a;
-    both.select<16, 1>(16) = is_round ? a : b;
-    both.copy_to(in + 64);
+    simd<sycl::half, 16> a = block_load<sycl::half, 16>(in), b = block_load<sycl::half, 16>(in + 16);
+    if (out[128] % 6) b = a, a = a + b;
+    simd<sycl::half, 32> both;
+    both.select<16, 1>(0) = a, both.select<16, 1>(16) = b;
+    block_store(in + 32, both);
   });
-  for (int i = 0; i < 16; ++i) check::equal("chosen", i, in[64 + i] + in[80 + i], 3.0f * i + 19);
+  for (int i = 0; i < 16; ++i) check::equal("chosen", i, float(in[48 + i]), float(in[i]));
 }
 
 CASE(widened_abs__lowest) {
-  out[3] = INT32_MIN, out[4] = 1;
+  out[3] = INT32_MIN;
   auto *result = reinterpret_cast<int64_t *>(out + 64);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {
-    simd<uint64_t, 16> values = es::abs<uint64_t>(simd<int, 16>(out));
-    for (int round = 0; round < out[4]; ++round) values = simd<uint64_t, 16>(simd<int, 16>(values));
-    values.copy_to(reinterpret_cast<uint64_t *>(result));
+    simd<int, 16> narrow = es::abs(simd<int, 16>(out));
+    simd<int64_t, 8>(narrow.select<8, 1>(1).read()).copy_to(result);
   });
-  check::equal("sign", 3, result[3] < 0, true);
+  check::equal("narrow at first", 3, result[2] < 0, true);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL { es::abs<int64_t>(simd<int, 16>(out)).copy_to(result); });
-  check::equal("wider from the start", 3, result[3] > 0, true);
+  check::equal("wide from the start", 3, result[3] > 0, true);
 }
 
 template <int N> void add_with_carry(sycl::queue &q, int *out) {

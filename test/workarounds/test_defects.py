@@ -38,14 +38,14 @@ DEFECTS = {
     "phi-copy-order": ("floats", "dg2", WRONG),
     "region-across-rows": ("of_a_tile", "bmg", WRONG),
     "result-in-place": ("longs", "pvc", WRONG),
-    "select-into-region": ("floats", "bmg", WRONG),
+    "select-into-region": ("halves", "bmg", WRONG),
     "signed-operand": ("minimum", "bmg", WRONG),
     "split-carry": ("seven", "pvc", WRONG),
     "subtracted-offset": ("accessor", "bmg", WRONG),
     "two-lane-split": ("variable_offset", "bmg", WRONG),
     "unreserved-local-accessor": ("only_cast", "bmg", "INVALID_KERNEL_ARGUMENT_SIZE"),
     "variable-descriptor": ("later_lanes", "dg2", "it crashed with SIGSEGV"),
-    "widened-abs": ("lowest", "lnl", WRONG),
+    "widened-abs": ("lowest", "dg2", WRONG),
 }
 INVOKED_DEFECTS = {
     "invoked-division": ("beside_a_zero", "dg2", WRONG),

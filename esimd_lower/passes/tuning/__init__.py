@@ -36,7 +36,15 @@ _REWRITES: Sequence[tuple[str | None, Callable[[Kernel], bool]]] = (
 """Each with the name that switches it off."""
 
 # There must be one of these, or the back end needs them to stand as the headers wrote them.
-_NOT_TO_COPY = (" asm ", "genx.slm.init", "genx.vload", "genx.vstore", "_simd", "blockaddress")
+_NOT_TO_COPY = (
+    " asm ",
+    "genx.slm.init",
+    "genx.vload",
+    "genx.vstore",
+    "_simd",
+    "blockaddress",
+    "genx.address.convert",
+)
 
 
 def tune_kernels(module: Module, options: Options) -> None:
