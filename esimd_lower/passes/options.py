@@ -11,6 +11,7 @@ Accessors = Literal["auto", "surface", "pointer"]
 WORKAROUNDS = (
     "abs-in-logic",
     "abs-of-constant",
+    "atomic-feedback",
     "dpas-alignment",
     "empty-rgba-mask",
     "float-atomic-loop",
@@ -23,6 +24,7 @@ WORKAROUNDS = (
     "local-copy-alignment",
     "long-shift",
     "mask-offset",
+    "masked-bfloat",
     "masked-comparison",
     "masked-raw-send",
     "narrow-counter",
@@ -30,6 +32,7 @@ WORKAROUNDS = (
     "phi-copy-order",
     "region-across-rows",
     "result-in-place",
+    "scattered-lane",
     "select-into-region",
     "signed-operand",
     "split-carry",
@@ -38,6 +41,7 @@ WORKAROUNDS = (
     "unreserved-local-accessor",
     "variable-descriptor",
     "wide-column",
+    "wide-private-access",
     "widened-abs",
 )
 """The names of those in `workarounds/`, for command lines that are read before LLVM is loaded."""

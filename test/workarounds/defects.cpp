@@ -518,3 +518,95 @@ CASE(wide_column__doubles) {
   });
   for (int i = 0; i < 16; ++i) check::equal("lane", i, in[32 + i], i % 8 ? 1 + i : 17 + i / 4);
 }
+
+CASE(masked_bfloat__merge) {
+  using bfloat16 = sycl::ext::oneapi::bfloat16;
+  bfloat16 *in = counting<bfloat16>(out, 16);
+  float *old = counting<float>(out + 16, 16, 100);
+  out[40] = 0x0F0F;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<float, 16> values(old);
+    values.merge(simd<float, 16>(simd<bfloat16, 16>(in)), es::unpack_mask<16>(out[40]));
+    values.copy_to(old);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("lane", i, old[i], i & 4 ? 100 + i : 1 + i);
+}
+
+CASE(atomic_feedback__unused) {
+  uint32_t *in = counting<uint32_t>(out, 32);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    es::properties hints{es::cache_hint_L1<es::cache_hint::uncached>, es::cache_hint_L2<es::cache_hint::write_back>};
+    simd<uint32_t, 16> steps(in + 16);
+    for (int round = 0, end = in[17] - 16; round < end; ++round)
+      steps = es::atomic_update<atomic_op::add, uint32_t, 16>(in, simd<uint32_t, 16>(0, 4), steps, hints);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("sum", i, in[i], 3 * i + 19);
+}
+
+CASE(scattered_lane__own) {
+  int *in = counting<int>(out, 8);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 8> values(in);
+    values.iupdate(simd<uint16_t, 8>(7, -1), simd<int, 8>(int(values[7])), values > 3);
+    values.copy_to(in);
+  });
+  for (int i = 0; i < 8; ++i) check::equal("lane", i, in[i], i < 5 ? 8 : 1 + i);
+}
+
+template <class T, int N> void zeroed_array(sycl::queue &q, int *out) {
+  out[0] = 1, out[1] = 2;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    T array[N] = {};
+    array[out[0]] = 7;
+    out[2] = array[out[1]], out[3] = array[out[0] * out[0]];
+  });
+  check::equal("zeroed", 2, out[2], 0), check::equal("written", 1, out[3], 7);
+}
+
+CASE(wide_private_access__zeroed_bytes) { zeroed_array<int8_t, 4>(q, out); }
+CASE(wide_private_access__zeroed_shorts) { zeroed_array<short, 4>(q, out), zeroed_array<short, 32>(q, out); }
+
+template <int N, int Step> void word_of_bytes(sycl::queue &q, int *out) {
+  out[0] = 1;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    alignas(4) uint8_t bytes[N];
+    for (int i = 0; i < N; ++i) bytes[i] = i + out[0];
+    uint32_t word;
+    __builtin_memcpy(&word, bytes + Step * out[0], 4);
+    out[1] = word;
+  });
+  check::equal("word", Step, out[1], 0x04030201 + 0x01010101 * Step);
+}
+
+CASE(wide_private_access__word_of_bytes) { word_of_bytes<16, 4>(q, out); }
+CASE(wide_private_access__odd_place) { word_of_bytes<16, 1>(q, out), word_of_bytes<11, 4>(q, out); }
+
+CASE(fused_saturation__constant) {
+  uint32_t *in = counting<uint32_t>(out, 4);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<uint32_t, 3> values(in), large({0x80000000, 0x7FFFFFFF, 0xFFFFFFFF});
+    values.merge(es::saturate<uint32_t>(large), values > 0);
+    values.copy_to(in);
+  });
+  check::equal("first", 0, in[0], 0x80000000), check::equal("second", 1, in[1], 0x7FFFFFFF);
+}
+
+CASE(gathered_operand__two_are_used) {
+  int *in = counting<int>(out, 16);
+  auto *result = reinterpret_cast<int64_t *>(out + 32);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int64_t, 16> wide = simd<int, 16>(in).iselect(simd<uint16_t, 16>(simd<int, 16>(in) * 3 & 15));
+    simd<int64_t, 2>(wide.select<2, 1>(8)).copy_to(result);
+  });
+  check::equal("first", 8, result[0], 12), check::equal("second", 9, result[1], 15);
+}
+
+CASE(mask_offset__rows_of_doubles) {
+  double *in = counting<double>(out, 48);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<double, 24> first(in), second(in + 24);
+    second.merge(first.replicate_vs_w_hs<6, 0, 4, 1>(1), simd<int, 24>(0, 1) < 15);
+    second.copy_to(in + 64);
+  });
+  for (int i = 0; i < 24; ++i) check::equal("lane", i, in[64 + i], i < 15 ? 2 + i % 4 : 25 + i);
+}

@@ -21,6 +21,7 @@ WRONG, NO_BUILD = r"FAIL: \d+ mismatches", "cannot build it.*\nnote: this is a d
 DEFECTS = {
     "abs-in-logic": ("bytes", "bmg", NO_BUILD),
     "abs-of-constant": ("after_unrolling", "dg2", WRONG),
+    "atomic-feedback": ("unused", "bmg", NO_BUILD),
     "dpas-alignment": ("sixteen_columns", "bmg", NO_BUILD),
     "empty-rgba-mask": ("scatter", "pvc", NO_BUILD),
     "float-atomic-loop": ("slm", "bmg", "error: deadlock"),
@@ -32,6 +33,9 @@ DEFECTS = {
     "local-copy-alignment": ("ints", "bmg", "error: misaligned"),
     "long-shift": ("plain_and_saturated", "dg2", NO_BUILD),
     "mask-offset": ("two_floats", "pvc", WRONG),
+    "masked-bfloat": ("merge", "bmg", WRONG),
+    "scattered-lane": ("own", "bmg", NO_BUILD),
+    "wide-private-access": ("zeroed_bytes", "bmg", WRONG),
     "wide-column": ("doubles", "bmg", NO_BUILD),
     "narrow-counter": ("two_bits", "bmg", NO_BUILD),
     "padded-comparison": ("floats", "bmg", "it crashed with SIGSEGV"),

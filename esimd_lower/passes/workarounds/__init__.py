@@ -13,6 +13,7 @@ from esimd_lower.passes.analysis.sides import Sides
 from esimd_lower.passes.options import WORKAROUNDS, Options
 from esimd_lower.passes.workarounds.abs_in_logic import abs_in_logic
 from esimd_lower.passes.workarounds.abs_of_constant import abs_of_constant
+from esimd_lower.passes.workarounds.atomic_feedback import atomic_feedback
 from esimd_lower.passes.workarounds.dpas_alignment import dpas_alignment
 from esimd_lower.passes.workarounds.empty_rgba_mask import empty_rgba_mask
 from esimd_lower.passes.workarounds.float_atomic_loop import float_atomic_loop
@@ -25,6 +26,7 @@ from esimd_lower.passes.workarounds.load_inside_access import load_inside_access
 from esimd_lower.passes.workarounds.local_copy_alignment import local_copy_alignment
 from esimd_lower.passes.workarounds.long_shift import long_shift
 from esimd_lower.passes.workarounds.mask_offset import mask_offset
+from esimd_lower.passes.workarounds.masked_bfloat import masked_bfloat
 from esimd_lower.passes.workarounds.masked_comparison import masked_comparison
 from esimd_lower.passes.workarounds.masked_raw_send import masked_raw_send
 from esimd_lower.passes.workarounds.narrow_counter import narrow_counter
@@ -32,6 +34,7 @@ from esimd_lower.passes.workarounds.padded_comparison import padded_comparison
 from esimd_lower.passes.workarounds.phi_copy_order import phi_copy_order
 from esimd_lower.passes.workarounds.region_across_rows import region_across_rows
 from esimd_lower.passes.workarounds.result_in_place import result_in_place
+from esimd_lower.passes.workarounds.scattered_lane import scattered_lane
 from esimd_lower.passes.workarounds.select_into_region import select_into_region
 from esimd_lower.passes.workarounds.signed_operand import signed_operand
 from esimd_lower.passes.workarounds.split_carry import split_carry
@@ -40,6 +43,7 @@ from esimd_lower.passes.workarounds.two_lane_split import two_lane_split
 from esimd_lower.passes.workarounds.unreserved_local_accessor import unreserved_local_accessor
 from esimd_lower.passes.workarounds.variable_descriptor import variable_descriptor
 from esimd_lower.passes.workarounds.wide_column import wide_column
+from esimd_lower.passes.workarounds.wide_private_access import wide_private_access
 from esimd_lower.passes.workarounds.widened_abs import widened_abs
 from esimd_lower.passes.workarounds.workaround import Body, Workaround
 
@@ -52,6 +56,10 @@ ALL: tuple[Workaround, ...] = (
     padded_comparison,
     masked_raw_send,
     variable_descriptor,
+    atomic_feedback,
+    masked_bfloat,
+    scattered_lane,
+    wide_private_access,
     signed_operand,
     select_into_region,
     region_across_rows,

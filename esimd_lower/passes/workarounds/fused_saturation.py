@@ -2,8 +2,8 @@
 GenXBaling.cpp), and drops an extension in between (`simplifyTruncSat` in GenXPatternMatch.cpp). So a sum does
 not wrap first, a truncation does not cut, and an unsigned operand may count as signed. On every device.
 
-Trigger: a saturating conversion of integers, unless its operand is known to be exact. The `abs` of the most
-negative number is meant to keep its spare bit.
+Trigger: a saturating conversion of integers, unless its operand is known to be exact. A constant with
+different lanes may be computed too. The `abs` of the most negative number is meant to keep its spare bit.
 
 Why the rewrite is right: it adds zero to the operand, in lanes of another width. That sum cannot saturate.
 """
@@ -18,7 +18,9 @@ from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, work
 @workaround()
 def fused_saturation(body: Body, devices: Devices) -> Cures:
     for call in body.having(*signed_variants("trunc.sat").split()):
-        if call.operands[0].is_local and not _is_exact(body, call.operands[0], _takes_signed(call)):
+        operand = call.operands[0]
+        is_immediate = not operand.is_local and len(set(operand.integers or ())) < 2
+        if not is_immediate and not _is_exact(body, operand, _takes_signed(call)):
             yield call, Rewrite(_of_finished_value)
 
 

@@ -2,13 +2,13 @@
 or splits it (HWConformity.cpp), and errs. The copy for `dp4a` is signed. That of bytes for a conversion is
 read with the wrong stride, on dg2. Both halves of a conversion of two lanes take the first offset.
 
-Trigger: such a region as an operand of an unsigned `dp4a`, or of a conversion if it has bytes or ends in two
-lanes of its own.
+Trigger: such a region as an operand of an unsigned `dp4a`, or of a conversion. Two lanes may be left of any
+conversion once the unused ones are dropped.
 
 Why the rewrite is right: it adds zero to the operand. The sum is in a plain register.
 """
 
-from esimd_lower._ir import Instruction, Value, types
+from esimd_lower._ir import Instruction, Value
 from esimd_lower._ir.detours import Rewrite
 from esimd_lower._ir.values import CASTS
 from esimd_lower.passes.workarounds.opaque import with_opaque_operand
@@ -26,8 +26,7 @@ def gathered_operand(body: Body, devices: Devices) -> Cures:
         return
     for step in body.having(*_DOT_PRODUCTS, *_CONVERSIONS):
         for position, operand in enumerate(step.operands):
-            is_at_risk = step.operation in _DOT_PRODUCTS or operand.element == types.I8 or operand.lanes & 2
-            if is_at_risk and _is_gathered(body, operand):
+            if _is_gathered(body, operand):
                 yield step, Rewrite(with_opaque_operand, (position,))
 
 

@@ -1,11 +1,11 @@
 """Defect: the back end leaves out the unused lanes in front of an instruction in steps of 4
 (`splitDeadElements` in GenXLegalization.cpp). With 64-byte registers a mask can start only at a multiple of
-8, so the instruction gets the mask of other lanes.
+8, so the instruction gets the mask of other lanes. So it does if it is split by the short rows of an operand.
 
 Trigger: an instruction with a mask, unless one of its first four lanes is surely used. An offset that is not
-constant proves nothing, as it may become so when a loop is unrolled.
+constant proves nothing, as it may become so when a loop is unrolled. Or one of 64-bit lanes that takes rows.
 
-Why the rewrite is right: it only adds a use of the first lane.
+Why the rewrite is right: it only adds a use of the first lane, or adds zero to the rows.
 """
 
 from collections.abc import Iterator
@@ -14,11 +14,10 @@ from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower.passes.workarounds.live_lanes import EVERY, LiveLanes
-from esimd_lower.passes.workarounds.opaque import keep_alive
-from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
+from esimd_lower.passes.workarounds.opaque import keep_alive, with_opaque_operand
+from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, has_mask, workaround
 
 _STEP = 4
-_ALL_ON = "splat (i1 true)"  # nearly all writes, which are not worth decoding
 _WRITES = ("wrregioni", "wrregionf")
 
 
@@ -28,6 +27,16 @@ def mask_offset(body: Body, devices: Devices) -> Cures:
     for step, first_lanes in _masked(body, live):
         if not any(live.is_surely_used(step.value, lane) for lane in first_lanes):
             yield step, Rewrite(_using_first_lane)
+        is_wide = step.value.bits == 64 and step.operation in ("select", *_WRITES)
+        for position in range(1, 3 if step.opcode == "select" else 2) if is_wide else ():
+            sources = body.sources_of(step.operands[position], ("bitcast", "freeze"))
+            if any(_has_short_rows(live, source) for source in sources):
+                yield step, Rewrite(with_opaque_operand, (position,))
+
+
+def _has_short_rows(live: LiveLanes, step: Instruction) -> bool:
+    region = live.region(step)[0] if step.operation in ("rdregioni", "rdregionf") else None
+    return bool(region and 1 < region.width < min(2 * _STEP, region.lanes))
 
 
 def _masked(body: Body, live: LiveLanes) -> Iterator[tuple[Instruction, list[int]]]:
@@ -37,7 +46,7 @@ def _masked(body: Body, live: LiveLanes) -> Iterator[tuple[Instruction, list[int
         if source.lanes > _STEP and (source.element == types.I1 or step.stem):
             yield step, list(range(_STEP))
     for step in body.having(*_WRITES):
-        region, lanes = live.region(step) if step.operands[-1].text != _ALL_ON else (None, None)
+        region, lanes = live.region(step) if has_mask(step) else (None, None)
         if region and region.mask and region.mask.lanes > _STEP and not _is_loaded(body, region.offset):
             yield step, (lanes or [EVERY])[:_STEP]
 

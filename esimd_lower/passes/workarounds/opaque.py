@@ -49,6 +49,13 @@ def with_opaque_operand(emit: Emitter, step: Instruction, proceed: Proceed, posi
     return proceed(step)
 
 
+def with_result_in_use(emit: Emitter, step: Instruction, proceed: Proceed) -> Value:
+    """A rewrite that gives the first lane of the result one more use."""
+    result = proceed(step)
+    keep_alive(emit, result)
+    return result
+
+
 def _like(emit: Emitter, scalar: Value, shape: Value) -> Value:
     return emit.splat(scalar, shape.lanes) if types.is_vector(shape.type) else scalar
 

@@ -25,6 +25,7 @@ WITH_CARRY = ("__spirv_IAddCarry", "__spirv_ISubBorrow")
 """They store a pair of the result and the carry through their first operand."""
 
 _MAX_DEPTH = 10
+_ALL_ON = ("true", "splat (i1 true)")
 
 
 class Body:
@@ -101,6 +102,11 @@ class Body:
                     found.add(user.value)
                     pending.append(user.value)
         return found
+
+
+def has_mask(step: Instruction) -> bool:
+    """Whether it writes a region under a mask. Nearly all writes have none, and are not worth decoding."""
+    return step.operation in ("wrregioni", "wrregionf") and step.operands[-1].text not in _ALL_ON
 
 
 def is_split(value: Value, devices: Devices) -> bool:

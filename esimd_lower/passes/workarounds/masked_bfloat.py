@@ -1,0 +1,27 @@
+"""Defect: the finalizer turns the move that widens a bfloat16 into a shift, and drops its mask (`fixBFMove`
+in HWConformity.cpp). On every device.
+
+Trigger: a widened bfloat16 goes into a choice, a write with a mask, or a phi, of which LLVM may make one.
+
+Why the rewrite is right: it only gives the result a second use, which keeps the two steps apart.
+"""
+
+from esimd_lower._ir import Instruction, Value, types
+from esimd_lower._ir.detours import Rewrite
+from esimd_lower.passes.workarounds.opaque import with_result_in_use
+from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, has_mask, workaround
+
+_VIEWS = ("bitcast", "freeze", "rdregionf", "wrregionf", "shufflevector", "insertelement", "extractelement")
+
+
+@workaround()
+def masked_bfloat(body: Body, devices: Devices) -> Cures:
+    for step in body.having("bf.cvt", "__spirv_ConvertBF16ToFINTEL"):
+        if step.value.element == types.F32:
+            copies = body.reached_from([step.value], lambda user, _: user.operation in _VIEWS)
+            if any(_may_mask(user, value) for value in copies for user in body.users.get(value.text, ())):
+                yield step, Rewrite(with_result_in_use)
+
+
+def _may_mask(user: Instruction, value: Value) -> bool:
+    return user.opcode in ("select", "phi") or (has_mask(user) and user.operands[1] == value)
