@@ -5,6 +5,7 @@ A function describes its own variables.
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from esimd_lower._checks.provenance import BasePointer, Provenance
@@ -32,7 +33,9 @@ class Extent(NamedTuple):
 class Root(NamedTuple):
     argument: int
     offset: int
-    """Of a pointer inside a struct."""
+    """Of a pointer inside a struct, or of a work-group variable in SLM."""
+    size: int
+    """Zero unless it is such a variable."""
     is_written: bool
     stride: Stride
 
@@ -40,10 +43,16 @@ class Root(NamedTuple):
 class Extents:
     """Of one function."""
 
-    def __init__(self, function: Function, kernel: Function, provenance: Provenance) -> None:
+    def __init__(
+        self, function: Function, kernel: Function, provenance: Provenance, group_variables: Mapping[str, int]
+    ) -> None:
         self._function, self._provenance, self._argument_count = function, provenance, len(kernel.parameters)
         arguments = function.parameters if function is kernel else []
-        self._roots = {parameter.value: (position, 0) for position, parameter in enumerate(arguments)}
+        self._roots = {parameter.value: (position, 0, 0) for position, parameter in enumerate(arguments)}
+        for name, offset in group_variables.items() if function is kernel else ():
+            variable = function.listing.variables[name]
+            if size := types.allocation_size(variable.type, function.listing.types):
+                self._roots[variable.address] = 0, offset, size
         self._written: set[BasePointer] = set()
         self._accesses: defaultdict[BasePointer, list[MemoryOp]] = defaultdict(list)
         self._pointers: dict[BasePointer, Value] = {}
@@ -122,7 +131,7 @@ class Extents:
         ):
             struct, offset = member
             if struct in self._roots:
-                self._roots[base_pointer] = self._roots[struct][0], offset
+                self._roots[base_pointer] = self._roots[struct][0], offset, 0
         return base_pointer in self._roots and base_pointer not in self._variables
 
     def _traced(self, address: Value) -> Value:

@@ -1,7 +1,7 @@
 """Shows a kernel's events to the instruments, and puts their questions in front of each access."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -51,9 +51,10 @@ def instrument(
     kinds: Sequence[type[Instrument]],
     sites: Sites,
     device: Device | None,
+    group_variables: Mapping[str, int],
 ) -> Instrumented:
     """The functions should be in SSA form, but not optimised: that merges accesses and loses their lines."""
-    subjects = [Subject(function, kernel, sites, device) for function in functions]
+    subjects = [Subject(function, kernel, sites, device, group_variables) for function in functions]
     instruments, admitted = [kind(subjects) for kind in kinds], dict[Instruction, list[Value | None]]()
     for step in (step for subject in subjects for step in subject.steps):
         with blaming(step.instruction):

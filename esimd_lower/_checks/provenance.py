@@ -10,6 +10,7 @@ from esimd_lower._genx.decode import decode_as
 from esimd_lower._genx.operations import MemoryOp
 from esimd_lower._ir import Function, Instruction, Value, expression_of, flow, types
 from esimd_lower._ir.source import debug_record
+from esimd_lower._semantics.builtins import CASTS_IF_THERE
 
 _SAME_ADDRESS = {"bitcast", "addrspacecast", "ptrtoint", "inttoptr", "zext", "sext", "trunc", "freeze"}
 _DATA_OPERANDS = {
@@ -19,6 +20,7 @@ _DATA_OPERANDS = {
     "rdregioni": 1,
     "wrregioni": 2,
     "address.convert": 1,
+    **dict.fromkeys(CASTS_IF_THERE, 1),
 }
 
 BasePointer = Value | None

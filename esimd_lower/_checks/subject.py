@@ -1,7 +1,7 @@
 """A function that is being instrumented, and what is known about it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from esimd_lower._checks.extents import Extents
 from esimd_lower._checks.provenance import Provenance
@@ -18,7 +18,14 @@ _MOST_BORROWED = 32
 
 
 class Subject:
-    def __init__(self, function: Function, kernel: Function, sites: Sites, device: Device | None) -> None:
+    def __init__(
+        self,
+        function: Function,
+        kernel: Function,
+        sites: Sites,
+        device: Device | None,
+        group_variables: Mapping[str, int],
+    ) -> None:
         self.kernel, self.device = kernel, device
         self.blocks = [block.instructions for block in flow.blocks_in_order(function)]
         """As they were before any check, each value before its uses but for those in phis."""
@@ -26,7 +33,7 @@ class Subject:
         self.polling = polling_reads(function)
         self.function, self.sites, self.provenance = function, sites, Provenance(function)
         self.steps = [Step(self, item, found) for item in function.instructions() if (found := decode(item))]
-        self.extents = Extents(function, kernel, self.provenance)
+        self.extents = Extents(function, kernel, self.provenance, group_variables)
 
     def frames(self, instruction: Instruction) -> list[Frame]:
         return frames(self.function.listing.metadata, instruction.debug)

@@ -26,8 +26,9 @@ def run_passes(names: Sequence[str], files: Sequence[str], options: Options) -> 
     for file in files:
         with blaming(file):
             listing = read_images((read_bytes(file, MAX_FILE_BYTES),)).listing
-            require(own_kernels(listing), "it has no ESIMD kernel in GenX IR or SPIR-V")
-            for kernel in own_kernels(listing):
+            kernels = own_kernels(listing, bool(options.check))
+            require(kernels, "it has no ESIMD kernel in GenX IR or SPIR-V")
+            for kernel in kernels:
                 translation = Translation(parts.extract(listing, kernel.name), kernel.name, options)
                 runner.run(translation.module, [BY_NAME[name] for name in names], translation)
                 translation.module.verify()

@@ -180,7 +180,7 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
 
 
 def _explain_abort(program: str, device: str) -> bool:
-    from esimd_lower._cpu.ahead_of_time import explain_failure
+    from esimd_lower._cpu.aborts import explain_failure
 
     if refusal := explain_failure(program, device):
         print(f"esimd-run: {refusal}", file=sys.stderr)

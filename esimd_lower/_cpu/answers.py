@@ -29,10 +29,12 @@ _ONLY_FOR_GPUS = (b"-ze-", b"-cl-intel-", b"-vc-", b"-doubleGRF", b"-disable-fin
 
 
 @functools.cache
-def identity(mode: Mode) -> str:
+def identity(mode: Mode, is_checked: bool = False) -> str:
     """Changes with whatever could change a translation, the kind of processor included."""
     tools = map(toolchain.identity, (toolchain.dpcpp_tool("llvm-spirv"), toolchain.cpu_runtime()))
-    back_end = "" if mode is Mode.IR else toolchain.back_end_identity()
+    back_end = ""
+    with contextlib.suppress(*[LoweringError] * (mode is Mode.IR)):  # for which it only sizes sub-groups
+        back_end = toolchain.back_end_identity() if mode or is_checked else ""
     return cache.key(cache.source_identity(), *tools, back_end, cache.processor())
 
 
@@ -46,7 +48,8 @@ def _translator() -> ModuleType:
 
 
 def _entry(options: bytes, *parts: str | bytes) -> str:
-    return cache.key(identity(Options.decode(options).mode), options, *parts)
+    decoded = Options.decode(options)
+    return cache.key(identity(decoded.mode, bool(decoded.check)), options, *parts)
 
 
 def _spirv_in_binary(code: bytes) -> bytes:
@@ -90,7 +93,8 @@ class Answers:
             spirv = code
         else:
             return wire.encode((False, b""))
-        if Options.decode(options).mode is Mode.BINARY or not spirv or spirv_words.has_vector_code(spirv):
+        decoded = Options.decode(options)
+        if decoded.check or decoded.mode is Mode.BINARY or not spirv or spirv_words.has_vector_code(spirv):
             return wire.encode((True, b""))
         return wire.encode((False, spirv_words.with_language(spirv)))
 
@@ -108,6 +112,16 @@ class Answers:
         except LoweringError as error:
             return wire.encode(str(error))
         return wire.encode(("", digest)) + outline
+
+    def remainder(self, options: bytes, inputs: bytes) -> bytes:
+        """Of no image if it cannot be made, which the runtime then refuses."""
+        try:
+            entry = _entry(options, "remainder", inputs)
+            return cache.cached(
+                TRANSLATIONS, entry, lambda: _translator().remainder(Options.decode(options), inputs)
+            )
+        except LoweringError:
+            return wire.encode([])
 
     def kernel(self, encoded: bytes, digest: bytes, symbol: bytes, way: bytes, inputs: bytes = b"") -> bytes:
         """Empty if it needs the `inputs`. The cache leads from an image's kernel to an entry for its own

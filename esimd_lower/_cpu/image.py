@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from esimd_lower._cpu.sub_group_size import COMMON
 from esimd_lower._cpu.surfaces import pointers_used_as_surfaces
 from esimd_lower._genx.intrinsics import INVOKE_SIMD, SURFACE_TYPE
 from esimd_lower._ir import Function, Listing, Module, Parameter, parts, types
@@ -30,15 +31,9 @@ class KernelInfo(NamedTuple):
     required_size: tuple[int, ...]
     """Of its work-groups; zeros if any will do."""
     sub_group_size: int
+    """Zero if the GPU's compiler chooses."""
     slm_bytes: int
-
-
-class Remainder(NamedTuple):
-    """What the OpenCL runtime holds: the ordinary kernels and the shared variables."""
-
-    spirv: bytes
-    """Empty if there are none."""
-    variables: list[str]
+    is_ordinary: bool = False
 
 
 def argument_kind(parameter: Parameter) -> ArgumentKind:
@@ -54,19 +49,25 @@ def is_esimd(function: Function) -> bool:
     return function.attribute("VCFunction") is not None
 
 
+def _invokes_simd(kernel: Function) -> bool:
+    listing = kernel.listing
+    is_possible = any(INVOKE_SIMD in name for name in listing.functions)
+    return is_possible and any(INVOKE_SIMD in name for name in listing.reachable([kernel.name]))
+
+
+def is_ordinary(kernel: Function) -> bool:
+    """Then the runtime can run it too."""
+    return not (is_esimd(kernel) or _invokes_simd(kernel))
+
+
 def sub_group_size(kernel: Function) -> int:
     """Each ESIMD work-item is a sub-group of its own."""
     stated = kernel.listing.metadata.integers(kernel.attachment("intel_reqd_sub_group_size"))
-    return 1 if is_esimd(kernel) else next(filter(None, stated), 16)
+    return 1 if is_esimd(kernel) else next(filter(None, stated), 0) or COMMON * _invokes_simd(kernel)
 
 
-def own_kernels(listing: Listing) -> list[Function]:
-    """The ESIMD kernels, and those that call ESIMD code."""
-    return [
-        kernel
-        for kernel in listing.kernels()
-        if is_esimd(kernel) or any(INVOKE_SIMD in name for name in listing.reachable([kernel.name]))
-    ]
+def own_kernels(listing: Listing, is_checked: bool) -> list[Function]:
+    return [kernel for kernel in listing.kernels() if is_checked or not is_ordinary(kernel)]
 
 
 def outline(kernel: Function) -> KernelInfo:
@@ -80,7 +81,13 @@ def outline(kernel: Function) -> KernelInfo:
     sizes = (*required, 1, 1)[:3] if required else (0, 0, 0)
     slm_bytes = int(kernel.attribute("VCSLMSize") or 0)
     return KernelInfo(
-        kernel.name, readable(kernel.name), parameters, sizes, sub_group_size(kernel), slm_bytes
+        kernel.name,
+        readable(kernel.name),
+        parameters,
+        sizes,
+        sub_group_size(kernel),
+        slm_bytes,
+        is_ordinary(kernel),
     )
 
 
@@ -99,24 +106,20 @@ def shared_variables(listing: Listing) -> list[str]:
     return [item.name for item in candidates if not changing.isdisjoint(listing.reachable([item.name]))]
 
 
-def remainder(module: Module) -> Remainder:
-    listing, own = module.listing, {kernel.name for kernel in own_kernels(module.listing)}
-    used = set(listing.reachable((kernel.name for kernel in listing.kernels()), stop=ASSERTION_FAILURES))
-    variables = [name for name in shared_variables(listing) if name in used or _host_access(listing, name)]
-    kept = set(listing.reachable([*variables, *(k.name for k in listing.kernels() if k.name not in own)]))
-    return _part_for_runtime(module, kept, variables)
+def variables_in_use(listing: Listing) -> list[str]:
+    """Of the shared ones. In a module without kernels, all."""
+    kernels = [kernel.name for kernel in listing.kernels()]
+    used = set(listing.reachable(kernels or listing.variables, stop=ASSERTION_FAILURES))
+    return [name for name in shared_variables(listing) if name in used or _host_access(listing, name)]
 
 
-def variables_of(module: Module) -> Remainder:
-    """For a module that has nothing but variables."""
-    variables = shared_variables(module.listing)
-    return _part_for_runtime(module, set(module.listing.reachable(variables)), variables)
-
-
-def _part_for_runtime(module: Module, kept: set[str], variables: list[str]) -> Remainder:
-    if not kept:
-        return Remainder(b"", [])
+def remainder(module: Module) -> bytes:
+    """What the OpenCL runtime holds, in SPIR-V: the ordinary kernels and the shared variables."""
     listing = module.copy().listing
+    variables = variables_in_use(listing)
+    kept = set(
+        listing.reachable([*variables, *(item.name for item in listing.kernels() if is_ordinary(item))])
+    )
     parts.keep_only(listing, kept)
     for name in variables:
         variable = listing.variables[name]
@@ -130,7 +133,9 @@ def _part_for_runtime(module: Module, kept: set[str], variables: list[str]) -> R
         "!spirv.ExecutionMode", [m for m in modes if kept.issuperset(symbols_in(metadata.nodes[m]))]
     )
     name_language(listing)
-    return Remainder(spirv.translate(spirv.assemble(llvm21_text(parts.to_module(listing)))), variables)
+    part = parts.to_module(listing)
+    part.run("strip_symbols")  # the runtime can crash on debug information that has been read back
+    return spirv.translate(spirv.assemble(llvm21_text(part)))
 
 
 def name_language(listing: Listing) -> None:

@@ -9,7 +9,7 @@ from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import BackEndError, LoweringError, require
 from esimd_lower._genx.devices import DEFAULT_DEVICE, Device, device_named, find_device
 from esimd_lower._gpu import ocloc
-from esimd_lower._ir import Listing
+from esimd_lower._ir import Listing, Module
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.names import readable
 from esimd_lower._ir.reader import empty_module
@@ -65,12 +65,13 @@ def _built(build: Build, device: Device, named: str | None) -> bytes:
         ) from None
 
 
-def outline(build: Build, options: Options) -> tuple[list[image.KernelInfo], image.Remainder, Device]:
+def outline(build: Build, options: Options) -> tuple[list[image.KernelInfo], Module, Device]:
+    """With a module of its variables."""
     binary, device = _binary(build, options.device)
     platform_of(device)
     module = empty_module()
     define_variables(module.listing, binary)
-    return list(map(_outline, binary.kernels.values())), image.variables_of(module), device
+    return list(map(_outline, binary.kernels.values())), module, device
 
 
 def _outline(kernel: Kernel) -> image.KernelInfo:

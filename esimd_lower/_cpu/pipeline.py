@@ -21,6 +21,9 @@ from esimd_lower._cpu.passes import (
 )
 from esimd_lower._cpu.passes.debugging import keep_variables
 from esimd_lower._cpu.passes.interleave_work_items import interleave_work_items
+from esimd_lower._cpu.passes.library_accesses import expand_library_accesses, resolve_generic_pointers
+from esimd_lower._cpu.passes.lock_step import keep_lanes_in_step
+from esimd_lower._cpu.passes.matrices import share_out_matrices
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
 from esimd_lower._cpu.passes.pad_odd_vectors import pad_odd_vectors
 from esimd_lower._cpu.passes.raw_sends import decode_raw_sends
@@ -51,22 +54,28 @@ PIPELINE: list[Callable[[Translation], None]] = [
     preparation.loop_over_lanes,
     preparation.inline_calls,
     sub_groups.call_simd_functions,
+    resolve_generic_pointers,
+    expand_library_accesses,
+    share_out_matrices,
     check_device,
+    arithmetic.fuse_multiply_adds,
     preparation.drop_hints,
     number_surfaces,
     ids.replace_id_variables,
     variables.lower_volatile_accesses,
     decode_raw_sends,
     refuse_unknown_calls,
+    keep_lanes_in_step,
+    sub_groups.choose_sub_group_size,
     slm.lay_out_slm,
     arithmetic.wrap_shift_counts,
     arithmetic.keep_signs_in_shifts,
     arithmetic.convert_like_gpu,
     arithmetic.widen_absolute_values,
-    arithmetic.fuse_multiply_adds,
     arithmetic.divide_without_traps,
     waiting.pause_spin_loops,
     semantics.lower_memory,
+    slm.place_group_variables,
     keep_variables,
     semantics.keep_vectors_in_memory,
     semantics.lower_regions,
@@ -110,7 +119,7 @@ def _passes_for(translation: Translation) -> list[Callable[[Translation], None]]
             slm.lay_out_slm, varying.find_obstacle if translation.way is Way.IR else varying.limit_loops
         )
     if translation.way is Way.VARIED:
-        add_before(preparation.drop_hints, varying.vary_choices)
+        add_before(arithmetic.fuse_multiply_adds, varying.vary_choices)
         steps.remove(suspend_at_barriers)  # its work-items are shuffled
     return steps
 
@@ -135,6 +144,7 @@ def translate(translation: Translation) -> bytes:
         abi.ROOT.pack(
             argument=root.argument,
             offset=root.offset,
+            size=root.size,
             is_written=root.is_written,
             stride=root.stride.bytes,
             needs_groups_of_one=root.stride.needs_groups_of_one,
@@ -144,7 +154,8 @@ def translate(translation: Translation) -> bytes:
     origins = array.array(
         "I", (translation.sites.origins.get(code, abi.NO_SITE) for code in range(abi.COMPUTED))
     )
-    facts = translation.traits, translation.slm_bytes, translation.obstacle, translation.sites
+    lanes = 1 if translation.way is Way.BINARY else translation.sub_group_size
+    facts = lanes, translation.traits, translation.slm_bytes, translation.obstacle, translation.sites
     return wire.encode((bytes(library), *facts, origins.tobytes(), roots, translation.variables))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from esimd_lower._cpu import wire
 from esimd_lower._gpu import registers
 from esimd_lower._gpu.spirv_input import read_spirv
-from esimd_lower._gpu.spirv_words import SPIRV_MAGIC, specialized
+from esimd_lower._gpu.spirv_words import SPIRV_MAGIC, has_vector_code, specialized
 from esimd_lower._ir import Module
 from esimd_lower._tools.files import decode_text
 from esimd_lower.passes.adapt_for_spirv import adapt_for_spirv
@@ -49,6 +49,11 @@ class Build(NamedTuple):
     @property
     def has_binary(self) -> bool:
         return any(image.startswith(_BINARY_MAGICS) for image in self.images)
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether it is all SPIR-V that the runtime could build."""
+        return all(item.startswith(SPIRV_MAGIC) and not has_vector_code(item) for item in self.sources)
 
     @property
     def sources(self) -> tuple[bytes, ...]:

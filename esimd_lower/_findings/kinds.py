@@ -23,7 +23,7 @@ KINDS = {
     "region-out-of-bounds": Kind("A region reaches outside its vector", is_bad_address=True),
     "invalid-2d-surface": Kind("A 2D block breaks a rule of the hardware"),
     "data-race": Kind("Nothing orders two accesses to the same memory", Check.RACES),
-    "barrier-divergence": Kind("Only some work-items reach a barrier", Check.NOTHING),
+    "barrier-divergence": Kind("Only some work-items reach a barrier or a group operation", Check.NOTHING),
     "deadlock": Kind("A work-item waits for something that never comes", Check.NOTHING),
     "invalid-barrier": Kind("A named barrier is misused", Check.NOTHING),
     "miscompile": Kind(

@@ -21,6 +21,7 @@ _SAID_OF_LAUNCHES = {
     "CHECKED_AS_BINARY": "binary",
     "COMPARED": "compared",
     "EXCUSED": "excused",
+    "DECLINED": "declined ",
     "UNCOMPARED": "uncompared ",
     "UNCOMPARED_WITHOUT_IR": "uncompared its binary has no SPIR-V",
     "UNCOMPARED_VARYING": "uncompared its course depends on rounding, on order or on undefined values",
@@ -39,10 +40,11 @@ class Outcome:
     checked: collections.Counter[str] = field(default_factory=collections.Counter)
     """The launches of each kernel, by its name."""
     unchecked: collections.Counter[str] = field(default_factory=collections.Counter)
-    """Those of ordinary kernels, by symbol."""
+    """Those of the kernels that the runtime has run, by symbol."""
     remarks: collections.Counter[tuple[str, str]] = field(default_factory=collections.Counter)
     """Launches, by what there is to say of them and by kernel: `binary` if it was checked as machine code,
-    `compared`, `excused` if it differed only as it may, or `uncompared` and the reason."""
+    `compared`, `excused` if it differed only as it may, or `uncompared` and the reason. `declined` and its
+    reason is said of a symbol."""
     traffic: Profile = field(default_factory=dict)
     was_refused: bool = False
     """Whether the layer refused something, which it has said at the time."""
@@ -62,13 +64,12 @@ class Outcome:
             {kernel: count for (remark, kernel), count in self.remarks.items() if remark == wanted}
         )
 
-    @property
-    def uncompared(self) -> dict[str, list[str]]:
-        """The kernels, by the reason."""
+    def reasons(self, wanted: str) -> dict[str, list[str]]:
+        """The kernels with this remark, by its reason."""
         found: dict[str, list[str]] = {}
         for remark, kernel in self.remarks:
             kind, _, reason = remark.partition(" ")
-            if kind == "uncompared":
+            if kind == wanted:
                 found.setdefault(reason, []).append(kernel)
         return found
 

@@ -13,6 +13,7 @@ _KINDS = {
     MemoryKind.IMAGE: "image",
     MemoryKind.SLM: "SLM",
     MemoryKind.LOCAL_ACCESSOR: "local accessor",
+    MemoryKind.GROUP_VARIABLE: "work-group variable",
 }
 _ARGUMENTS = (MemoryKind.BUFFER, MemoryKind.IMAGE, MemoryKind.LOCAL_ACCESSOR)
 _UNPLACED = (MemoryKind.UNKNOWN, MemoryKind.NOT_USM)

@@ -21,6 +21,17 @@ def _unchecked(outcome: Outcome) -> dict[str, int]:
     return {readable(symbol): count for symbol, count in outcome.unchecked.items()}
 
 
+def _why_unchecked(outcome: Outcome) -> dict[str, list[str]]:
+    """The kernels, by the reason."""
+    reasons = {
+        symbol: reason for reason, symbols in outcome.reasons("declined").items() for symbol in symbols
+    }
+    found: dict[str, list[str]] = {}
+    for symbol, name in zip(outcome.unchecked, _unchecked(outcome), strict=False):
+        found.setdefault(reasons.get(symbol, "it did not come as SPIR-V"), []).append(name)
+    return found
+
+
 def _launches(counts: Counter[str]) -> str:
     return f"{counted(len(counts), 'kernel')} in {counted(counts.total(), 'launch', 'es')}"
 
@@ -37,14 +48,14 @@ def summary(outcome: Outcome, checks: Check, mode: Mode = Mode.IR) -> Iterator[s
         yield f"checked {_launches(binaries)} as machine code ({', '.join((checks & ~NEED_IR).names)})"
     if binaries and checks & NEED_IR:
         yield f"not checked in machine code: {', '.join((checks & NEED_IR).names)}"
-    if kernels := _unchecked(outcome):
+    for reason, kernels in _why_unchecked(outcome).items():
         what = "checked or compared" if mode is Mode.COMPARE else "checked"
-        yield f"not {what}, as only ESIMD kernels are: {_listed(kernels)}"
+        yield f"not {what}, as {reason}: {_listed(kernels)}"
     if mode is Mode.COMPARE:
         yield f"compared {_launches(outcome.with_remark('compared'))}"
     if excused := outcome.with_remark("excused"):
         yield f"allowed for rounding, order or undefined values in: {_listed(excused)}"
-    for reason, names in outcome.uncompared.items():
+    for reason, names in outcome.reasons("uncompared").items():
         yield f"not compared, as {reason}: {_listed(names)}"
     if outcome.suppressed:
         yield f"{counted(len(outcome.suppressed), 'finding')} suppressed"
@@ -65,9 +76,10 @@ def as_json(outcome: Outcome, checks: Check) -> bytes:
         "checks": checks.names,
         "checked": dict(outcome.checked),
         "unchecked": _unchecked(outcome),
+        "why_unchecked": _why_unchecked(outcome),
         "as_machine_code": dict(outcome.with_remark("binary")),
         "compared": dict(outcome.with_remark("compared")),
-        "uncompared": outcome.uncompared,
+        "uncompared": outcome.reasons("uncompared"),
         "findings": [_record(finding) for finding in findings],
     }
     return json.dumps(report, indent=2).encode() + b"\n"

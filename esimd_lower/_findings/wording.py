@@ -75,7 +75,15 @@ _PLAIN = {
     ),
     "STUCK_AT_RENDEZVOUS": (
         "barrier-divergence",
-        "waits for the rest of its group, sub-group or pair, some of which do not come" + _ENDED,
+        "waits at an operation of its group or pair, which some of them do not reach" + _ENDED,
+    ),
+    "PARTIAL_SUB_GROUP": (
+        "barrier-divergence",
+        "only {arrived} of its sub-group's {size} work-items reach this operation, which all of them must",
+    ),
+    "OTHER_BARRIER": (
+        "barrier-divergence",
+        "waits at this barrier while others of its group wait at another",
     ),
     "STUCK_AT_NAMED_BARRIER": (
         "deadlock",
@@ -111,6 +119,7 @@ _OF_ACCESS = {
 }
 _RACES = {
     "RACE": ": nothing orders it with another work-item's {}",
+    "IN_STEP": ": only the GPU's running a sub-group in step orders it with another work-item's {}",
     "SAME_BYTES": ": nothing orders it with another work-item's {} of the same bytes",
     "UNFENCED": ": no fence stands between another work-item's {} and its barrier's signal",
 }

@@ -179,7 +179,7 @@ class GroupOperation(NamedTuple):
     """Its first operands: the scope, if it states one, and then what kind of reduction or scan it is."""
     values: tuple[Value, ...]
     partner: Value | None
-    """Chooses whose value this work-item gets."""
+    """Chooses whose value this work-item gets, or is the size of a fold's clusters."""
     combines: bool
     """Whether it computes with the values, rather than moving them."""
 

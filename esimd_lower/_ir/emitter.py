@@ -270,14 +270,20 @@ class Emitter(Builder):
 
     def gather(self, pointers: Value, mask: Value, old: Value, alignment: int = 1) -> Value:
         """Lanes that are off give `old`."""
-        return self._overloaded(
-            "llvm.masked.gather", old.type, [old, pointers], pointers, i32(alignment), mask, old
-        )
+        found = self._overloaded("llvm.masked.gather", old.type, [old, pointers], pointers, mask, old)
+        self._state_alignment(pointers, alignment)
+        return found
 
     def scatter(self, pointers: Value, mask: Value, values: Value, alignment: int = 1) -> Value:
         """Of lanes with one address, the last wins."""
-        return self._overloaded(
-            "llvm.masked.scatter", VOID, [values, pointers], values, pointers, i32(alignment), mask
+        self._overloaded("llvm.masked.scatter", VOID, [values, pointers], values, pointers, mask)
+        self._state_alignment(pointers, alignment)
+        return NOTHING
+
+    def _state_alignment(self, pointers: Value, alignment: int) -> None:
+        call = self.emitted[-1]
+        call.set_text(
+            call.text.replace(f"{pointers}, ", f"{pointers.type} align {alignment} {pointers.text}, ")
         )
 
     def _overloaded(self, name: str, result: str, overloads: Iterable[Value], *arguments: Value) -> Value:

@@ -54,6 +54,19 @@ def loops(function: Function) -> dict[Block, set[Block]]:
     return found
 
 
+def blocks_loop_by_loop(function: Function) -> list[Block]:
+    """All blocks, in an order in which what follows a loop comes behind the whole of it."""
+    places, found = {block: place for place, block in enumerate(blocks_in_order(function))}, loops(function)
+
+    def position(block: Block) -> list[int]:
+        return [
+            *(places[header] for header, members in found.items() if block in members),
+            places.get(block, len(places)),
+        ]
+
+    return sorted(function.blocks, key=position)
+
+
 def path_to(pointer: Value, definitions: Mapping[str, Instruction]) -> tuple[Value, list[Instruction]]:
     """The pointer that casts and offsets lead from to this one, and those steps in order."""
     steps: list[Instruction] = []

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from esimd_lower._ir import types
-from esimd_lower._ir.names import intrinsic_stem
+from esimd_lower._ir.names import first_pointee, intrinsic_stem
 from esimd_lower._ir.syntax import NAME, first_type, locals_in, split, unquote, words
 from esimd_lower._ir.values import BINARY, CASTS, EXPRESSIONS, Value, typed_value
 
@@ -137,6 +137,11 @@ class Instruction:
         """What a call states of each."""
         arguments = split(self.text[self.text.index("(", self.text.index("@")) + 1 : self.text.rindex(")")])
         return [int(found[1]) if (found := re.search(r" align (\d+)", item)) else 1 for item in arguments]
+
+    @property
+    def pointee(self) -> str:
+        """What the callee's first pointer points to, as its mangled name has it."""
+        return first_pointee(self.callee or "")
 
     @property
     def used_names(self) -> set[str]:

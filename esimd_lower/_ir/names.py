@@ -15,7 +15,13 @@ MAX_TEMPLATE_DEPTH = 256
 _UNSCOPED = re.compile(r"_Z([1-9]\d{0,4})")
 _LITERAL = re.compile(r"(?:\(.*\))?(-?\d{1,20})[ul]{0,3}")
 _OVERLOADS = re.compile(r"(\.(v\d+)?(i\d|f\d|bf16|p\d)\w*|\.t_.*)+$")
-_RESULT_SUFFIX = re.compile(r"_R[a-z]+\d*$")  # llvm-spirv names the result's type: `_Rulong`
+_RESULT_SUFFIX = re.compile(r"_R[a-z]+\d*(?=_|$)")  # llvm-spirv names the result's type: `_Rulong`
+_BITS = {
+    code: bits
+    for bits, codes in {8: "a c h", 16: "s t Dh", 32: "i j f", 64: "l m d"}.items()
+    for code in codes.split()
+}
+_POINTEE = re.compile(rf"P(?:U3AS\d)?K?(?:Dv(\d+)_)?({'|'.join(_BITS)})")
 _TYPE_NAME = "typeinfo name for "
 _WRAPPERS = re.compile(r"sycl::_V1::detail::__pf_kernel_wrapper<(.*?) ?>")
 _UNNAMED_WRAPPERS = re.compile(
@@ -62,6 +68,14 @@ def intrinsic_stem(name: str) -> str:
     if name.startswith("llvm."):
         return _OVERLOADS.sub("", name).removeprefix("llvm.genx.")
     return _RESULT_SUFFIX.sub("", base_name(name)) if base_name(name).startswith("__spirv_") else ""
+
+
+def first_pointee(name: str) -> str:
+    """The number or vector that a builtin's first pointer points to, as integers of its size."""
+    found = _POINTEE.search(name.partition(base_name(name))[2])
+    if not found:
+        raise LoweringError("it moves something other than numbers")
+    return f"<{found[1]} x i{_BITS[found[2]]}>" if found[1] else f"i{_BITS[found[2]]}"
 
 
 def mangled(name: str, parameters: str) -> str:

@@ -109,7 +109,7 @@ def is_integer(type: str) -> bool:
 @functools.cache
 def element_bits(type: str) -> int:
     scalar = element(type)
-    if scalar.startswith("ptr"):
+    if scalar.startswith(("ptr", "target(")):
         return _POINTER_BITS
     return _FLOAT_BITS.get(scalar) or int(scalar.removeprefix("i"))
 

@@ -31,6 +31,8 @@ GRANULE_BYTES = 16
 """The race detector has a cell of 32 bits for so many. Its top bit says that reading them changes nothing."""
 SOCKET_NAME = "server"
 COMMAND_PREFIX = "esimd-run: "
+MEETING_VALUES = 16
+"""The bytes from the start of a `SHARED` to the values that follow it."""
 KERNEL_ENTRY = "esimd_run"
 """What a kernel's library exports: `void esimd_run(uint64_t count, struct item *)` runs `count` work-items,
 which follow each other in dimension 0."""
@@ -50,6 +52,7 @@ FAILURES = {
     "NOT_STARTED": "this OpenCL layer must be started by esimd-run",
     "NO_ANSWER": "the server of esimd-run does not answer; a program cannot outlive that command",
     "NO_TRANSLATION": "error: the translator of ESIMD kernels did not finish",
+    "UNTRANSLATED": "its translation did not finish",
     "CUT_OFF": "an answer of the server is cut off",
     "CANNOT_LOAD": "cannot load a kernel's code: %s",
     "CANNOT_STORE": "cannot store this finding in %s (%m)",
@@ -153,6 +156,21 @@ class Trait(enum.IntFlag):
     SETTLES_READS = 1024
     """This and the next switch on two shortcuts of the race detector."""
     NOTES_BLOCKS = 2048
+    IS_ORDINARY = 4096
+    """Then all its work-items must wait at the same barrier."""
+
+
+class Meeting(enum.IntEnum):
+    """Who is waited for at a rendezvous."""
+
+    OF_GROUP = 0
+    OF_ALL = 1
+    """A sub-group. If some do not come, that is a finding, and the others go on."""
+    OF_SOME = 2
+    STEP = 3
+    """Like the last, but it orders nothing."""
+    OF_PAIR = 4
+    """Two threads, neither of which can go on alone."""
 
 
 class AccessKind(enum.IntEnum):
@@ -173,11 +191,12 @@ class MemoryKind(enum.IntEnum):
     IMAGE = 5
     SLM = 6
     LOCAL_ACCESSOR = 7
-    HOST = 8
+    GROUP_VARIABLE = 8
+    HOST = 9
     """From here on, they are allocations: three kinds of USM, and tensors."""
-    DEVICE = 9
-    SHARED = 10
-    TENSOR = 11
+    DEVICE = 10
+    SHARED = 11
+    TENSOR = 12
 
 
 class Request(enum.IntEnum):
@@ -191,6 +210,7 @@ class Request(enum.IntEnum):
     STUBS = 5
     MESSAGE = 6
     HEADLINE = 7
+    REMAINDER = 8
 
 
 class Reach(enum.IntEnum):
@@ -323,6 +343,9 @@ MESSAGE = Struct(
     acquires=BOOL,  # an atomic whose result the kernel looks at
 )
 
+# What work-items that have met can all read. The absent have a bit each.
+SHARED = Struct("shared", absent=U32, is_folded=U32)
+
 NUMBERS = Struct("numbers", data=pointer("const void"), count=U32, format=U32)
 
 BLOCK_2D = Struct(
@@ -352,15 +375,16 @@ KERNEL_FACTS = Struct(
     argument_count=U64,
     buffer_count=U64,
     value_bytes=U64,
-    sub_group_size=U64,
+    sub_group_size=U64,  # zero if the translation chooses it
     slm_size=U64,
     required_size=_IDS,  # of its work-groups; zeros if any will do
     largest_group=U64,  # on the stated GPU, or zero
     slm_limit=U64,
     has_large_registers=BOOL,
+    is_ordinary=BOOL,
 )
-# An argument, or a pointer inside one.
-ROOT = Struct("root", argument=U32, offset=U32, is_written=U32, stride=U32, needs_groups_of_one=U32)
+# An argument, a pointer inside one, or a work-group variable of `size` bytes at this offset in SLM.
+ROOT = Struct("root", argument=U32, offset=U32, size=U32, is_written=U32, stride=U32, needs_groups_of_one=U32)
 SETTINGS = Struct(
     "settings",
     target=TARGET.type,
@@ -406,9 +430,8 @@ SIGNAL_ALL, WAIT_FOR_ALL = _function("signal_all_groups", _SITE), _function("wai
 SPIN = _function("spin", _SITE)  # `NO_SITE` unless the loop does nothing but wait
 STOP_POLLING = _function("stop_polling")
 SIGNAL_THREAD = _function("signal_thread", _SITE, U32)  # for so many work-items
-RENDEZVOUS = _function(
-    "rendezvous", _SITE, U32, U32, STRING, U32, result=STRING
-)  # the first, their number, a value, its size
+# The kind, the first work-item, their number, those that are needed, a value and its size.
+RENDEZVOUS = _function("rendezvous", _SITE, U32, U32, U32, U32, STRING, U32, result=STRING)
 MOVE_BLOCK_2D = _function("move_block_2d", pointer("const struct block_2d"))
 # Whether it is a store, the surface, x, y, the size, the registers and their size.
 MOVE_MEDIA_BLOCK = _function("move_media_block", U32, U32, U32, U32, U32, pointer("char"), U32)

@@ -7,6 +7,7 @@ REMARKS = {
     "CHECKED": "",
     "CHECKED_AS_BINARY": "",
     "UNCHECKED": "",
+    "DECLINED": "",
     "COMPARED": "",
     "EXCUSED": "",
     "UNCOMPARED": "",
@@ -37,7 +38,8 @@ _FINDINGS = {
     "HUGE_SURFACE": "",
     "WRAPPED": "true_offset",
     "MISALIGNED": "alignment dropped_bits",
-    "RACE": "",  # these three from the gravest on
+    "RACE": "",  # these four from the gravest on
+    "IN_STEP": "",
     "SAME_BYTES": "",
     "UNFENCED": "",
     "STORES_UNDEFINED": "",
@@ -53,6 +55,8 @@ _FINDINGS = {
     "BARRIER_OPERANDS": "id role producers consumers",
     "BARRIER_COUNTS": "id producers consumers other_producers other_consumers",
     "PARTED": "arrived size",
+    "OTHER_BARRIER": "",
+    "PARTIAL_SUB_GROUP": "arrived size",
     "STUCK_AT_BARRIER": "ended arrived size",
     "STUCK_AT_RENDEZVOUS": "ended",
     "STUCK_AT_NAMED_BARRIER": "ended id producers needed_producers consumers needed_consumers",

@@ -16,18 +16,18 @@ from esimd_lower._semantics.messages import carry_out
 from esimd_lower._semantics.rules import RULES as RULES
 from esimd_lower._semantics.rules import Rule
 
-for _family in ("integers", "bitwise", "floats", "conversions", "dpas", "work_items", "builtins"):
+for _family in ("integers", "bitwise", "floats", "conversions", "dpas", "work_items", "builtins", "geometry"):
     importlib.import_module(f"{__package__}.{_family}")  # which adds its rules to the table
 
 Admitted = Mapping[Instruction, Sequence[Value | None]]
 """For each operation of an instruction, the lanes that may go ahead. None, or no entry, stands for all."""
 
 
-def lower_memory(function: Function, admitted: Admitted) -> None:
+def lower_memory(function: Function, admitted: Admitted, is_vector_code: bool = True) -> None:
     definitions, conditions = function.definitions(), {}
     for instruction, ops in decode_all(MemoryOp, function).items():
         emit, masks = Emitter(before=instruction), admitted.get(instruction, [None] * len(ops))
-        if _is_slm_message(instruction, ops[0], definitions):
+        if is_vector_code and _is_slm_message(instruction, ops[0], definitions):
             ops = [ops[0]._replace(space=Space.SLM, is_message=True)]
         if ops[0].is_message:
             result = NOTHING

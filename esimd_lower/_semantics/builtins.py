@@ -2,18 +2,27 @@
 
 import math
 from collections.abc import Callable
-from functools import reduce
 
 from esimd_lower._errors import require
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import constant
 from esimd_lower._native.abi import SLM_WINDOW
 from esimd_lower._semantics import state
+from esimd_lower._semantics.conversions import neighbour
 from esimd_lower._semantics.floats import transcendental, widened
-from esimd_lower._semantics.math_library import call_library
+from esimd_lower._semantics.integers import high_half, limits
+from esimd_lower._semantics.math_library import call_by_lane, call_library
 from esimd_lower._semantics.rules import semantics
 
 OPENCL = "__spirv_ocl_"
+SECOND_RESULTS = {
+    **dict.fromkeys((OPENCL + name for name in ("sincos", "modf", "fract")), ""),
+    **dict.fromkeys((OPENCL + name for name in ("frexp", "remquo", "lgamma_r")), types.I32),
+}
+"""These store one through their last operand. Its element is that of the first, unless one is given."""
+CASTS_IF_THERE = tuple(
+    f"__spirv_GenericCastToPtrExplicit_To{space}" for space in ("Global", "Local", "Private")
+)
 
 _ALSO_NATIVE = "cos exp exp2 exp10 log log2 log10 sin tan"
 _IN_LIBRARY = (
@@ -65,6 +74,23 @@ def _integer_power(emit: Emitter, base: Value, exponent: Value) -> Value:
     return emit.resize_float(power, base.bits)
 
 
+def _integer_root(emit: Emitter, value: Value, degree: Value) -> Value:
+    """Only an odd one keeps a negative number's sign."""
+    wide, is_odd = emit.resize_float(value, 64), emit.resize(degree, 1)
+    exponent = emit.fdiv(constant(wide.type, 1), emit.cast("sitofp", degree, types.F64))
+    root = call_library(emit, "pow", emit.intrinsic("fabs", wide), exponent)
+    even = emit.select(emit.not_(emit.compare(wide, "<", 0)), root, math.nan)
+    return emit.resize_float(emit.select(is_odd, emit.intrinsic("copysign", root, wide), even), value.bits)
+
+
+def _next_after(emit: Emitter, value: Value, goal: Value) -> Value:
+    is_rising = emit.compare(value, "<", goal)
+    moved = emit.select(
+        emit.or_(is_rising, emit.compare(value, ">", goal)), neighbour(emit, value, is_rising), goal
+    )
+    return emit.select(emit.is_nan(value), value, moved)
+
+
 def _select(emit: Emitter, if_clear: Value, if_set: Value, selector: Value) -> Value:
     relation = "<" if types.is_vector(selector.type) else "!="
     return emit.select(emit.compare(selector, relation, 0, signed=True), if_set, if_clear)
@@ -80,6 +106,10 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "degrees": _scaled(180 / math.pi),
     "radians": _scaled(math.pi / 180),
     "pown": _integer_power,
+    "rootn": _integer_root,
+    "nextafter": _next_after,
+    "nan": lambda emit, code: constant(types.with_element(code.type, types.floating(code.bits)), math.nan),
+    "ilogb": lambda emit, x: call_by_lane(emit, "ilogb", types.I32, emit.resize_float(x, 64)),
     "select": _select,
     "u_abs": lambda emit, x: x,
 }
@@ -94,6 +124,11 @@ def _integer_formulas(sign: str) -> dict[str, Callable[..., Value]]:
         total = emit.add(*(emit.resize(item, 2 * x.bits, signed=signed) for item in (x, y)))
         return emit.resize(emit.lshr(emit.add(total, rounding), 1), x.bits)
 
+    def saturated_product(emit: Emitter, *operands: Value) -> Value:
+        bits = operands[0].bits
+        x, y, z = (emit.resize(item, 2 * bits, signed=signed) for item in operands)
+        return emit.resize(_clamp(emit, emit.add(emit.mul(x, y), z), *limits(bits, signed), signed), bits)
+
     return {
         "add_sat": lambda emit, x, y: emit.intrinsic(f"{sign}add.sat", x, y),
         "sub_sat": lambda emit, x, y: emit.intrinsic(f"{sign}sub.sat", x, y),
@@ -101,6 +136,11 @@ def _integer_formulas(sign: str) -> dict[str, Callable[..., Value]]:
         "clamp": lambda emit, x, low, high: _clamp(emit, x, low, high, signed),
         "hadd": lambda emit, x, y: average(emit, x, y, 0),
         "rhadd": lambda emit, x, y: average(emit, x, y, 1),
+        "mad_hi": lambda emit, x, y, z: emit.add(high_half(emit, x.type, x, y, signed=signed), z),
+        "mad_sat": saturated_product,
+        "upsample": lambda emit, x, y: emit.or_(
+            emit.shl(emit.resize(x, 2 * x.bits), x.bits), emit.resize(y, 2 * x.bits)
+        ),
         "mul24": lambda emit, x, y: emit.mul(x, y),
         "mad24": lambda emit, x, y, z: emit.add(emit.mul(x, y), z),
     }
@@ -109,12 +149,6 @@ def _integer_formulas(sign: str) -> dict[str, Callable[..., Value]]:
 for _letter in "su":
     for _name, _compute in _integer_formulas(_letter).items():
         _formula(f"{OPENCL}{_letter}_{_name}", _compute)
-
-
-@semantics("__spirv_Dot", is_lanewise=False)
-def dot(emit: Emitter, _: str, left: Value, right: Value) -> Value:
-    products = emit.fmul(left, right)
-    return reduce(emit.fadd, (emit.lane(products, lane) for lane in range(left.lanes)))
 
 
 @semantics(OPENCL + "sincos")
@@ -129,6 +163,27 @@ def split_at_point(emit: Emitter, result: str, value: Value, whole_part: Value) 
     emit.write(whole_part, whole)
     rest = emit.select(emit.compare(value, "==", whole), constant(result, 0), emit.fsub(value, whole))
     return emit.intrinsic("copysign", rest, value)
+
+
+@semantics(OPENCL + "fract")
+def fraction(emit: Emitter, result: str, value: Value, whole_part: Value) -> Value:
+    """It stays below 1, and is zero for an infinity."""
+    whole, one = widened(emit, result, lambda x: emit.intrinsic("floor", x), value), constant(result, 1)
+    emit.write(whole_part, whole)
+    rest = emit.select(emit.not_(emit.compare(value, "==", whole)), emit.fsub(value, whole), 0)
+    return emit.select(emit.compare(rest, ">=", one), emit.as_float(emit.sub(emit.as_integer(one), 1)), rest)
+
+
+@semantics(OPENCL + "frexp", function="frexp")
+@semantics(OPENCL + "remquo", function="remquo")
+@semantics(OPENCL + "lgamma_r", function="lgamma_r")
+def with_integer(emit: Emitter, result: str, *operands: Value, function: str) -> Value:
+    *numbers, pointer = operands
+    lanes = range(types.lanes(result))
+    places = [emit.as_pointer(emit.offset(pointer, 4 * lane), types.PRIVATE) for lane in lanes]
+    wide = [emit.resize_float(item, 64) for item in numbers]
+    found = (emit.call(function, types.F64, *(emit.lane(item, n) for item in wide), places[n]) for n in lanes)
+    return emit.resize_float(emit.join([emit.as_vector(lane) for lane in found]), types.element_bits(result))
 
 
 def _test(stem: str, compute: Callable[..., Value]) -> None:
@@ -166,9 +221,9 @@ def with_carry(emit: Emitter, _: str, pair: Value, left: Value, right: Value, *,
     emit.write(emit.offset(pair, types.allocation_size(total.type)), emit.resize(carry, total.bits))
 
 
-@semantics("__spirv_GenericCastToPtrExplicit_ToGlobal __spirv_GenericCastToPtrExplicit_ToLocal")
+@semantics(" ".join(CASTS_IF_THERE))
 def cast_if_there(emit: Emitter, result: str, pointer: Value, _: Value) -> Value:
-    """Null if the pointer is into the other memory. Private memory counts as global."""
+    """Null if the pointer is into the other memory. Private and global memory count as one."""
     space = types.address_space(result) or 0
     distance = emit.sub(emit.resize(pointer, 64), emit.resize(state.of_item(emit, "slm"), 64))
     is_there = emit.compare(distance, "<" if space == types.LOCAL else ">=", SLM_WINDOW)

@@ -1,4 +1,4 @@
-"""Conversions: saturating ones, bfloat16 and tf32."""
+"""Conversions: saturating ones, those with a rounding mode, bfloat16 and tf32."""
 
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import constant
@@ -55,3 +55,45 @@ def to_integer_saturated(emit: Emitter, result: str, value: Value, *, signed: bo
     whole = emit.cast(opcode, emit.select(fits, value, 0), types.integer(max(32, width)))
     whole = emit.select(too_low, constant(whole.type, low), whole)
     return emit.resize(emit.select(too_high, constant(whole.type, high), whole), width)
+
+
+def neighbour(emit: Emitter, value: Value, is_rising: Value) -> Value:
+    """The next float above or below."""
+    raw = emit.as_integer(value)
+    raw = emit.select(
+        emit.compare(value, "!=", 0), raw, emit.shl(emit.resize(emit.not_(is_rising), raw.bits), raw.bits - 1)
+    )
+    is_growing = emit.xor(emit.compare(raw, "<", 0, signed=True), is_rising)
+    return emit.as_float(emit.add(raw, emit.select(is_growing, constant(raw.type, 1), -1)))
+
+
+def _to_integer(emit: Emitter, result: str, value: Value, *, rounding: str, signed: bool) -> Value:
+    whole = emit.intrinsic(rounding, emit.resize_float(value, max(32, value.bits)))
+    return to_integer_saturated(emit, result, whole, signed=signed)
+
+
+def _to_float(
+    emit: Emitter, result: str, value: Value, *, rounding: str, signed: bool | None = None
+) -> Value:
+    """To the nearest, and then one step back if that lies on the wrong side. `signed` is None for a float."""
+    element = types.element(result)
+    if signed is None:
+        nearest = emit.resize_float(value, types.element_bits(result))
+        given, back = (emit.resize_float(item, 64) for item in (value, nearest))
+    else:  # compared as integers, with room for what has been rounded up
+        nearest = emit.cast("sitofp" if signed else "uitofp", value, element)
+        finite = emit.extreme(">", emit.extreme("<", emit.resize_float(nearest, 64), 2.0**65), -(2.0**65))
+        given, back = emit.resize(value, 128, signed=signed), emit.cast("fptosi", finite, types.integer(128))
+    if rounding == "roundeven":
+        return nearest
+    is_low, is_high = (emit.compare(back, relation, given, signed=True) for relation in "<>")
+    inwards = emit.select(emit.compare(given, "<", 0, signed=True), is_low, is_high)
+    is_wrong = {"ceil": is_low, "floor": is_high, "trunc": inwards}[rounding]
+    return emit.select(is_wrong, neighbour(emit, nearest, is_low), nearest)
+
+
+for _mode, _rounding in {"rte": "roundeven", "rtz": "trunc", "rtp": "ceil", "rtn": "floor"}.items():
+    semantics(f"__spirv_FConvert_{_mode}", rounding=_rounding)(_to_float)
+    for _sign in "SU":
+        semantics(f"__spirv_ConvertFTo{_sign}_{_mode}", rounding=_rounding, signed=_sign == "S")(_to_integer)
+        semantics(f"__spirv_Convert{_sign}ToF_{_mode}", rounding=_rounding, signed=_sign == "S")(_to_float)

@@ -15,9 +15,16 @@ def call_library(emit: Emitter, name: str, *operands: Value) -> Value:
     if first.lanes > 1 and name in _FOR_VECTORS:
         register = min(vector_bytes(), 64 if first.size > 32 else 32)
         return _in_pieces(emit, symbol, 8 * register // first.bits, operands)
-    if not types.is_vector(first.type):
-        return emit.call(symbol, first.type, *operands, attributes=PURE)
-    lanes = (call_library(emit, name, *(emit.lane(item, n) for item in operands)) for n in range(first.lanes))
+    return call_by_lane(emit, symbol, first.element, *operands)
+
+
+def call_by_lane(emit: Emitter, symbol: str, element: str, *operands: Value) -> Value:
+    if not types.is_vector(operands[0].type):
+        return emit.call(symbol, element, *operands, attributes=PURE)
+    lanes = (
+        call_by_lane(emit, symbol, element, *(emit.lane(item, n) for item in operands))
+        for n in range(operands[0].lanes)
+    )
     return emit.join([emit.as_vector(lane) for lane in lanes])
 
 

@@ -85,9 +85,9 @@ def builtin(emit: Emitter, name: str, dimension: Value | int) -> Value:
 
 
 def call_builtin(emit: Emitter, stem: str, result: str, *operands: Value) -> Value:
-    """Another of SPIR-V's functions, for a later pass to replace. Without operands it is pure."""
+    """Another of SPIR-V's functions, for a later pass to replace. One that only gives a value is pure."""
     name = mangled(stem, "_".join(map(types.suffix, (result, *(item.type for item in operands)))))
-    return emit.call(name, result, *operands, attributes=() if operands else PURE)
+    return emit.call(name, result, *operands, attributes=() if operands or result == types.VOID else PURE)
 
 
 def pointer_at(emit: Emitter, table: Value, index: int) -> Value:

@@ -102,7 +102,8 @@ def _spirv_atomic(emit: Emitter, result: str, pointer: Value, *operands: Value, 
     """The scope and the orders come first, and a compare-and-swap has the expected value last."""
     values = [emit.as_integer(value) for value in operands[::-1][: rule.operands]]
     type = values[0].type if values else types.integer(types.element_bits(result))
-    return _atomically(emit, rule, pointer, type, *values)
+    is_in_slm = types.address_space(pointer.type) == types.LOCAL
+    return (_unshared if is_in_slm else _atomically)(emit, rule, pointer, type, *values)
 
 
 _SPIRV_ATOMICS = {

@@ -1,7 +1,7 @@
 """Ids and sizes that follow from the few which a work-item is given, and the clock."""
 
 from esimd_lower._ir import Emitter, Value, types
-from esimd_lower._ir.values import i64, zero
+from esimd_lower._ir.values import i64, integers, zero
 from esimd_lower._semantics import state
 from esimd_lower._semantics.rules import semantics
 from esimd_lower._semantics.state import BUILTIN, SUB_GROUP_SIZE, builtin
@@ -85,6 +85,32 @@ def sub_group_size(emit: Emitter, result: str) -> Value:
     """The last of a group may not be full."""
     first = emit.sub(local_number(emit, result), number_in_sub_group(emit, result))
     return emit.extreme("<", emit.sub(group_size(emit, result), first), _full_sub_group(emit, result))
+
+
+@semantics(f"{BUILTIN}SubgroupEqMask", relation="==")
+@semantics(f"{BUILTIN}SubgroupLtMask", relation="<")
+@semantics(f"{BUILTIN}SubgroupLeMask", relation="<=")
+@semantics(f"{BUILTIN}SubgroupGtMask", relation=">")
+@semantics(f"{BUILTIN}SubgroupGeMask", relation=">=")
+def lanes_beside(emit: Emitter, result: str, *, relation: str) -> Value:
+    """A bit for each work-item whose number is so related to this one's."""
+    numbers = integers(types.I32, range(32))
+    own, size = (emit.splat(ask(emit, types.I32), 32) for ask in (number_in_sub_group, sub_group_size))
+    return emit.insert(
+        zero(result),
+        emit.pack(emit.and_(emit.compare(numbers, relation, own), emit.compare(numbers, "<", size))),
+        0,
+    )
+
+
+@semantics("__spirv_GroupNonUniformBallotBitCount")
+def count_ballot(emit: Emitter, _: str, scope: Value, kind: Value, ballot: Value) -> Value:
+    """The kinds are a sum, an inclusive scan and an exclusive one."""
+    inclusive, exclusive = (lanes_beside(emit, ballot.type, relation=relation) for relation in ("<=", "<"))
+    counted = emit.select(
+        emit.compare(kind, "!=", 0), emit.select(emit.compare(kind, "==", 1), inclusive, exclusive), -1
+    )
+    return emit.intrinsic("ctpop", emit.lane(emit.and_(ballot, counted), 0))
 
 
 @semantics(f"{BUILTIN}SubDeviceIDINTEL")

@@ -120,7 +120,7 @@ class Launcher:
                     mode=mode,
                     flags=" ".join(_gpu_options(image)),
                 )
-                if self._is_cpu and (image.has_esimd_code or mode is Mode.BINARY)
+                if self._is_cpu and (image.has_esimd_code or checks or mode is Mode.BINARY)
                 else _DriverProgram(self._context, image)
             )
         return self._programs[key]

@@ -155,7 +155,7 @@ class Checks:
         if any(is_error for is_error, _ in self._stray):
             self._verdict = "a kernel had an error outside of any test"
         elif SESSION.check and self._has_run_tests and not self._totals.checked:
-            self._verdict = "no ESIMD kernel was launched, so --esimd-check has checked nothing"
+            self._verdict = "no kernel that can be checked was launched, so --esimd-check has checked nothing"
         if self._verdict and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

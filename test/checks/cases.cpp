@@ -3,6 +3,7 @@
 #ifndef ONLY_BUFFERS
 #include "cases/host.hpp"
 #include "cases/numbers.hpp"
+#include "cases/ordinary.hpp"
 #include "cases/pointers.hpp"
 #include "cases/races.hpp"
 #include "cases/shapes.hpp"

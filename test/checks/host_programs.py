@@ -144,17 +144,17 @@ def right_program(seed):
 
 
 def _has_visible_race(steps):
-    """The checks do not see ordinary kernels' accesses, nor those of the host to a part of a page."""
+    """The checks do not see the host's accesses to a part of a page."""
     order, shares_pages, found = Order(), set(), False
     for step in steps:
         if step.what in ("device", "host", "shared"):
             shares_pages |= {step.target, step.source} if step.source >= 0 else set()
             continue
-        races = [other for other in order.races(step) if other.what != "ordinary"]
+        races = order.races(step)
         if races and step.what in ("load", "save"):  # the system call would fail instead
             return False
         is_hidden = step.what in _ON_HOST and max(step.target, step.source) in shares_pages
-        found |= bool(races) and step.what != "ordinary" and not is_hidden
+        found |= bool(races) and not is_hidden
         order.add(step)
     return found
 

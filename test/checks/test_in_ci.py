@@ -46,10 +46,9 @@ def test_only_errors_fail_the_run():
 
 
 @slow
-def test_the_summary_names_what_was_not_checked():
+def test_the_summary_counts_both_kinds_of_kernel():
     assert checked(status=0, cases=["WrittenByOrdinary"]).stderr.splitlines() == [
-        "esimd-run: checked 1 kernel in 1 launch (memory, races, uninit, nan)",
-        "esimd-run: not checked, as only ESIMD kernels are: 'Step<WrittenByOrdinary<true>>'",
+        "esimd-run: checked 2 kernels in 2 launches (memory, races, uninit, nan)"
     ]
 
 

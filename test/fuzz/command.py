@@ -1,4 +1,4 @@
-"""Runs random ESIMD kernels, and prints each failure as a small program."""
+"""Runs random kernels, and prints each failure as a small program."""
 
 import argparse
 import collections
@@ -10,7 +10,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from textwrap import indent
 
+from fuzz import ordinary
 from fuzz.configurations import Configuration, drawn, full_product
 from fuzz.generator import BATCH, generate
 from fuzz.report import report
@@ -35,6 +37,7 @@ def _parse(arguments):
     add("--shrink", type=int, default=3, metavar="N", help="shrink only the first N failures")
     add("--failures", type=Path, metavar="DIR", help="write the programs there, and do not print them")
     add = parser.add_mutually_exclusive_group().add_argument
+    add("--ordinary", action="store_true", help="draw ordinary kernels, and run them under --check=all")
     add("--all-configurations", action="store_true", help="all 32 on the CPU for each kernel")
     add(
         "--configuration",
@@ -73,7 +76,21 @@ class _Campaign:
                 seeds = next(self._batches, None)
             if not seeds:
                 return
-            self._run(seeds)
+            (self._run_ordinary if self.options.ordinary else self._run)(seeds)
+
+    def _run_ordinary(self, seeds):
+        kernels = {seed: ordinary.Kernel(seed) for seed in seeds}
+        failed = ordinary.failures(
+            kernels.values(), self.runner.commands, seeds.start // BATCH, self.runner.scratch
+        )
+        with self._lock:
+            self.totals.update(kernels=len(seeds), runs=len(seeds))
+            self.failures.update(ordinary=len(failed))
+            print(f"seeds {seeds[0]} to {seeds[-1]}, ordinary: {len(failed)} failed", flush=True)
+        for seed, failure in failed.items():
+            self._show(
+                seed, indent(f"Seed {seed}: {failure}", "// ") + "\n" + ordinary.source_of([kernels[seed]])
+            )
 
     def _run(self, seeds):
         choose = full_product if self.options.all_configurations else drawn
@@ -97,10 +114,12 @@ class _Campaign:
             case, failure = shrink(
                 case, failure, lambda cases: self.runner.run(cases, [configuration])[configuration]
             )
-        text = report(case, failure, configuration)
+        self._show(case.kernel.seed, report(case, failure, configuration))
+
+    def _show(self, seed, text):
         if self.options.failures:
             self.options.failures.mkdir(parents=True, exist_ok=True)
-            path = self.options.failures / f"seed-{case.kernel.seed}.cpp"
+            path = self.options.failures / f"seed-{seed}.cpp"
             path.write_text(text)
             text = f"{path}: {text.splitlines()[0].removeprefix('// ')}"
         with self._lock:
@@ -119,7 +138,7 @@ def main(arguments=None):
                 worker.result()
         finally:
             campaign.stopped = True
-    kernels, failures = campaign.totals["kernels"], campaign.failures
+    kernels, failures = campaign.totals["kernels"], +campaign.failures
     kinds = "".join(f", {count} {kind}" for kind, count in failures.most_common())
     seconds = sum(os.times()[:4]) / max(kernels, 1)
     print(f"{kernels} kernels, {campaign.totals['runs']} runs, {failures.total()} failed{kinds}")

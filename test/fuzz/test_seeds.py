@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from fuzz import ordinary
 from fuzz.configurations import Configuration, complementary_pair
 from fuzz.elements import U32
 from fuzz.families.values import assign
@@ -52,6 +53,12 @@ def test_fixed_seeds_as_machine_code(runner, device):
     configuration = Configuration.parse("O2,stateless,ours,binary")
     verdicts = runner.run(cases, [configuration])[configuration]
     assert {case.kernel.seed: item for case, item in zip(cases, verdicts, strict=True) if item} == {}
+
+
+def test_ordinary_kernels(runner):
+    kernels = [ordinary.Kernel(seed) for seed in range(40)]
+    kernels[7].expected = lambda: ordinary.Kernel(7).expected() + 1  # which must be noticed
+    assert ordinary.failures(kernels, runner.commands, 0) == {7: "wrong value"}
 
 
 def case_of(kernel):

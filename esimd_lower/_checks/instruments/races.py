@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from esimd_lower._checks.instrument import Doubt, Instrument, Lanes, Question
 from esimd_lower._checks.subject import Step, Subject
 from esimd_lower._genx.operations import Barrier, Fence, MemoryOp, Space
-from esimd_lower._ir import Emitter, Value, types
+from esimd_lower._ir import Emitter, Value, flow, types
 from esimd_lower._ir.values import FALSE, NULL, TRUE
 from esimd_lower._native import abi
 from esimd_lower._native.abi import Reach
@@ -55,13 +55,22 @@ class Races(Instrument):
         if step in self._unfenced:
             state.call_layer(step.emit, abi.NOTE_UNFENCED_SIGNAL)
 
-    def before_access(self, step: Step, op: MemoryOp) -> Question:
+    def before_access(self, step: Step, op: MemoryOp) -> Question | None:
         """Polling by loads that go past the cache counts as atomic, and so do the stores that go past it."""
+        if _is_compilers_own(step, op):
+            return None
         is_flag = _polls_plainly(step) or (self._polls and op.bypasses_cache and op.writes)
         if self._hands_over and (step.reads_flag or _polls_plainly(step)):
             state.call_layer(Emitter(after=step.instruction), abi.NOTE_ACQUIRE)
         may_settle = not (op.writes or op.atomic or is_flag or self._orders_pairs or op.space is Space.SLM)
         return Question(_may_race, abi.JUDGE_RACES, (may_settle,), counts_as_atomic=is_flag)
+
+
+def _is_compilers_own(step: Step, op: MemoryOp) -> bool:
+    """In `parallel_for_work_group`, DPC++ lets every work-item store the address of its `group` in SLM."""
+    variables = step.subject.function.listing.variables
+    variable = variables.get(flow.path_to(op.place, step.subject.provenance.definitions)[0].symbol or "")
+    return bool(variable and "ArgShadow" in variables and types.address_space(variable.type) is not None)
 
 
 def _polls_plainly(step: Step) -> bool:

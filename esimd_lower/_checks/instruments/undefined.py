@@ -12,6 +12,7 @@ from esimd_lower._checks.instruments import shadow_memory
 from esimd_lower._checks.instruments.shadows import Propagation, Shadow, filled, greatest_bytes, shadow_type
 from esimd_lower._checks.subject import Subject
 from esimd_lower._genx.decode import blaming
+from esimd_lower._genx.decoders.groups import NON_UNIFORM, REDUCE
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import Effect, GroupOperation, MemoryOp, Region, Space
 from esimd_lower._ir import Emitter, Instruction, Value, flow, types
@@ -26,7 +27,6 @@ _IN_SLM = "this read of SLM that no work-item of the group has written"
 _IN_MEMORY = "this read of memory that nothing has written"
 _NEVER_UNDEFINED = ("freeze", "alloca", "extractvalue", "insertvalue", "atomicrmw", "cmpxchg")
 _LOGIC = ("and", "or")
-_REDUCE = 0
 _LIFETIME = ("llvm.lifetime.start", "llvm.lifetime.end")
 _FOLLOWED = (*flow.ADDRESS_STEPS, "ptrtoint", "phi", "select")
 
@@ -79,7 +79,14 @@ class _Function:
         base = flow.path_to(op.place, self._subject.provenance.definitions)[0]
         is_argument = any(item.byval and item.value == base for item in self._subject.function.parameters)
         is_image = bool(op.block and op.block.is_media)
-        return not (is_argument or is_image) and (base.symbol is None or op.space is Space.SLM)
+        return not (is_argument or is_image) and (base.symbol is None or self._is_in_slm(op))
+
+    def _is_in_slm(self, op: MemoryOp) -> bool:
+        """Also by way of a generic pointer."""
+        sources = self._subject.provenance.of(op.place)
+        return op.space is Space.SLM or all(
+            item and types.address_space(item.type) == types.LOCAL for item in sources
+        )
 
     # Origins
 
@@ -152,17 +159,18 @@ class _Function:
         """The shadows go the same way as the values."""
         self._require(item, operation.partner, Use.WORK_ITEM)
         emit, shadows = Emitter(before=item), [self._of(value, item) for value in operation.values]
-        if not any(shadows) or not shadow_type(item.type):
+        if not any(shadows) or not item.result or not shadow_type(item.type):
             return None
         given = [
             own or zero(str(shadow_type(value.type)))
             for own, value in zip(shadows, operation.values, strict=True)
         ]
-        if operation.combines:
-            constants = (*operation.constants, i32(_REDUCE))[:2]  # a vote states no kind
-            greatest = state.call_builtin(emit, "__spirv_GroupUMax", given[0].type, *constants, given[0])
-            return Propagation(emit, item, [greatest], self._flagged).of_any()
         partner = [emit.freeze(operation.partner)] if operation.partner else []
+        if operation.combines:
+            constants = (*operation.constants, i32(REDUCE))[:2]  # a vote states no kind
+            stem = f"{NON_UNIFORM}UMax" if item.stem.startswith(NON_UNIFORM) else "__spirv_GroupUMax"
+            greatest = state.call_builtin(emit, stem, given[0].type, *constants, given[0], *partner)
+            return Propagation(emit, item, [greatest], self._flagged).of_any()
         return state.call_builtin(
             emit, item.stem, str(shadow_type(item.type)), *operation.constants, *given, *partner
         )
@@ -267,7 +275,7 @@ class _Function:
                 )
                 site = (
                     None
-                    if op.space is Space.SLM or not shadow or self._subject.provenance.is_private(op.place)
+                    if self._is_in_slm(op) or not shadow or self._subject.provenance.is_private(op.place)
                     else self._subject.site(item)
                 )
                 emit.call_helper(
@@ -275,7 +283,7 @@ class _Function:
                 )
             elif item.result and type and types.store_size(type) == item.value.size and self._is_followed(op):
                 old = result or self._lanes_left_out(item, op, type)
-                code = filled(types.I8, self._code(item, _IN_SLM if op.space is Space.SLM else _IN_MEMORY))
+                code = filled(types.I8, self._code(item, _IN_SLM if self._is_in_slm(op) else _IN_MEMORY))
                 result = emit.call_helper(shadow_memory.load, op._replace(old=old), admitted, type, code)
         return result
 

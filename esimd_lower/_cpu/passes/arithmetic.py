@@ -3,6 +3,7 @@
 Each rule follows the vISA documents and the instructions that the back end emits.
 """
 
+from esimd_lower._cpu.image import is_ordinary
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._ir import types
@@ -70,8 +71,13 @@ def widen_absolute_values(translation: Translation) -> None:
 
 
 def fuse_multiply_adds(translation: Translation) -> None:
-    """The back end fuses a sum with a product, the left one first, whatever `-fp-model` says."""
-    products = {(item.function, item.value): item.operands for _, item in translation.having("fmul")}
+    """The vector back end fuses a sum with a product, the left one first, whatever `-fp-model` says."""
+    is_forced = not is_ordinary(translation.kernel)
+    products = {
+        (item.function, item.value): item.operands
+        for _, item in translation.having("fmul")
+        if is_forced or {"fast", "contract"} & set(item.flags)
+    }
     for emit, item in translation.having("fadd", "fsub") if products else ():
         left, right = item.operands
         on_left, on_right = products.get((item.function, left)), products.get((item.function, right))

@@ -1,6 +1,5 @@
 """A work-item's ids and its launch's sizes."""
 
-from esimd_lower._cpu.image import sub_group_size
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import Emitter, Parameter, Value, Variable, editing, types
 from esimd_lower._ir.values import constant
@@ -51,7 +50,7 @@ def read_ids(translation: Translation) -> None:
     """Read all other ids and sizes from the work-item and its launch."""
     for function in translation.listing.definitions():
         for call in function.having(state.SUB_GROUP_SIZE):
-            call.replace_with(constant(call.type, sub_group_size(translation.kernel)))
+            call.replace_with(constant(call.type, translation.sub_group_size))
         for call in function.having(*STEMS):
             emit, known = Emitter(before=call), call.operands[0].unsigned
             dimension = emit.extreme("<", call.operands[0], 2) if known is None else min(known, 2)

@@ -16,6 +16,7 @@ from esimd_lower.passes.check_device import check_features
 
 KNOWN = {*RULES, *GROUP_RULES, *DECODERS, *ids.STEMS, state.SUB_GROUP_SIZE, slm.INIT}
 
+_NOT_LLVMS = (genx.PREFIX, "llvm.fpbuiltin.", "llvm.intel.")
 # These only hold the GPU's scheduler back.
 _WITHOUT_EFFECT = re.compile(r"(?:[\s;]|//.*|/\*[\s\S]*?\*/|\b(?:fence_sw|nop|yield)\b)*")
 
@@ -44,7 +45,7 @@ def refuse_unknown_calls(translation: Translation) -> None:
                 raise refusal(call, f"inline assembly: {' '.join(call.assembly.split())}")
             call.erase()
         elif call.stem:
-            if call.stem not in KNOWN and (name.startswith(genx.PREFIX) or not name.startswith("llvm.")):
+            if call.stem not in KNOWN and (name.startswith(_NOT_LLVMS) or not name.startswith("llvm.")):
                 raise refusal(call, f"the unknown intrinsic {readable(name)}")
         elif name in functions and not functions[name].is_definition and name not in ASSERTION_FAILURES:
             raise refusal(call, f"a call of '{readable(name)}', which is defined nowhere")

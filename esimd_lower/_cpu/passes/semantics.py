@@ -18,7 +18,7 @@ def lower_memory(translation: Translation) -> None:
     if is_binary:
         checks &= ~NEED_IR
     if kinds := [kind for kind, check in INSTRUMENTS.items() if check & checks]:
-        if is_binary:  # whose offsets wrap on purpose
+        if is_binary or translation.traits & Trait.IS_ORDINARY:  # offsets wrap on purpose, or have 64 bits
             kinds.remove(Wrapping)
         kinds += [Stores] * bool(
             translation.options.mode is Mode.COMPARE
@@ -31,11 +31,12 @@ def lower_memory(translation: Translation) -> None:
             kinds,
             translation.sites,
             find_device(translation.options.device or ""),
+            translation.group_variables,
         )
         translation.traits |= traits
         _skip_race_shortcuts(translation)
     for function in functions:
-        apply.lower_memory(function, admitted)
+        apply.lower_memory(function, admitted, not translation.traits & Trait.IS_ORDINARY)
 
 
 def _skip_race_shortcuts(translation: Translation) -> None:

@@ -23,7 +23,7 @@ def lay_out_slm(translation: Translation) -> None:
             translation.traits |= abi.Trait.SIZES_SLM
         size = max(size, call.operands[0].unsigned or 0)
         call.erase()
-    offsets = {}
+    offsets = translation.group_variables
     for variable in listing.variables.values():
         if variable.address_space == types.LOCAL:
             require(
@@ -31,10 +31,15 @@ def lay_out_slm(translation: Translation) -> None:
             )
             offsets[variable.name] = types.round_up(size, max(variable.alignment or 1, _LEAST_ALIGNMENT))
             size = offsets[variable.name] + types.allocation_size(variable.type, listing.types)
-    for function in translation.functions():
-        editing.replace_variables(function, offsets, lambda _, variable: i64(offsets[variable.name]))
     require(size < 2**32, f"{size} bytes of SLM are asked for")
     translation.slm_bytes = size
+
+
+def place_group_variables(translation: Translation) -> None:
+    """Each becomes its offset in SLM. Until now, the checks could trace an access to it."""
+    offsets = translation.group_variables
+    for function in translation.listing.definitions() if offsets else ():
+        editing.replace_variables(function, offsets, lambda _, variable: i64(offsets[variable.name]))
 
 
 def rebase_slm(translation: Translation) -> None:

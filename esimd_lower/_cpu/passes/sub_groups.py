@@ -4,17 +4,17 @@ On a GPU a sub-group is the lanes of one thread, which also runs the ESIMD funct
 work-item of its own, and the first calls the function for all.
 """
 
-from esimd_lower._cpu.image import sub_group_size
+from esimd_lower._cpu.image import is_ordinary
 from esimd_lower._cpu.passes.preparation import inline_calls
 from esimd_lower._cpu.passes.refusals import refusal
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import require
 from esimd_lower._genx.decode import blaming
-from esimd_lower._genx.decoders.groups import GATHER, SHUFFLE
+from esimd_lower._genx.decoders.groups import GATHER, JOIN, NON_UNIFORM, SHUFFLE, SUB_GROUP
 from esimd_lower._genx.intrinsics import INVOKE_SIMD
-from esimd_lower._ir import Emitter, Function, Instruction, Parameter, Value, editing, types
+from esimd_lower._ir import Emitter, Function, Instruction, Parameter, Value, editing, flow, types
 from esimd_lower._ir.values import i32, zero
-from esimd_lower._native.abi import Trait
+from esimd_lower._native.abi import Meeting, Trait
 from esimd_lower._semantics import apply, groups, state
 from esimd_lower.passes.check_device import check_sub_groups
 
@@ -36,7 +36,7 @@ def call_simd_functions(translation: Translation) -> None:
             with blaming(call):
                 conditions |= _call_for_all(Emitter(before=call), call, helper)
         editing.run_only_if(function, conditions)
-    translation.traits |= Trait.HAS_LANES * bool(builtins)
+    translation.traits |= (Trait.HAS_LANES | Trait.ORDERS_PAIRS) * bool(builtins)
     for _ in range(2 if builtins else 0):  # the helper may be given the function as a pointer
         inline_calls(translation)
 
@@ -45,7 +45,7 @@ def _call_for_all(emit: Emitter, call: Instruction, helper: Function) -> dict[In
     given, returned = call.operands[1:], helper.header.return_type
     require(len(given) == len(helper.parameters), "its arguments do not match those of its function")
     arguments = [_argument(emit, *pair) for pair in zip(given, helper.parameters, strict=True)]
-    state.call_builtin(emit, SHUFFLE, types.I32, i32(0), i32(0))  # all have arrived
+    state.call_builtin(emit, JOIN, types.VOID)
     lane = state.call_builtin(emit, f"{state.BUILTIN}SubgroupLocalInvocationId", types.I32)
     is_first = emit.compare(lane, "==", 0)
     result = emit.call(helper.name, returned, *arguments)
@@ -68,11 +68,31 @@ def _argument(emit: Emitter, value: Value, parameter: Parameter) -> Value:
     return lanes if lanes.type == parameter.type else emit.resize(lanes, types.element_bits(parameter.type))
 
 
+def choose_sub_group_size(translation: Translation) -> None:
+    """That which the kernel requires, or which the GPU's compiler chooses for it."""
+    assert translation.sub_group_size
+    translation.traits |= Trait.IS_ORDINARY * is_ordinary(translation.kernel)
+
+
 def lower_group_operations(translation: Translation) -> None:
     """Shuffles, reductions, `dpasw` and a sub-group's barrier wait for the others, and read their values."""
-    for emit, call in translation.having(*groups.GROUP_RULES):
-        apply.apply_rule(emit, call, groups.GROUP_RULES[call.stem], translation.sites.add(call))
-        translation.traits |= Trait.WAITS | Trait.ORDERS_PAIRS
-    for emit, call in translation.having("__spirv_ControlBarrier"):
-        if call.operands[0].integer == groups.SUB_GROUP and sub_group_size(translation.kernel) > 1:
-            emit.call_helper(groups.wait_for_sub_group, translation.sites.add(call))
+    has_parts = any(NON_UNIFORM in name for name in translation.listing.functions)
+    for function in translation.functions():
+        if not function.mentions("__spirv_Group", "__spirv_Subgroup", "Barrier", "dpasw"):
+            continue
+        for call in (item for block in flow.blocks_loop_by_loop(function) for item in block.instructions):
+            emit = Emitter(before=call)
+            if rule := groups.GROUP_RULES.get(call.stem):
+                apply.apply_rule(emit, call, rule, translation.sites.add(call))
+            elif (kind := _meeting_at(call, has_parts)) and translation.sub_group_size > 1:
+                emit.call_helper(groups.wait_for_sub_group, types.VOID, translation.sites.add(call), kind)
+            else:
+                continue
+            translation.traits |= Trait.WAITS
+
+
+def _meeting_at(call: Instruction, has_parts: bool) -> Meeting | None:
+    """The barrier of a part of a sub-group is a mere fence, as the headers count on its running in step."""
+    if call.stem == "__spirv_ControlBarrier" and call.operands[0].integer == SUB_GROUP:
+        return Meeting.OF_ALL
+    return Meeting.OF_SOME if has_parts and call.stem == "__spirv_MemoryBarrier" else None

@@ -23,7 +23,7 @@ struct span {
 
 /* Of one launch. */
 struct checks {
-  uint32_t traits;
+  uint32_t traits, lanes;
   struct races *races; /* null unless they are looked for */
   struct span *spans;  /* its footprint */
   size_t span_count;
@@ -72,7 +72,7 @@ static inline struct group_checks *checks_of(const struct item *item) {
 }
 
 static inline bool is_slm(const struct extent *extent) {
-  return extent->kind == MEMORY_SLM || extent->kind == MEMORY_LOCAL_ACCESSOR;
+  return extent->kind >= MEMORY_SLM && extent->kind <= MEMORY_GROUP_VARIABLE;
 }
 
 enum { NEIGHBOURHOOD = 4096 }; /* bytes around an allocation in which a stray address is blamed on it */

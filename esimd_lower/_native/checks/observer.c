@@ -6,7 +6,9 @@
 
 static void begin_launch(struct launch *launch) {
   const struct command *command = launch->command;
-  launch->checks = duplicate(&(struct checks){.traits = command->code->traits, .narrow_fence = NO_SITE},
+  launch->checks = duplicate(&(struct checks){.traits = command->code->traits,
+                                              .lanes = command->code->lanes,
+                                              .narrow_fence = NO_SITE},
                              sizeof(struct checks));
   find_extents(launch);
   if (command->checks & CHECK_RACES) launch->checks->races = create_races();
@@ -54,4 +56,5 @@ void observe(struct command *command, enum check checks) {
   if (!(checks & CHECK_RACES)) return;
   own->arrive = races_arrive, own->pass = races_pass, own->pass_together = races_pass_together;
   own->release = races_release, own->acquire = races_acquire;
+  own->meet = races_meet, own->meet_in_group = races_meet_in_group;
 }

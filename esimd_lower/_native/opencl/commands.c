@@ -19,7 +19,7 @@ static uint64_t lay_out_slm(struct command *command) {
 
 /* For a launch without a size of its own. A group is then one thread, as full as the range allows. */
 static size_t chosen_width(const struct kernel *kernel, size_t global) {
-  size_t width = kernel->info->facts.sub_group_size;
+  size_t width = sub_group_size(kernel->info);
   while (global % width) width--;
   return width;
 }

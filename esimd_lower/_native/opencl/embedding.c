@@ -90,13 +90,15 @@ static cl_int prepare(const struct embedded_program *program, struct embedded_la
   ON_FAILURE_RETURN(&request->failure, CL_OUT_OF_HOST_MEMORY);
   made->findings = open_findings(request->findings_folder);
   cl_int status;
-  if (!(made->handle = create_kernel_of(NULL, program->image, request->symbol, &status))) return status;
+  if (!(made->handle = create_kernel_of(NULL, program->image, request->symbol, made->findings, &status)))
+    return request->refusal = status == KERNEL_REFUSED ? esimd_take_refusal() : NULL, status;
   const struct bytes *arguments = request->arguments;
   for (cl_uint i = 0; i < request->argument_count; request->arguments_set = ++i)
     if ((status = set_kernel_argument(made->handle, i, arguments[i].size, arguments[i].data))) return status;
   struct kernel *kernel = find_record(made->handle);
   struct ranges ranges = {request->dimensions, request->offset, request->global_size, request->local_size};
   if (kernel) made->command = create_command(kernel, ranges, made->findings, &request->failure, &status);
+  else record(made->findings, &RECORD(UNCHECKED, .own.kernel = request->symbol), 0);
   if (status == KERNEL_REFUSED || status == CL_OUT_OF_RESOURCES) request->refusal = esimd_take_refusal();
   return status;
 }

@@ -29,7 +29,8 @@ static cl_int get_sub_group_info(cl_kernel handle, cl_device_id device, cl_kerne
                                  size_t input_size, const void *input, size_t room, void *out,
                                  size_t *size_out) {
   const struct kernel *kernel = find_record(handle);
-  size_t size = kernel ? kernel->info->facts.sub_group_size : 0, items = 1;
+  size_t size = kernel ? sub_group_size(kernel->info) : 0, items = 1;
+  if (kernel && name == CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL) size = kernel->info->facts.sub_group_size;
   if (kernel &&
       (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE || name == CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL))
     return answer(&size, sizeof size, room, out, size_out);

@@ -25,18 +25,27 @@ static cl_kernel create_own(cl_program known_as, struct image *image, struct ker
   return handle;
 }
 
-cl_kernel create_kernel_of(cl_program known_as, struct image *image, const char *symbol, cl_int *error) {
-  for (uint32_t i = 0; image && symbol && i < image->module.kernel_count; i++)
-    if (strcmp(image->module.kernels[i].symbol, symbol) == 0)
-      return create_own(known_as, image, &image->module.kernels[i], error);
-  if (image && !image->remainder) return fail_with(CL_INVALID_KERNEL_NAME, error);
+/* An ordinary kernel is translated now, as its arguments must go to whoever will run it. */
+cl_kernel create_kernel_of(cl_program known_as, struct image *image, const char *symbol,
+                           struct findings *findings, cl_int *error) {
+  const char *declined = image ? image->module.declined : "";
+  for (uint32_t i = 0; image && symbol && i < image->module.kernel_count; i++) {
+    struct kernel_info *info = &image->module.kernels[i];
+    if (strcmp(info->symbol, symbol)) continue;
+    const struct translation *code = info->facts.is_ordinary ? translation_of(info, WAY_IR) : NULL;
+    if (!code || !*code->error) return create_own(known_as, image, info, error);
+    if (!remainder_of(image)) return refuse(code->error), fail_with(KERNEL_REFUSED, error);
+    declined = code->reason;
+  }
+  if (*declined) record(findings, &RECORD(DECLINED, .own.kernel = symbol, .text = declined), 0);
+  else if (image && !has_other_kernels(image)) return fail_with(CL_INVALID_KERNEL_NAME, error);
   cl_kernel handle = next.clCreateKernel(image ? image->remainder : known_as, symbol, error);
   if (error && *error == CL_INVALID_KERNEL_DEFINITION) *error = KERNEL_REFUSED;
   return handle;
 }
 
 static cl_kernel create_kernel(cl_program program, const char *symbol, cl_int *error) {
-  return create_kernel_of(program, image_of(program), symbol, error);
+  return create_kernel_of(program, image_of(program), symbol, process.findings, error);
 }
 
 static cl_int create_all_kernels(cl_program program, cl_uint room, cl_kernel *handles, cl_uint *count_out) {
@@ -44,11 +53,11 @@ static cl_int create_all_kernels(cl_program program, cl_uint room, cl_kernel *ha
   if (!image) return next.clCreateKernelsInProgram(program, room, handles, count_out);
   cl_uint own = image->module.kernel_count, others = 0;
   cl_int status = handles && room < own ? CL_INVALID_VALUE : CL_SUCCESS;
-  if (status == CL_SUCCESS && image->remainder)
+  if (status == CL_SUCCESS && has_other_kernels(image))
     status = next.clCreateKernelsInProgram(image->remainder, handles ? room - own : 0,
                                            handles ? handles + own : NULL, &others);
   for (cl_uint i = 0; handles && status == CL_SUCCESS && i < own; i++)
-    handles[i] = create_own(program, image, &image->module.kernels[i], &status);
+    handles[i] = create_kernel(program, image->module.kernels[i].symbol, &status);
   if (count_out) *count_out = own + others;
   return status;
 }

@@ -67,17 +67,21 @@ void release_stubs(cl_context context);
 cl_kernel create_stub(cl_program stubs, uint32_t buffers, cl_int *error);
 cl_int aim_stub(cl_kernel stub, void *function, void *argument);
 
-/* images.c: a program that holds ESIMD code or runs as machine code, once it is built. */
+/* images.c: a program that holds ESIMD code, is checked or runs as machine code, once it is built. */
 struct image {
   struct module module;
   _Atomic unsigned references;
   cl_context context;
   cl_device_id device;
   cl_program stubs;
-  cl_program remainder; /* null if it has none */
+  _Atomic(cl_program) remainder; /* what the runtime holds of it; null until that is needed */
 };
+cl_program remainder_of(struct image *image); /* null if the runtime cannot build it */
 void add_input(struct bytes *inputs, const char *options, struct bytes constants, struct bytes code);
 struct image *build_image(struct target target, cl_context context, struct bytes inputs);
+static inline bool has_other_kernels(const struct image *image) { /* than those that the module lists */
+  return image->remainder && (!image->module.target.checks || *image->module.declined);
+}
 void release_image(struct image *image);
 
 /* programs.c */
@@ -95,7 +99,8 @@ struct kernel {
   char *values;
   bool *is_set;
 };
-cl_kernel create_kernel_of(cl_program known_as, struct image *image, const char *symbol, cl_int *error);
+cl_kernel create_kernel_of(cl_program known_as, struct image *image, const char *symbol,
+                           struct findings *findings, cl_int *error);
 cl_int set_kernel_argument(cl_kernel handle, cl_uint index, size_t size, const void *value);
 cl_int release_kernel(cl_kernel handle);
 

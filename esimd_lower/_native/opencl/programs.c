@@ -1,5 +1,5 @@
-/* An application keeps the program that it made from SPIR-V. If that holds ESIMD code or is to run as machine
-   code, the runtime never builds it: we build an image of it instead. */
+/* An application keeps the program that it made from SPIR-V. If that holds ESIMD code, is checked or is to
+   run as machine code, the runtime never builds it: we build an image of it instead. */
 #include "opencl/opencl.h"
 
 typedef void (*build_callback)(cl_program, void *);
@@ -160,7 +160,8 @@ static struct bytes kernel_names(const struct image *image) {
   for (uint32_t i = 0; i < image->module.kernel_count; i++)
     append(&names, ";", 1),
         append(&names, image->module.kernels[i].symbol, strlen(image->module.kernels[i].symbol));
-  if (image->remainder) next.clGetProgramInfo(image->remainder, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+  if (has_other_kernels(image))
+    next.clGetProgramInfo(image->remainder, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
   char *others = allocate(size + 2, 1);
   if (size > 1)
     *others = ';', next.clGetProgramInfo(image->remainder, CL_PROGRAM_KERNEL_NAMES, size, others + 1, NULL);

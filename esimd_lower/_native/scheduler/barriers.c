@@ -45,7 +45,22 @@ void signal_group(struct item *item, uint32_t site) {
   if (group->barriers[0].producers == 0) group->first_site = site;
   if (!group->parted_phase && site != group->first_site) group->parted_phase = phase;
   if (!group->parted_phase || group->parted_phase == phase) ((struct work_item *)item)->parted_site = site;
+  ((struct work_item *)item)->wait_site = site, group->have_parted |= site != group->first_site;
+  if (group->have_parted && group->barriers[0].producers == size - 1)
+    compare_barriers(item->group), group->have_parted = false;
   count_signal(item, 0, BOTH, size, size);
+}
+
+/* A GPU counts threads, so it forgives this unless the lanes of one have parted. */
+void compare_barriers(const struct group *group) {
+  const struct command *command = group->items->item.launch->command;
+  if (!command->is_strict || !(command->code->traits & TRAIT_IS_ORDINARY)) return;
+  for (const struct work_item *each = group->items + 1; each < group->end; each++) {
+    if (each->wait_site == each[-1].wait_site) continue;
+    struct finding finding =
+        RECORD(OTHER_BARRIER, .is_warning = (each - group->items) % command->code->lanes == 0);
+    report(&each[-1].item, each[-1].wait_site, finding), report(&each->item, each->wait_site, finding);
+  }
 }
 
 /* A function that was called by `invoke_simd` signals for its whole sub-group. */
@@ -66,7 +81,7 @@ void wait_at_barrier(struct item *item, uint32_t site, uint32_t id) {
 void signal_all_groups(struct item *item, uint32_t) {
   struct schedule *schedule = (struct schedule *)item->launch;
   uint32_t phase = ++((struct work_item *)item)->launch_phase;
-  ANNOUNCE(item->launch, release, item, &schedule->points[phase % 2], true);
+  ANNOUNCE(item->launch, release, item, &schedule->points[phase % 2]);
   schedule->signals++;
 }
 

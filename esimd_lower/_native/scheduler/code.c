@@ -11,7 +11,7 @@ void read_module(struct module *module, struct target target, struct bytes input
   if (!rest.data || *(module->error = read_string(&rest).data)) return;
   module->digest = read_string(&rest);
   module->is_binary = read_number(&rest);
-  module->remainder = read_string(&rest);
+  module->declined = read_string(&rest).data, module->needs_runtime = read_number(&rest);
   module->variables = allocate(module->variable_count = read_number(&rest), sizeof *module->variables);
   for (size_t i = 0; i < module->variable_count; i++) module->variables[i].name = read_string(&rest).data;
   module->kernels = allocate(module->kernel_count = read_number(&rest), sizeof *module->kernels);
@@ -43,7 +43,7 @@ static void load_code(const struct module *module, struct translation *own, stru
     die(format(FAILURE_CANNOT_LOAD, dlerror()));
   code->serial = ++serials;
   code->start = (uintptr_t)place.dli_fbase, code->size = read_number(&rest);
-  code->traits = read_number(&rest), code->slm_size = read_number(&rest);
+  code->lanes = read_number(&rest), code->traits = read_number(&rest), code->slm_size = read_number(&rest);
   code->obstacle = read_string(&rest).data;
   code->sites = allocate(code->site_count = read_number(&rest), sizeof *code->sites);
   for (size_t i = 0; i < code->site_count; i++) code->sites[i] = interned(read_string(&rest).data);
@@ -75,7 +75,7 @@ static struct translation *translate(const struct kernel_info *kernel, char way)
   if (!rest.size) free(rest.data), rest = ask_server(REQUEST_KERNEL, parts, LENGTH(parts));
   struct translation *own = allocate(1, sizeof *own);
   own->answer = rest;
-  if (!rest.data) own->error = own->reason = FAILURE_NO_TRANSLATION;
+  if (!rest.data) own->error = FAILURE_NO_TRANSLATION, own->reason = FAILURE_UNTRANSLATED;
   else if (!*(own->error = read_string(&rest).data)) load_code(module, own, rest);
   else own->reason = read_string(&rest).data, own->blames_back_end = read_number(&rest);
   return own;

@@ -7,6 +7,7 @@
 struct code {
   void (*run)(uint64_t count, struct item *first);
   uint64_t serial; /* unique in this process */
+  uint64_t lanes;  /* the work-items of a sub-group, as far as each is run by itself */
   uint64_t traits, slm_size, site_count, root_count;
   const char **sites;      /* descriptions that only Python reads, and that are never freed */
   const uint32_t *origins; /* the site for each code in a shadow */
@@ -42,7 +43,8 @@ struct module {
   const char *error; /* empty unless it could not be built */
   bool is_binary;    /* its kernels are known from their machine code alone */
   struct bytes inputs, answer, digest;
-  struct bytes remainder; /* SPIR-V for the runtime, with ordinary kernels and shared variables */
+  const char *declined; /* why all its kernels are left to the runtime, or empty */
+  bool needs_runtime;   /* for such kernels, for ordinary ones without checks, or for shared variables */
   size_t kernel_count, variable_count;
   struct kernel_info *kernels;
   struct variable {
@@ -58,3 +60,7 @@ void read_module(struct module *module, struct target target, struct bytes input
 void close_module(struct module *module);
 
 const struct translation *translation_of(struct kernel_info *kernel, enum way way);
+
+static inline size_t sub_group_size(struct kernel_info *kernel) {
+  return kernel->facts.sub_group_size ?: translation_of(kernel, WAY_IR)->code.lanes;
+}

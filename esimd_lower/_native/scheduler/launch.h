@@ -9,6 +9,8 @@ enum { BARRIER_COUNT = 32 }; /* named barriers; number 0 is the work-group's own
 /* A place at which work-items synchronise. Its content is the observer's. */
 typedef struct clock *_Atomic sync_point;
 
+struct work_item;
+
 /* Any of these may be null. */
 struct observer {
   void (*begin_launch)(struct launch *), (*end_launch)(struct launch *);
@@ -19,8 +21,10 @@ struct observer {
   void (*arrive)(struct item *, uint32_t barrier, uint32_t phase, bool is_whole_group);
   void (*pass)(struct item *, uint32_t barrier, uint32_t phase);
   void (*pass_together)(struct group *, uint32_t phase);
+  /* A sub-group, less those with a bit in `absent`, or a whole group has met. */
+  void (*meet)(struct work_item *first, uint32_t count, uint32_t absent), (*meet_in_group)(struct group *);
   /* What it has done so far comes before all that another does after acquiring the same point. */
-  void (*release)(struct item *, sync_point *, bool is_for_other_groups);
+  void (*release)(struct item *, sync_point *);
   void (*acquire)(struct item *, sync_point *);
 };
 

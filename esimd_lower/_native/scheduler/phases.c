@@ -19,7 +19,7 @@ static __attribute__((noinline)) bool can_part(struct group *group, uint32_t pha
     if (!progress->parted_phase) each->parted_site = site;
   }
   if (differ && !progress->parted_phase) progress->parted_phase = phase;
-  if (!progress->ended) return true;
+  if (!progress->ended) return compare_barriers(group), true;
   progress->barriers[0] =
       (struct barrier){.completed = phase - 1, .consumers = size - progress->ended, .consumers_needed = size};
   return report_deadlock(group), false;

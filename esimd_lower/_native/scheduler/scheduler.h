@@ -19,12 +19,14 @@ char *take_slm(void);
 void release_slm(char *arena);
 
 struct rendezvous {
-  uint32_t arrived, completed;
-  struct round {
-    char *values;
-    uint32_t size, capacity;
-    sync_point point;
-  } rounds[2];
+  uint32_t arrived, capacity;
+  struct shared *shared;
+};
+
+/* The rendezvous at which a work-item waits. */
+struct attendance {
+  const char *value;
+  uint32_t size, kind, start, count, absent;
 };
 
 struct work_item {
@@ -32,6 +34,7 @@ struct work_item {
   struct fiber fiber;
   struct rendezvous rendezvous[2]; /* in which it is the first: of a part of the group, and of all of it */
   const uint32_t *counter;         /* it can go on once this has reached `awaited` */
+  struct attendance attends;
   uint32_t awaited;
   uint32_t spins;
   uint32_t polls_at;              /* NO_SITE unless it does nothing but wait */
@@ -41,7 +44,7 @@ struct work_item {
   uint32_t phases[BARRIER_COUNT]; /* that it has signalled as a consumer; zero if none */
 };
 
-enum waiting { AT_INVALID_BARRIER = BARRIER_COUNT, AT_RENDEZVOUS, HAS_ENDED };
+enum waiting { AT_INVALID_BARRIER = BARRIER_COUNT, AT_RENDEZVOUS, AT_NOTHING, HAS_ENDED };
 
 struct barrier {
   uint32_t completed;            /* phases */
@@ -66,6 +69,7 @@ struct group {
   struct progress {
     uint32_t ended;
     bool has_spun;
+    bool have_parted;                  /* at the barrier under way */
     uint32_t first_site, parted_phase; /* of barrier 0: where the first arrived, and when others differed */
     struct barrier barriers[BARRIER_COUNT];
   } progress;
@@ -92,6 +96,8 @@ enum { MOST_RESIDENT_ITEMS = 1 << 14 };
 
 /* workers.c: lets the others run, and returns once `*counter` has reached `awaited`. */
 void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited);
+void yield_to(struct work_item *self, struct work_item *next); /* the same, once it has set what it awaits */
+static inline bool can_run(const struct work_item *each) { return *each->counter >= each->awaited; }
 void give_way(struct work_item *self); /* for one that polls */
 
 extern _Atomic unsigned running_launches;
@@ -108,11 +114,13 @@ uint64_t shuffled_group(const struct launch *launch, uint64_t number);
 /* phases.c: runs a group whose work-items have their ids. */
 void run_phases(struct group *group);
 
-/* rendezvous.c */
+/* rendezvous.c: returns whether anybody can go on who has waited in vain for others. */
+bool conclude_meetings(struct group *group, bool is_last_resort);
 void forget_rendezvous(struct work_item *first);
 
-/* barriers.c: no work-item of the group can go on. */
-void report_deadlock(const struct group *group);
+/* barriers.c */
+void report_deadlock(const struct group *group);  /* no work-item of the group can go on */
+void compare_barriers(const struct group *group); /* all have come to their `wait_site` */
 
 /* crashes.c and interrupts.c: which kernel this thread runs, or null. */
 void note_running(const struct command *command), note_runner(const struct command *command);

@@ -157,16 +157,19 @@ static void run_in_phases(struct schedule *schedule) {
           each->item.group_id[0]++, each->item.global_id[0] += width;
 }
 
-static bool can_run(const struct work_item *each) { return *each->counter >= each->awaited; }
-
 /* It switches straight to its neighbour if it can. Both are then at the same place in the code, so the
    processor predicts the returns. */
-void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited) {
+void yield_to(struct work_item *self, struct work_item *next) {
   struct group *group = self->item.group;
+  bool is_ready = next < group->end && can_run(next) && !self->item.launch->command->runs_alone;
+  if (self->counter != &zero || self->awaited) stop_polling(&self->item);
+  if (!is_ready || next != self)
+    switch_fiber(&self->fiber, is_ready ? &(group->running = next)->fiber : &group->worker->fiber);
+}
+
+void wait_until(struct work_item *self, const uint32_t *counter, uint32_t awaited) {
   self->counter = counter, self->awaited = awaited;
-  bool has_neighbour = self + 1 < group->end && can_run(self + 1) && !self->item.launch->command->runs_alone;
-  if (counter != &zero || awaited) stop_polling(&self->item);
-  switch_fiber(&self->fiber, has_neighbour ? &(group->running = self + 1)->fiber : &group->worker->fiber);
+  yield_to(self, self + 1);
 }
 
 void give_way(struct work_item *self) {
@@ -211,7 +214,8 @@ static bool give_turn(struct group *group) {
       else n = group->running - group->items;
     }
     if (group->progress.ended == group->end - group->items) return true;
-    if (!has_advanced) return report_deadlock(group), true;
+    if (conclude_meetings(group, false) || has_advanced) continue;
+    if (!conclude_meetings(group, true)) return report_deadlock(group), true;
   }
   return false;
 }

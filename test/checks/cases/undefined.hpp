@@ -102,7 +102,7 @@ CASE(PaddedRows) {
   });
 }
 
-// Clean both ways: an ordinary kernel may have written what it reaches, even through a table.
+// Clean both ways: an ordinary kernel has written it, through a table.
 CASE(WrittenByOrdinary) {
   int *data = bench.unwritten<int>(16), *out = bench.usm<int>(16), **table = bench.usm<int *>(1);
   *table = data;

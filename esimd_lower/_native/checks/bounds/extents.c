@@ -91,6 +91,11 @@ void find_extents(struct launch *launch) {
     const struct root *root = &command->code->roots[i];
     const struct argument *argument = &launch->arguments[root->argument];
     uint64_t member = 0;
+    if (root->size) {
+      launch->extents[FIRST_ARGUMENT_EXTENT + i] =
+          (struct extent){root->offset, root->size, .kind = MEMORY_GROUP_VARIABLE};
+      continue;
+    }
     if (i >= command->kernel->facts.argument_count)
       memcpy(&member, (char *)argument->address + root->offset, sizeof member);
     launch->extents[FIRST_ARGUMENT_EXTENT + i] =

@@ -31,7 +31,7 @@ static struct group_races *create_group_races(const struct launch *launch) {
 }
 
 void destroy_group_races(struct group_races *group) {
-  for (uint32_t id = 0; id < BARRIER_COUNT; id++) free(group->barriers[id].phases);
+  for (uint32_t id = 0; id <= BARRIER_COUNT; id++) free(group->barriers[id].phases);
   roll_back(&group->arena, (struct arena){0});
   if (group->slm.histories) free_histories(group->slm.histories);
   free(group->slm.histories);

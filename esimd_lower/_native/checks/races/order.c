@@ -12,7 +12,7 @@ static struct member *member_of(struct group_races *group, const struct item *it
 
 /* The member's later accesses are not part of it. */
 static struct snapshot take_snapshot(struct member *member) {
-  return (struct snapshot){++member->time, member->passed, member->known, NULL};
+  return (struct snapshot){++member->time, member->passed, member->met, member->known, NULL};
 }
 
 static struct clock *content_of(struct snapshot *snapshot, struct group_races *group, const struct item *item,
@@ -21,6 +21,9 @@ static struct clock *content_of(struct snapshot *snapshot, struct group_races *g
   struct arena *arena = &group->arena;
   struct clock *own = fact(arena, actor_of(group, item) | only, snapshot->time);
   if (snapshot->passed) own = join(arena, own, fact(arena, group->actor, snapshot->passed));
+  if (snapshot->met)
+    own = join(arena, own,
+               fact(arena, sub_group_of(actor_of(group, item), item->launch->checks->lanes), snapshot->met));
   return snapshot->whole = join(arena, snapshot->known, own);
 }
 
@@ -51,6 +54,15 @@ void races_arrive(struct item *item, uint32_t id, uint32_t number, bool is_whole
 
 void note_unfenced_signal(struct item *item) { member_of(group_of(item), item)->lacks_fence = true; }
 
+/* After a fence and a barrier, one work-item may raise the flag for all. */
+static void extend_fences(const struct group_races *group, struct member *member) {
+  if (group->has_wide_fence && !member->fenced[REACH_ALL].time) member->fenced[REACH_ALL].time = 1;
+  for (enum reach reach = REACH_SLM; reach <= REACH_ALL; reach++)
+    if (member->fenced[reach].time)
+      member->fenced[reach] =
+          (struct snapshot){member->fenced[reach].time, member->passed, member->met, member->known, NULL};
+}
+
 void races_pass(struct item *item, uint32_t id, uint32_t number) {
   struct group_races *group = group_of(item);
   struct member *member = member_of(group, item);
@@ -58,14 +70,39 @@ void races_pass(struct item *item, uint32_t id, uint32_t number) {
   bool has_told_all = phase->whole_group && member->known == member->signalled;
   member->known = has_told_all ? phase->known : join(&group->arena, member->known, phase->known);
   if (phase->whole_group) member->passed = phase->whole_group;
-  /* After a fence and a barrier, one work-item may raise the flag for all. */
-  if (group->has_wide_fence && !member->fenced[REACH_ALL].time) member->fenced[REACH_ALL].time = 1;
-  for (enum reach reach = REACH_SLM; reach <= REACH_ALL; reach++)
-    if (member->fenced[reach].time) {
-      member->fenced[reach].passed = member->passed;
-      member->fenced[reach].known = member->known;
-      member->fenced[reach].whole = NULL;
-    }
+  extend_fences(group, member);
+}
+
+/* Those that have met count the absent among them. That may hide a race in the sub-group, but invents none.
+ */
+void races_meet(struct work_item *first, uint32_t count, uint32_t absent) {
+  if (first->item.launch->checks->lanes == 1) return;
+  struct group_races *group = group_of(&first->item);
+  struct member *members = member_of(group, &first->item);
+  struct clock *known = NULL;
+  uint64_t time = 0;
+  bool orders_pairs = first->item.launch->checks->traits & TRAIT_ORDERS_PAIRS;
+  for (uint32_t i = 0; i < count; i++) {
+    if (absent >> i & 1) continue;
+    if (members[i].time >= time) time = members[i].time + 1;
+    if (orders_pairs) known = join(&group->arena, known, members[i].known);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    if (absent >> i & 1) continue;
+    members[i].time = members[i].met = time;
+    if (orders_pairs) members[i].known = known, extend_fences(group, &members[i]);
+  }
+}
+
+void races_meet_in_group(struct group *group) {
+  struct item *first = &group->items->item;
+  if (!(first->launch->checks->traits & TRAIT_ORDERS_PAIRS))
+    return races_pass_together(group, member_of(group_of(first), first)->time / PHASE + 1);
+  group_of(first)->barriers[BARRIER_COUNT].count = 0;
+  for (struct work_item *each = group->items; each < group->end; each++)
+    races_arrive(&each->item, BARRIER_COUNT, 0, true);
+  for (struct work_item *each = group->items; each < group->end; each++)
+    races_pass(&each->item, BARRIER_COUNT, 0);
 }
 
 void races_pass_together(struct group *group, uint32_t phase) {
@@ -107,11 +144,11 @@ static void add_to(sync_point *place, struct group_races *group, struct clock *r
   while (!atomic_compare_exchange_weak(place, &old, join(&group->arena, old, released))) continue;
 }
 
-void races_release(struct item *item, sync_point *place, bool is_for_other_groups) {
+void races_release(struct item *item, sync_point *place) {
   struct group_races *group = group_of(item);
   struct snapshot snapshot = take_snapshot(member_of(group, item));
   add_to(place, group, content_of(&snapshot, group, item, 0));
-  group->shares_clocks |= is_for_other_groups;
+  group->shares_clocks = true;
 }
 
 void races_acquire(struct item *item, sync_point *place) {

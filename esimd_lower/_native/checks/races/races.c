@@ -22,6 +22,7 @@ struct visit {
   struct recorder *recorder;
   const struct member *member;
   uint64_t actor;
+  uint32_t lanes;
   bool orders_pairs, settles_reads;
   uint32_t reported_site;     /* so that the bytes of one access count once */
   enum problem reported_race; /* the lower, the graver */
@@ -40,8 +41,13 @@ static bool is_in_group(const struct visit *visit, const struct history *other) 
   return other->actor >> LOCAL_BITS == visit->actor >> LOCAL_BITS;
 }
 
+static bool share_sub_group(const struct visit *visit, uint64_t first, uint64_t second) {
+  return ((first - 1) ^ (second - 1)) < visit->lanes;
+}
+
 static bool is_plainly_before(const struct visit *visit, const struct history *other) {
-  return other->actor == visit->actor || (is_in_group(visit, other) && other->time < visit->member->passed);
+  return other->actor == visit->actor || (is_in_group(visit, other) && other->time < visit->member->passed) ||
+         (other->time < visit->member->met && share_sub_group(visit, other->actor, visit->actor));
 }
 
 static bool is_before(const struct visit *visit, const struct history *other) {
@@ -51,7 +57,9 @@ static bool is_before(const struct visit *visit, const struct history *other) {
   uint64_t only = is_slm(visit->access->extent) ? ONLY_SLM : ONLY_GLOBAL;
   return other->time < known_time(arena, visit->member->known, other->actor) ||
          other->time < known_time(arena, visit->member->known, other->actor | only) ||
-         other->time < known_time(arena, visit->member->known, its_group);
+         other->time < known_time(arena, visit->member->known, its_group) ||
+         (visit->lanes > 1 &&
+          other->time < known_time(arena, visit->member->known, sub_group_of(other->actor, visit->lanes)));
 }
 
 /* Another thread notes its write before it makes it, so it is given some time. */
@@ -100,6 +108,12 @@ static void report_race(const struct visit *visit, const struct history *other, 
   report_access(visit->access, address, finding);
 }
 
+/* A GPU runs a sub-group in step, which orders all but the lanes of one store. */
+static bool is_in_step(const struct visit *visit, const struct history *other) {
+  return share_sub_group(visit, other->actor, visit->actor) &&
+         !(other->site == visit->access->site && is_writing(other->kind) && is_writing(visit->access->kind));
+}
+
 static void compare_with_list(struct visit *visit, uint32_t number, uint64_t address) {
   for (const struct history *other; number; number = other->earlier[other->kind]) {
     other = at(visit, number);
@@ -107,6 +121,7 @@ static void compare_with_list(struct visit *visit, uint32_t number, uint64_t add
     if (is_ordered && !(visit->orders_pairs && was_never_fenced(visit, other))) continue;
     enum problem race = is_ordered                                 ? PROBLEM_UNFENCED
                         : stores_same_bytes(visit, other, address) ? PROBLEM_SAME_BYTES
+                        : is_in_step(visit, other)                 ? PROBLEM_IN_STEP
                                                                    : PROBLEM_RACE;
     if (other->site != visit->reported_site || race < visit->reported_race)
       visit->reported_race = race, report_race(visit, other, address);
@@ -120,15 +135,19 @@ static bool is_own_and_current(const struct visit *visit, uint32_t number) {
   return number && at(visit, number)->actor == visit->actor && at(visit, number)->time == visit->member->time;
 }
 
-/* Whether whatever races with this access would race with one in the list too. If only whole groups are ever
-   ordered, two groups are enough for that, or two members of this group since its last barrier. */
+/* Whether whatever races with this access would race with one in the list too. If only whole groups and
+   sub-groups are ever ordered, two groups are enough for that. So are two sub-groups of this group since its
+   last barrier, or two members of this sub-group since it last met. */
 static bool is_saturated(const struct visit *visit, uint32_t number) {
   if (!number || visit->orders_pairs) return false;
   const struct history *first = at(visit, number);
   if (first->spans_groups) return true;
   if (!is_in_group(visit, first) || !first->earlier[first->kind]) return false;
   const struct history *second = at(visit, first->earlier[first->kind]);
-  return first->actor != second->actor && first->time == visit->member->time && second->time == first->time;
+  if (!share_sub_group(visit, first->actor, second->actor))
+    return first->time >= visit->member->passed && second->time >= visit->member->passed;
+  return first->actor != second->actor && share_sub_group(visit, first->actor, visit->actor) &&
+         first->time == visit->member->time && second->time == first->time;
 }
 
 /* A loop makes the same history again and again, so the last of each site is used again. Members are compared
@@ -301,6 +320,7 @@ static void visit_access(const struct access *access) {
       .recorder = is_slm(access->extent) ? &group->slm : &group->global,
       .member = group->members ? &group->members[actor - group->actor - 1] : &never_synchronised,
       .actor = actor,
+      .lanes = checks->lanes,
       .orders_pairs = checks->traits & TRAIT_ORDERS_PAIRS,
       .settles_reads = checks->traits & TRAIT_SETTLES_READS,
       .reported_site = UINT32_MAX,
@@ -335,7 +355,8 @@ static bool note_plain_block(const struct item *item, const struct message *mess
   uint32_t old = read_cell(cells), own = local_number(item);
   struct visit visit = {.recorder = is_in_slm ? &group->slm : &group->global,
                         .member = group->members ? &group->members[own] : &never_synchronised,
-                        .actor = group->actor + 1 + own};
+                        .actor = group->actor + 1 + own,
+                        .lanes = checks->lanes};
   if (old && (old == SPLIT || checks->traits & TRAIT_ORDERS_PAIRS || at(&visit, old)->kind != ACCESS_WRITE ||
               !is_plainly_before(&visit, at(&visit, old))))
     return false;

@@ -12,6 +12,11 @@ enum { LOCAL_BITS = 16 };
 /* Added to an actor, in a clock that tells only of its accesses to one kind of memory. */
 enum { ONLY_SLM = 1 << 14, ONLY_GLOBAL = 1 << 15 };
 
+/* The actor that stands for the sub-group of this one. */
+static inline uint64_t sub_group_of(uint64_t actor, uint32_t lanes) {
+  return ((actor - 1) & -(uint64_t)lanes) | ONLY_SLM | ONLY_GLOBAL;
+}
+
 /* A work-item's time counts its whole-group barriers in the high half, and its other signals in the low. */
 static const uint64_t PHASE = UINT64_C(1) << 32;
 
@@ -57,14 +62,15 @@ struct races {
 
 /* What a fence lets a work-item hand over. */
 struct snapshot {
-  uint64_t time, passed;
+  uint64_t time, passed, met;
   struct clock *known;
-  struct clock *whole; /* of the three above; made when it is first needed */
+  struct clock *whole; /* of the four above; made when it is first needed */
 };
 
 struct member {
   uint64_t time;
   uint64_t passed; /* the whole group's accesses before this time have happened */
+  uint64_t met;    /* and so have those of its sub-group before this one */
   struct clock *known;
   struct clock *signalled;               /* `known` at its last whole-group barrier */
   struct snapshot fenced[REACH_ALL + 1]; /* by reach; the time is zero before the first fence */
@@ -86,7 +92,7 @@ struct group_races {
   struct {
     struct phase *phases;
     uint32_t count, capacity;
-  } barriers[BARRIER_COUNT];
+  } barriers[BARRIER_COUNT + 1]; /* the last for group operations */
 
   struct arena arena, arena_at_start;
   bool shares_clocks;    /* with other groups, so that it must outlive this one */
@@ -119,11 +125,13 @@ INLINE struct group_races *group_of(const struct item *item) {
   return own && own->races && own->races->actor == actor ? own->races : enter_group(item, actor);
 }
 
-/* order.c, of which the first five are the observer's */
+/* order.c, of which the first seven are the observer's */
 void races_arrive(struct item *item, uint32_t barrier, uint32_t phase, bool is_whole_group);
 void races_pass(struct item *item, uint32_t barrier, uint32_t phase);
 void races_pass_together(struct group *group, uint32_t phase);
-void races_release(struct item *item, sync_point *point, bool is_for_other_groups);
+void races_meet(struct work_item *first, uint32_t count, uint32_t absent),
+    races_meet_in_group(struct group *group);
+void races_release(struct item *item, sync_point *point);
 void races_acquire(struct item *item, sync_point *point);
 void pass_through_flag(struct group_races *group, const struct access *access);
 
