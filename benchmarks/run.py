@@ -10,6 +10,7 @@ import build_rows
 import compile_rows
 import first_run_rows
 import gpu_rows
+import ordinary_rows
 import size_rows
 from esimd_lower._cpu.options import RACE_SHORTCUTS, SPEED_UPS
 from measuring import Row
@@ -82,6 +83,7 @@ GROUPS = {
     "cpu": (cpu, "plain SYCL"),
     "speed-ups": (speed_ups, "the same run without the pass"),
     "checks": (checks, "esimd-run unchecked"),
+    "ordinary": (ordinary_rows.checks, "Intel's CPU runtime, unchecked"),
     "binary": (machine_code, "esimd-run on the IR"),
 }
 

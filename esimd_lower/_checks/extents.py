@@ -99,7 +99,9 @@ class Extents:
 
     def roots(self) -> list[Root]:
         is_all_traced = self._accesses.keys() <= self._roots.keys() | self._variables.keys()
-        strides = Strides(self._provenance.definitions if is_all_traced else {})
+        strides = Strides(
+            self._provenance.definitions if is_all_traced else {}, list(self._roots)[: self._argument_count]
+        )
         return [
             Root(*place, root in self._written, strides.of(root, self._accesses[root]))
             for root, place in self._roots.items()

@@ -52,9 +52,12 @@ def instrument(
     sites: Sites,
     device: Device | None,
     group_variables: Mapping[str, int],
+    is_ordinary: bool,
 ) -> Instrumented:
     """The functions should be in SSA form, but not optimised: that merges accesses and loses their lines."""
-    subjects = [Subject(function, kernel, sites, device, group_variables) for function in functions]
+    subjects = [
+        Subject(function, kernel, sites, device, group_variables, is_ordinary) for function in functions
+    ]
     instruments, admitted = [kind(subjects) for kind in kinds], dict[Instruction, list[Value | None]]()
     for step in (step for subject in subjects for step in subject.steps):
         with blaming(step.instruction):
@@ -84,7 +87,7 @@ def _watch(step: Step, op: MemoryOp, instruments: Sequence[Instrument]) -> Value
     extent = extents.of(step.emit, op)
     questions = tuple(filter(None, (item.before_access(step, op) for item in instruments)))
     is_flag = any(question.counts_as_atomic for question in questions)
-    kind = AccessKind[("ATOMIC_" if op.atomic or is_flag else "") + ("WRITE" if op.writes else "READ")]
+    kind = AccessKind.of(op.writes, bool(op.atomic) or is_flag)
     acquires = constant(types.I8, step.reads_flag or (is_flag and not op.writes))
     details = _Details(step.site, i32(kind), i32(op.element_bytes), acquires, extents.variables_for(op))
     data = op.data if op.effect is Effect.WRITE and types.is_numeric(next(iter(op.data), NULL).type) else ()

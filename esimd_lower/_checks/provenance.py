@@ -112,6 +112,13 @@ class Provenance:
         offset = flow.distance(steps, self._function.listing.types) if base in self._structs else None
         return None if offset is None else (base, offset)
 
+    def is_only_loaded(self, pointer: Value) -> bool:
+        """Neither written nor copied, nor chosen among other pointers."""
+        return all(
+            self.is_only_loaded(user.value) if user.opcode in flow.ADDRESS_STEPS else user.opcode == "load"
+            for user in self.users.get(pointer.text, [])
+        )
+
     def _is_only_read(self, pointer: Value) -> bool:
         return all(
             self._is_only_read(user.value)

@@ -25,8 +25,9 @@ class Subject:
         sites: Sites,
         device: Device | None,
         group_variables: Mapping[str, int],
+        is_ordinary: bool,
     ) -> None:
-        self.kernel, self.device = kernel, device
+        self.kernel, self.device, self.is_ordinary = kernel, device, is_ordinary
         self.blocks = [block.instructions for block in flow.blocks_in_order(function)]
         """As they were before any check, each value before its uses but for those in phis."""
         self.live_lanes = live_lanes([item for block in self.blocks for item in block])

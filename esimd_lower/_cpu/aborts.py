@@ -20,7 +20,7 @@ def explain_failure(program: str, device: str) -> str | None:
         ):
             if content.find(_SANITIZED) >= 0:
                 return (
-                    f"error: '{program}' was built with a device sanitizer, which cannot run under esimd-run\n"
+                    f"error: '{program}' was built with a device sanitizer, which esimd-run cannot run\n"
                     "note: build it without -fsanitize for the device; --check=all needs no build of its own"
                 )
             if content.find(_SECTION + b"_gen\0") < 0 or content.find(_SECTION + b"\0") >= 0:

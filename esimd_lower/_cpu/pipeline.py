@@ -148,6 +148,8 @@ def translate(translation: Translation) -> bytes:
             is_written=root.is_written,
             stride=root.stride.bytes,
             needs_groups_of_one=root.stride.needs_groups_of_one,
+            pitch=root.stride.pitch,
+            pitch_argument=root.stride.pitch_argument,
         )
         for root in translation.roots
     )

@@ -24,11 +24,11 @@ FEW_BUFFERS = 12
 """What the smaller of the two stubs takes. The other takes `SURFACES`."""
 UNKNOWN_EXTENT, SLM_EXTENT, FIRST_ARGUMENT_EXTENT = range(3)
 """Places in `launch.extents`. After the arguments come the pointers inside them."""
-NO_SITE = 2**31 - 1
+NO_SITE = NO_ARGUMENT = 2**31 - 1
 UNTRACED, NEVER_WRITTEN, COMPUTED = 0x7E, 0x7F, 0x80
 """In the shadow of a byte; see `instruments/shadows.py`."""
-GRANULE_BYTES = 16
-"""The race detector has a cell of 32 bits for so many. Its top bit says that reading them changes nothing."""
+GRANULE_BITS, ORDINARY_GRANULE_BITS = 4, 1
+"""The race detector has a cell of 32 bits for each 2**n bytes. Its top bit says that reads change nothing."""
 SOCKET_NAME = "server"
 COMMAND_PREFIX = "esimd-run: "
 MEETING_VALUES = 16
@@ -158,6 +158,7 @@ class Trait(enum.IntFlag):
     NOTES_BLOCKS = 2048
     IS_ORDINARY = 4096
     """Then all its work-items must wait at the same barrier."""
+    SHADOWS_STACK = 8192
 
 
 class Meeting(enum.IntEnum):
@@ -178,6 +179,10 @@ class AccessKind(enum.IntEnum):
     WRITE = 1
     ATOMIC_READ = 2
     ATOMIC_WRITE = 3
+
+    @classmethod
+    def of(cls, writes: bool, is_atomic: bool) -> "AccessKind":
+        return cls(writes + 2 * is_atomic)
 
 
 class MemoryKind(enum.IntEnum):
@@ -384,7 +389,17 @@ KERNEL_FACTS = Struct(
     is_ordinary=BOOL,
 )
 # An argument, a pointer inside one, or a work-group variable of `size` bytes at this offset in SLM.
-ROOT = Struct("root", argument=U32, offset=U32, size=U32, is_written=U32, stride=U32, needs_groups_of_one=U32)
+ROOT = Struct(
+    "root",
+    argument=U32,
+    offset=U32,
+    size=U32,
+    is_written=U32,
+    stride=U32,
+    needs_groups_of_one=U32,
+    pitch=U32,
+    pitch_argument=U32,
+)
 SETTINGS = Struct(
     "settings",
     target=TARGET.type,
@@ -445,6 +460,8 @@ PRINT_BUFFER = _function("print_buffer", STRING, U32)
 COUNT_EXECUTED = _function("count_executed", pointer("const uint64_t"), U32)
 
 FIND_EXTENT = _function("find_extent", U64, MESSAGE.members["variables"], result=MESSAGE.members["extent"])
+# The kind, the extent, the address and the size. Gives whether it has left nothing for `judge_races`.
+NOTE_PLAINLY = _function("note_plainly", _SITE, U32, MESSAGE.members["extent"], U64, U64, result=U32)
 NOTE_FENCE = _function("note_fence", _SITE, U32)  # a bit for each `Reach`
 NOTE_UNFENCED_SIGNAL = _function("note_unfenced_signal")
 CHECK_RESERVATION = _function(

@@ -1,4 +1,4 @@
-"""Random ordinary kernels, with divergence, sub-groups and local memory. All are right, so no check may speak.
+"""Random ordinary kernels, with divergence, sub-groups and local memory. All are right, and must be clean.
 
 Each statement is drawn as its C++ and its meaning, which works on all the launch's work-items at once.
 """

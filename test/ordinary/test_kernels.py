@@ -54,7 +54,8 @@ def test_what_cannot_be_checked_runs_on_the_runtime_and_is_named():
     assert done.stdout == "PASS\n"
     assert done.stderr.splitlines() == [
         "esimd-run: checked 1 kernel in 1 launch (memory, races, uninit, nan)",
-        "esimd-run: not checked, as the CPU cannot run the unknown intrinsic __spirv_GroupCMulINTEL: 'unknown::Product'",
+        "esimd-run: not checked, as the CPU cannot run the unknown intrinsic "
+        "__spirv_GroupCMulINTEL: 'unknown::Product'",
     ]
 
 
@@ -62,7 +63,8 @@ def test_a_build_with_a_device_sanitizer_is_refused_by_name(tmp_path):
     source = tmp_path / "sanitized.cpp"
     source.write_text(
         "#include <sycl/sycl.hpp>\n"
-        "int main() { sycl::queue q; int *p = sycl::malloc_device<int>(1, q); q.single_task([=] { *p = 1; }).wait(); }\n"
+        "int main() { sycl::queue q; int *p = sycl::malloc_device<int>(1, q);\n"
+        "q.single_task([=] { *p = 1; }).wait(); }\n"
     )
     program = build_program(source, "-O2", "-Xarch_device", "-fsanitize=address")
     assert "was built with a device sanitizer" in esimd_run("--check", program, status=1).stderr

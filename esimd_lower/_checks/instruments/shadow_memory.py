@@ -1,6 +1,6 @@
 """Moves shadows between registers and memory, for `undefined.py`. `undefined.c` has the rare paths."""
 
-from esimd_lower._genx.operations import MemoryOp, Space
+from esimd_lower._genx.operations import Effect, MemoryOp, Space
 from esimd_lower._ir import Emitter, Value, types
 from esimd_lower._ir.values import zero
 from esimd_lower._native import abi
@@ -8,6 +8,8 @@ from esimd_lower._native.abi import NEVER_WRITTEN, AccessKind
 from esimd_lower._semantics import state, updates
 from esimd_lower._semantics.access import Access, locate, pointers, window_of
 from esimd_lower._semantics.messages import carry_out
+
+_MOST_MARKED_IN_PLACE = 4096  # bytes
 
 
 def operands_of(atomic: MemoryOp) -> int:
@@ -71,7 +73,28 @@ def update(emit: Emitter, op: MemoryOp, admitted: Value | None, site: Value) -> 
         if op.writes
         else AccessKind.ATOMIC_READ
     )
-    _judge(emit, _located(emit, op, admitted), kind, site)
+    access = _located(emit, op, admitted)
+    if op.is_message:
+        return _judge(emit, access, kind, site)
+    codes = carry_out(
+        emit,
+        _in_shadow(emit, op._replace(effect=Effect.READ), access),
+        types.integer(8 * op.lane_bytes),
+        access.mask,
+    )
+    assert codes
+    with emit.only_if(emit.compare(codes, "!=", 0), is_likely=False):
+        _judge(emit, access, kind, site)
+
+
+def mark(emit: Emitter, pointer: Value, size: Value, code: int) -> None:
+    """A call would cost a small kernel more than all its work."""
+    if size.integer is None or size.integer > _MOST_MARKED_IN_PLACE:
+        state.call_layer(emit, abi.MARK_SHADOW, pointer, size, code)
+    else:
+        start, mask = (state.of_launch(emit, member) for member in ("shadow", "shadow_mask"))
+        place = emit.add(start, emit.and_(emit.resize(pointer, 64), mask))
+        emit.clear_bytes(emit.as_pointer(place, types.PRIVATE), size, code)
 
 
 def copy(emit: Emitter, ops: tuple[MemoryOp, ...], admitted: tuple[Value | None, ...], site: Value) -> None:

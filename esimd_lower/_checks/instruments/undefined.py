@@ -16,7 +16,7 @@ from esimd_lower._genx.decoders.groups import NON_UNIFORM, REDUCE
 from esimd_lower._genx.intrinsics import GENX
 from esimd_lower._genx.operations import Effect, GroupOperation, MemoryOp, Region, Space
 from esimd_lower._ir import Emitter, Instruction, Value, flow, types
-from esimd_lower._ir.values import i32, integers, zero
+from esimd_lower._ir.values import i32, i64, integers, zero
 from esimd_lower._native import abi
 from esimd_lower._native.abi import COMPUTED, NEVER_WRITTEN, UNTRACED, Use
 from esimd_lower._semantics import state
@@ -34,6 +34,14 @@ _FOLLOWED = (*flow.ADDRESS_STEPS, "ptrtoint", "phi", "select")
 class Undefined(Instrument):
     def __init__(self, subjects: Sequence[Subject]) -> None:
         self._codes: dict[object, int] = {}
+        kernel = subjects[0].kernel
+        own = next(subject for subject in subjects if subject.function is kernel)
+        is_changed = any(
+            item.byval and not own.provenance.is_only_loaded(item.value) for item in kernel.parameters
+        )
+        has_variables = any(item.opcode == "alloca" for block in own.blocks for item in block)
+        if is_changed or has_variables or not own.is_ordinary:
+            self.traits = abi.Trait.SHADOWS_STACK
 
     def on_values(self, subject: Subject, admitted: Admitted) -> None:
         _Function(subject, admitted, self._codes).instrument()
@@ -215,15 +223,17 @@ class _Function:
     def _clear_given_memory(self) -> None:
         """Arguments and private variables of the image are put on the stack, over older shadows."""
         function, listing = self._subject.function, self._subject.function.listing
-        given = {item.value: item.byval for item in function.parameters if item.byval}
+        given = {
+            item.value: item.byval
+            for item in function.parameters
+            if item.byval and not self._subject.provenance.is_only_loaded(item.value)
+        }
         for variable in filter(None, map(listing.variables.get, listing.reachable([function.name]))):
             if function.is_kernel and variable.address_space == types.PRIVATE and not variable.is_constant:
                 given[variable.address] = variable.type
         first = next(item for item in self._instructions if not item.is_fixed_alloca)
         for address, type in given.items():
-            state.call_layer(
-                Emitter(before=first), abi.MARK_SHADOW, address, types.store_size(type, listing.types), 0
-            )
+            shadow_memory.mark(Emitter(before=first), address, i64(types.store_size(type, listing.types)), 0)
 
     def _begin_life(self, alloca: Instruction, place: Instruction) -> None:
         if place.is_fixed_alloca and place in self._subject.blocks[0]:
@@ -231,7 +241,7 @@ class _Function:
         else:
             emit = Emitter(after=place)
         code = NEVER_WRITTEN * self._is_only_accessed(alloca)
-        state.call_layer(emit, abi.MARK_SHADOW, alloca.value, size_of_alloca(emit, alloca), code)
+        shadow_memory.mark(emit, alloca.value, size_of_alloca(emit, alloca), code)
 
     def _is_only_accessed(self, alloca: Instruction) -> bool:
         """A function such as `sincos` would write it without our knowing."""

@@ -32,6 +32,7 @@ def lower_memory(translation: Translation) -> None:
             translation.sites,
             find_device(translation.options.device or ""),
             translation.group_variables,
+            bool(translation.traits & Trait.IS_ORDINARY),
         )
         translation.traits |= traits
         _skip_race_shortcuts(translation)

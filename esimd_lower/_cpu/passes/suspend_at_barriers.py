@@ -26,7 +26,7 @@ def suspend_at_barriers(translation: Translation) -> None:
     if (
         not 0 < len(barriers) <= _MOST_BARRIERS
         or translation.traits & (abi.Trait.WAITS | abi.Trait.HAS_LANES)
-        or translation.options.check & abi.Check.UNINIT  # a frame's shadow would outlive it
+        or translation.traits & abi.Trait.SHADOWS_STACK  # a frame's shadow would outlive it
         or not _is_suited(kernel)
     ):
         return

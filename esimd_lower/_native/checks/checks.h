@@ -23,7 +23,7 @@ struct span {
 
 /* Of one launch. */
 struct checks {
-  uint32_t traits, lanes;
+  uint32_t traits, lanes, granule_bits;
   struct races *races; /* null unless they are looked for */
   struct span *spans;  /* its footprint */
   size_t span_count;

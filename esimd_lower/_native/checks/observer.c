@@ -8,6 +8,9 @@ static void begin_launch(struct launch *launch) {
   const struct command *command = launch->command;
   launch->checks = duplicate(&(struct checks){.traits = command->code->traits,
                                               .lanes = command->code->lanes,
+                                              .granule_bits = command->code->traits & TRAIT_IS_ORDINARY
+                                                                  ? ORDINARY_GRANULE_BITS
+                                                                  : GRANULE_BITS,
                                               .narrow_fence = NO_SITE},
                              sizeof(struct checks));
   find_extents(launch);

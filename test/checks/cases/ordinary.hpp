@@ -59,6 +59,26 @@ CASE(PlainMissingBarrier) {
   });
 }
 
+CASE(PlainRowsOverlap) {
+  int *out = bench.usm<int>(64), pitch = 16 - Bad + *out;
+  bench.queue.parallel_for<PlainRowsOverlap>(sycl::nd_range<2>({4, 16}, {1, 16}), [=](sycl::nd_item<2> item) {
+    int row = item.get_group(0) * item.get_local_range(0) + item.get_local_id(0);
+    out[row * pitch + item.get_global_id(1)] = row + 1; // finds: data-race
+  }).wait();
+}
+
+CASE(PlainTileIsReusedEarly) {
+  int *out = bench.usm<int>(64);
+  with_local<PlainTileIsReusedEarly>(bench, 64, 64, [=](Item item, int me, auto local) {
+    for (int round = 0, rounds = 3 + out[me]; round < rounds; ++round) {
+      local[me] = me + round; // finds: data-race
+      sycl::group_barrier(item.get_group());
+      out[me] += local[63 - me]; // finds: data-race
+      if (!Bad) sycl::group_barrier(item.get_group());
+    }
+  });
+}
+
 CASE(PlainInStep) {
   int *out = bench.usm<int>(32);
   with_local<PlainInStep>(bench, 32, 32, [=](Item item, int me, auto local) {

@@ -7,7 +7,7 @@ from fuzz.drawing import family, remainder
 from fuzz.elements import I32, I64, U32, U64
 from fuzz.families.control import DEEPEST
 from fuzz.places import Place, own_place
-from fuzz.reference import INPUT_BYTES, known
+from fuzz.reference import INPUT_BYTES, known, require
 from fuzz.tree import Statement, number, vector
 
 _INPUTS = Place("usm", "pointer", "0u", lambda item: 0, INPUT_BYTES)
@@ -163,6 +163,7 @@ def row_loop(draw):
         )
         end, is_forced = counter.value(counter.bits(k + trips * step - short)), tests_last
         while is_forced or _RELATIONS[relation](k, end):
+            require(k + below < 64 * step)  # an unsigned end has wrapped
             at = element_at(k + below, length * choice)
             for row in rows[: len(rows) - (is_guarded and not choice)]:
                 item.values[target] = _mixed(

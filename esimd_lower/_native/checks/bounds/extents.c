@@ -57,17 +57,24 @@ static bool may_be_written(const struct launch *launch, const struct extent *ext
 /* Nor has memory of which each work-item reaches only its own part. `_checks/strides.py` has the argument. */
 static bool is_divided(const struct launch *launch, const struct extent *extent) {
   const struct code *code = launch->command->code;
-  uint64_t count = launch->global_size[0], stride = 0;
-  bool has_groups_of_one = launch->local_size[0] == 1 && !launch->global_offset[0];
-  if (code->traits & TRAIT_WRITES_ANYWHERE || launch->global_size[1] * launch->global_size[2] > 1)
-    return false;
+  const struct root *own = NULL;
+  if (code->traits & TRAIT_WRITES_ANYWHERE || launch->global_size[2] > 1) return false;
   for (uint32_t i = 0; i < code->root_count; i++) {
     const struct extent *other = &launch->extents[FIRST_ARGUMENT_EXTENT + i];
-    if (other == extent)
-      stride = has_groups_of_one || !code->roots[i].needs_groups_of_one ? code->roots[i].stride : 0;
+    if (other == extent) own = &code->roots[i];
+    else if (is_slm(other) != is_slm(extent) && is_placed(other)) continue;
     else if (other->kind == MEMORY_NOT_USM || other->is_freed || overlap(other, extent)) return false;
   }
-  return stride && count <= (UINT64_C(1) << 32) / stride;
+  if (!own || !own->stride ||
+      (own->needs_groups_of_one && (launch->local_size[0] > 1 || launch->global_offset[0])))
+    return false;
+  const uint64_t limit = UINT64_C(1) << 32, rows = launch->global_size[1];
+  uint32_t pitch = 1;
+  if (own->pitch_argument != NO_ARGUMENT)
+    memcpy(&pitch, (void *)launch->arguments[own->pitch_argument].address, sizeof pitch);
+  pitch *= own->pitch;
+  return rows > 1 ? pitch && launch->global_size[0] <= pitch / own->stride && rows <= limit / pitch
+                  : launch->global_size[0] <= limit / own->stride;
 }
 
 /* An extent that is empty or freed stands for whatever the address turns out to be in. */

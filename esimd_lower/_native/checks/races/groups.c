@@ -24,8 +24,8 @@ static struct group_races *create_group_races(const struct launch *launch) {
   if (command->code->traits & TRAIT_USES_SLM) {
     group->slm_size = most_slm(command);
     group->slm.histories = allocate(1, sizeof(struct histories));
-    group->slm_granules = allocate(group->slm_size / GRANULE_BYTES + 1, sizeof(uint32_t));
-    group->slm_bytes = allocate(group->slm_size + GRANULE_BYTES, sizeof(uint32_t));
+    group->slm_granules = allocate((group->slm_size >> launch->checks->granule_bits) + 1, sizeof(uint32_t));
+    group->slm_bytes = allocate(group->slm_size + (1 << GRANULE_BITS), sizeof(uint32_t));
   }
   return group;
 }
@@ -61,7 +61,7 @@ static void forget_last_group(struct group_races *group, const struct item *item
   if (group->members || item->launch->checks->traits & TRAIT_ORDERS_PAIRS) forget_clocks(group);
   if (group->slm.next) {
     uint64_t size = __atomic_load_n(&item->launch->slm_size, __ATOMIC_RELAXED);
-    memset(group->slm_granules, 0, (size / GRANULE_BYTES + 1) * sizeof(uint32_t));
+    memset(group->slm_granules, 0, ((size >> item->launch->checks->granule_bits) + 1) * sizeof(uint32_t));
     group->slm = (struct recorder){.histories = group->slm.histories};
     group->slm.histories->chunk_count = 0;
   }

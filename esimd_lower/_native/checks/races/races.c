@@ -6,7 +6,14 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { LOCK_BITS = 10, CACHE_LINE = 64, MOST_BYTES = (1 << 29) - 1, MOST_NAPS = 200, HISTORIES_AHEAD = 16 };
+enum {
+  LOCK_BITS = 10,
+  CACHE_LINE = 64,
+  MOST_BYTES = (1 << 29) - 1,
+  MOST_NAPS = 200,
+  HISTORIES_AHEAD = 16,
+  WORD_BYTES = 4
+};
 
 const bool CONFLICTS[ACCESS_KINDS][ACCESS_KINDS] = {
     [ACCESS_READ] = {[ACCESS_WRITE] = true, [ACCESS_ATOMIC_WRITE] = true},
@@ -22,18 +29,18 @@ struct visit {
   struct recorder *recorder;
   const struct member *member;
   uint64_t actor;
-  uint32_t lanes;
+  uint32_t lanes, granule_bits;
   bool orders_pairs, settles_reads;
   uint32_t reported_site;     /* so that the bytes of one access count once */
   enum problem reported_race; /* the lower, the graver */
   uint64_t run_bytes;         /* that have the history at hand */
 };
 
-static const struct history *at(const struct visit *visit, uint32_t number) {
+INLINE const struct history *at(const struct visit *visit, uint32_t number) {
   return history_of(visit->recorder->histories, number);
 }
 
-static uint32_t newest_of_kind(const struct visit *visit, uint32_t number, enum access_kind kind) {
+INLINE uint32_t newest_of_kind(const struct visit *visit, uint32_t number, enum access_kind kind) {
   return !number || at(visit, number)->kind == kind ? number : at(visit, number)->earlier[kind];
 }
 
@@ -45,7 +52,7 @@ static bool share_sub_group(const struct visit *visit, uint64_t first, uint64_t 
   return ((first - 1) ^ (second - 1)) < visit->lanes;
 }
 
-static bool is_plainly_before(const struct visit *visit, const struct history *other) {
+INLINE bool is_plainly_before(const struct visit *visit, const struct history *other) {
   return other->actor == visit->actor || (is_in_group(visit, other) && other->time < visit->member->passed) ||
          (other->time < visit->member->met && share_sub_group(visit, other->actor, visit->actor));
 }
@@ -138,7 +145,7 @@ static bool is_own_and_current(const struct visit *visit, uint32_t number) {
 /* Whether whatever races with this access would race with one in the list too. If only whole groups and
    sub-groups are ever ordered, two groups are enough for that. So are two sub-groups of this group since its
    last barrier, or two members of this sub-group since it last met. */
-static bool is_saturated(const struct visit *visit, uint32_t number) {
+INLINE bool is_saturated(const struct visit *visit, uint32_t number) {
   if (!number || visit->orders_pairs) return false;
   const struct history *first = at(visit, number);
   if (first->spans_groups) return true;
@@ -170,21 +177,15 @@ INLINE uint32_t add_history(struct recorder *recorder, struct history new) {
   return *recent = recorder->next++;
 }
 
-/* Reports the races with the history `old`, and returns the byte's next one. */
-static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
-  const struct access *access = visit->access;
-  struct history next = {.actor = visit->actor,
-                         .time = visit->member->time,
-                         .site = access->site,
-                         .bytes = access->bytes < MOST_BYTES ? access->bytes : MOST_BYTES,
-                         .kind = access->kind};
-  if (!old) return add_history(visit->recorder, next);
-  for (enum access_kind kind = ACCESS_READ; kind < ACCESS_KINDS; kind++) {
-    uint32_t newest = newest_of_kind(visit, old, kind);
-    if (CONFLICTS[access->kind][kind]) compare_with_list(visit, newest, address);
-    if (access->kind != ACCESS_WRITE) next.earlier[kind] = newest;
-  }
-  uint32_t *alike = &next.earlier[access->kind];
+/* The history that follows `old`. */
+INLINE uint32_t extend(const struct visit *visit, uint32_t old, uint32_t site, uint64_t bytes,
+                       enum access_kind own) {
+  struct history next = {visit->actor, visit->member->time, site, bytes < MOST_BYTES ? bytes : MOST_BYTES,
+                         own};
+  if (!old || own == ACCESS_WRITE) return add_history(visit->recorder, next);
+  for (enum access_kind kind = ACCESS_READ; kind < ACCESS_KINDS; kind++)
+    next.earlier[kind] = newest_of_kind(visit, old, kind);
+  uint32_t *alike = &next.earlier[own];
   if (is_own_and_current(visit, next.earlier[ACCESS_WRITE]) || is_own_and_current(visit, *alike) ||
       is_saturated(visit, *alike))
     return old;
@@ -197,16 +198,24 @@ static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
   return add_history(visit->recorder, next) | (is_settled ? SETTLED : 0);
 }
 
+/* Reports the races with the history `old`, and returns the byte's next one. */
+static uint32_t advance(struct visit *visit, uint32_t old, uint64_t address) {
+  const struct access *access = visit->access;
+  for (enum access_kind kind = ACCESS_READ; old && kind < ACCESS_KINDS; kind++)
+    if (CONFLICTS[access->kind][kind]) compare_with_list(visit, newest_of_kind(visit, old, kind), address);
+  return extend(visit, old, access->site, access->bytes, access->kind);
+}
+
 /* Cells are read without a lock. The history that one names is written before it. */
 static uint32_t read_cell(const uint32_t *cell) { return __atomic_load_n(cell, __ATOMIC_ACQUIRE); }
 
-static bool all_are(const uint32_t *cells, size_t count, uint32_t number) {
+INLINE bool all_are(const uint32_t *cells, size_t count, uint32_t number) {
   uint32_t differences = 0;
   for (size_t i = 0; i < count; i++) differences |= read_cell(cells + i) ^ number;
   return !differences;
 }
 
-static void fill(uint32_t *cells, size_t count, uint32_t number) {
+INLINE void fill(uint32_t *cells, size_t count, uint32_t number) {
   for (size_t i = 0; i < count; i++) __atomic_store_n(cells + i, number, __ATOMIC_RELEASE);
 }
 
@@ -219,6 +228,23 @@ static void give_back(atomic_flag *lock) {
   if (lock) atomic_flag_clear_explicit(lock, memory_order_release);
 }
 
+/* Fails if another thread got in between. An ordinary kernel's few cells are swapped without the lock, which
+   the threads would pass to and fro. Some may then have changed, and are simply visited again. */
+INLINE bool replace(uint32_t *cells, size_t count, uint32_t old, uint32_t new, atomic_flag *lock,
+                    uint32_t bits) {
+  const uint64_t twice = 1 + (UINT64_C(1) << 32);
+  if (lock && bits == ORDINARY_GRANULE_BITS) {
+    if (count == 2 && (uintptr_t)cells % 8 == 0)
+      return __sync_bool_compare_and_swap((uint64_t *)cells, old * twice, new * twice);
+    while (count && __sync_bool_compare_and_swap(cells++, old, new)) count--;
+    return !count;
+  }
+  take(lock);
+  bool is_unchanged = all_are(cells, count, old);
+  if (is_unchanged) fill(cells, count, new);
+  return give_back(lock), is_unchanged;
+}
+
 /* Advances the first of `count` cells, with those after it that have the same history. Returns their number,
    or zero if another thread got in between. */
 INLINE size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, uint32_t old, uint64_t address,
@@ -228,11 +254,7 @@ INLINE size_t advance_run(struct visit *visit, uint32_t *cells, size_t count, ui
   visit->run_bytes = run * cell_bytes;
   uint32_t new = advance(visit, old, address);
   if (new == old) return run;
-  take(lock);
-  bool is_unchanged = !lock || all_are(cells, run, old);
-  if (is_unchanged) fill(cells, run, new);
-  give_back(lock);
-  return is_unchanged ? run : 0;
+  return replace(cells, run, old, new, lock, visit->granule_bits) ? run : 0;
 }
 
 static void visit_bytes(struct visit *visit, uint32_t *cells, size_t count, uint64_t address,
@@ -242,12 +264,10 @@ static void visit_bytes(struct visit *visit, uint32_t *cells, size_t count, uint
 }
 
 /* Most accesses cover whole granules, whose bytes then share one cell. The first that does not splits it. */
-static void split(uint32_t *granule, uint32_t *bytes, atomic_flag *lock) {
+static void split(uint32_t *granule, uint32_t *bytes, size_t size, atomic_flag *lock) {
   take(lock);
-  if (*granule != SPLIT) {
-    fill(bytes, GRANULE_BYTES, *granule);
-    __atomic_store_n(granule, SPLIT, __ATOMIC_RELEASE);
-  }
+  for (uint32_t old; (old = read_cell(granule)) != SPLIT; __sync_bool_compare_and_swap(granule, old, SPLIT))
+    fill(bytes, size, old);
   give_back(lock);
 }
 
@@ -262,23 +282,22 @@ static atomic_flag *lock_of(uint64_t piece) {
 INLINE void visit_memory(struct visit *visit, struct races *races, bool is_in_slm) {
   const struct extent *extent = visit->access->extent;
   uint64_t address = extent->base + visit->access->address, end = address + visit->access->bytes;
+  const uint32_t bits = visit->granule_bits, size = 1 << bits;
   while (address < end) {
-    uint64_t piece = address / PIECE_BYTES, granule = address / GRANULE_BYTES,
-             inside = address % GRANULE_BYTES;
+    uint64_t piece = address / PIECE_BYTES, granule = address >> bits, inside = address & (size - 1);
     uint64_t count = (end / PIECE_BYTES == piece ? end : (piece + 1) * PIECE_BYTES) - address;
     atomic_flag *lock = is_in_slm ? NULL : lock_of(piece);
     uint32_t *granules =
         is_in_slm ? visit->group->slm_granules + granule : cells_at(races->granules, granule, extent);
     uint32_t old = read_cell(granules);
-    if (old != SPLIT && !inside && count >= GRANULE_BYTES) {
-      address += GRANULE_BYTES * advance_run(visit, granules, count / GRANULE_BYTES, old,
-                                             address - extent->base, lock, GRANULE_BYTES);
+    if (old != SPLIT && !inside && count >= size) {
+      address += size * advance_run(visit, granules, count >> bits, old, address - extent->base, lock, size);
       continue;
     }
     uint32_t *bytes = is_in_slm ? visit->group->slm_bytes + address : cells_at(races->bytes, address, extent);
-    if (old != SPLIT) split(granules, bytes - inside, lock);
-    uint64_t reach = GRANULE_BYTES - inside;
-    while (reach < count && read_cell(++granules) == SPLIT) reach += GRANULE_BYTES;
+    if (old != SPLIT) split(granules, bytes - inside, size, lock);
+    uint64_t reach = size - inside;
+    while (reach < count && read_cell(++granules) == SPLIT) reach += size;
     if (reach < count) count = reach;
     visit_bytes(visit, bytes, count, address - extent->base, lock);
     address += count;
@@ -286,48 +305,54 @@ INLINE void visit_memory(struct visit *visit, struct races *races, bool is_in_sl
 }
 
 /* So that the kernel can see for itself which granules are settled. */
-static void publish_cells(struct cells *granules, const struct extent *extent) {
+static void publish_cells(struct cells *granules, const struct extent *extent, uint32_t bits) {
   uint64_t start = extent->base + extent->start;
-  if (start % GRANULE_BYTES || __atomic_load_n(&extent->cells, __ATOMIC_RELAXED)) return;
-  if (is_contiguous(start / GRANULE_BYTES, (start + extent->size) / GRANULE_BYTES))
-    __atomic_store_n(&((struct extent *)extent)->cells, cells_at(granules, start / GRANULE_BYTES, extent),
+  if (start % (1 << bits) || __atomic_load_n(&extent->cells, __ATOMIC_RELAXED)) return;
+  if (is_contiguous(start >> bits, (start + extent->size) >> bits))
+    __atomic_store_n(&((struct extent *)extent)->cells, cells_at(granules, start >> bits, extent),
                      __ATOMIC_RELAXED);
 }
 
 static bool is_settled_read(const struct access *access, const struct checks *checks) {
   const struct extent *extent = access->extent;
+  uint32_t bits = checks->granule_bits;
   if (access->kind != ACCESS_READ || is_slm(extent) || !(checks->traits & TRAIT_SETTLES_READS)) return false;
   uint64_t first = extent->base + access->address, last = first + access->bytes - 1;
   if (first / PIECE_BYTES != last / PIECE_BYTES) return false;
-  const uint32_t *cells = cells_at(checks->races->granules, first / GRANULE_BYTES, extent);
-  for (size_t i = 0; i <= last / GRANULE_BYTES - first / GRANULE_BYTES; i++)
+  const uint32_t *cells = cells_at(checks->races->granules, first >> bits, extent);
+  for (size_t i = 0; i <= (last >> bits) - (first >> bits); i++)
     if (!(read_cell(cells + i) & SETTLED)) return false;
-  publish_cells(checks->races->granules, extent);
+  publish_cells(checks->races->granules, extent, bits);
   return true;
 }
 
 static const struct member never_synchronised;
 
-static void visit_access(const struct access *access) {
-  const struct item *item = access->item;
+INLINE struct visit begin_visit(const struct item *item, const struct extent *extent) {
   const struct checks *checks = item->launch->checks;
-  if (is_settled_read(access, checks)) return;
   struct group_races *group = group_of(item);
-  uint64_t actor = actor_of(group, item);
-  struct visit visit = {
-      .access = access,
+  uint32_t own = local_number(item);
+  return (struct visit){
       .group = group,
-      .recorder = is_slm(access->extent) ? &group->slm : &group->global,
-      .member = group->members ? &group->members[actor - group->actor - 1] : &never_synchronised,
-      .actor = actor,
+      .recorder = is_slm(extent) ? &group->slm : &group->global,
+      .member = group->members ? &group->members[own] : &never_synchronised,
+      .actor = group->actor + 1 + own,
       .lanes = checks->lanes,
+      .granule_bits = checks->granule_bits,
       .orders_pairs = checks->traits & TRAIT_ORDERS_PAIRS,
       .settles_reads = checks->traits & TRAIT_SETTLES_READS,
       .reported_site = UINT32_MAX,
   };
+}
+
+static void visit_access(const struct access *access) {
+  const struct checks *checks = access->item->launch->checks;
+  if (is_settled_read(access, checks)) return;
+  struct visit visit = begin_visit(access->item, access->extent);
+  visit.access = access;
   if (is_slm(access->extent)) visit_memory(&visit, checks->races, true);
   else visit_memory(&visit, checks->races, false);
-  if (access->kind >= ACCESS_ATOMIC_READ && visit.orders_pairs) pass_through_flag(group, access);
+  if (access->kind >= ACCESS_ATOMIC_READ && visit.orders_pairs) pass_through_flag(visit.group, access);
 }
 
 static bool continues(const struct access *run, const struct access *access) {
@@ -336,44 +361,47 @@ static bool continues(const struct access *run, const struct access *access) {
          (access->lane - run->lane) * access->bytes == run->bytes;
 }
 
-/* The commonest access by far is a block of whole granules with one history. If nothing has touched them, or
-   only one write that is plainly before this access, it races with nothing. This then does for it what
-   `visit_access` would. */
-static bool note_plain_block(const struct item *item, const struct message *message) {
-  const struct extent *extent = message->extent;
-  uint64_t bytes = message->bytes, offset = message->addresses[0], address = extent->base + offset;
-  if (message->lanes > 1 || !message->enabled[0] || message->kind > ACCESS_WRITE || !is_placed(extent) ||
-      !extent->may_race || !bytes || (address | bytes) % GRANULE_BYTES ||
+INLINE bool is_plainly_after_all(const struct visit *visit, uint32_t old, enum access_kind own) {
+  for (enum access_kind kind = ACCESS_READ; kind < ACCESS_KINDS; kind++)
+    for (uint32_t number = CONFLICTS[own][kind] ? newest_of_kind(visit, old, kind) : 0; number;
+         number = at(visit, number)->earlier[kind])
+      if (!is_plainly_before(visit, at(visit, number))) return false;
+  return true;
+}
+
+/* The commonest access by far is to whole granules with one history, all of which is plainly before it. So it
+   races with nothing, and this does for it what `visit_access` would. */
+INLINE bool note_in_place(const struct item *item, uint32_t site, enum access_kind kind,
+                          const struct extent *extent, uint64_t offset, uint64_t bytes, uint32_t bits) {
+  const struct checks *checks = item->launch->checks;
+  uint64_t address = extent->base + offset;
+  if (!is_placed(extent) || !bytes || (address | bytes) % (1 << bits) ||
       address % PIECE_BYTES + bytes > PIECE_BYTES || !holds(extent, offset, bytes))
     return false;
-  const struct checks *checks = item->launch->checks;
-  struct group_races *group = group_of(item);
+  struct visit visit = begin_visit(item, extent);
   bool is_in_slm = is_slm(extent);
-  size_t granule = address / GRANULE_BYTES, count = bytes / GRANULE_BYTES;
+  size_t granule = address >> bits, count = bytes >> bits;
   uint32_t *cells =
-      is_in_slm ? group->slm_granules + granule : cells_at(checks->races->granules, granule, extent);
-  uint32_t old = read_cell(cells), own = local_number(item);
-  struct visit visit = {.recorder = is_in_slm ? &group->slm : &group->global,
-                        .member = group->members ? &group->members[own] : &never_synchronised,
-                        .actor = group->actor + 1 + own,
-                        .lanes = checks->lanes};
-  if (old && (old == SPLIT || checks->traits & TRAIT_ORDERS_PAIRS || at(&visit, old)->kind != ACCESS_WRITE ||
-              !is_plainly_before(&visit, at(&visit, old))))
+      is_in_slm ? visit.group->slm_granules + granule : cells_at(checks->races->granules, granule, extent);
+  uint32_t old = read_cell(cells);
+  if (old >= SPLIT ||
+      (visit.orders_pairs && (kind > ACCESS_WRITE || (old && !(checks->traits & TRAIT_IS_ORDINARY)))) ||
+      (old && !is_plainly_after_all(&visit, old, kind)))
     return false;
-  bool reads = message->kind == ACCESS_READ;
-  if (reads && is_own_and_current(&visit, old)) return all_are(cells, count, old);
-  uint32_t new = add_history(visit.recorder, (struct history){.actor = visit.actor,
-                                                              .time = visit.member->time,
-                                                              .site = message->site,
-                                                              .bytes = bytes,
-                                                              .kind = message->kind,
-                                                              .earlier[ACCESS_WRITE] = reads ? old : 0});
-  atomic_flag *lock = is_in_slm ? NULL : lock_of(address / PIECE_BYTES);
-  take(lock);
-  bool is_unchanged = all_are(cells, count, old);
-  if (is_unchanged) fill(cells, count, new);
-  give_back(lock);
-  return is_unchanged;
+  uint32_t new = extend(&visit, old, site, bytes, kind);
+  if (new == old) return all_are(cells, count, old);
+  return replace(cells, count, old, new, is_in_slm ? NULL : lock_of(address / PIECE_BYTES), bits);
+}
+
+/* With its kind and size as constants, the work takes half the time. */
+uint32_t note_plainly(struct item *item, uint32_t site, uint32_t kind, const struct extent *extent,
+                      uint64_t offset, uint64_t bytes) {
+#define NOTE(kind, bytes) note_in_place(item, site, kind, extent, offset, bytes, ORDINARY_GRANULE_BITS)
+  if (!(item->launch->checks->traits & TRAIT_NOTES_BLOCKS)) return false;
+  if (bytes != WORD_BYTES) return NOTE(kind, bytes);
+  return kind == ACCESS_READ    ? NOTE(ACCESS_READ, WORD_BYTES)
+         : kind == ACCESS_WRITE ? NOTE(ACCESS_WRITE, WORD_BYTES)
+                                : NOTE(kind, WORD_BYTES);
 }
 
 static __attribute__((noinline)) void visit_lanes(struct item *item, struct message *message) {
@@ -391,6 +419,10 @@ static __attribute__((noinline)) void visit_lanes(struct item *item, struct mess
 }
 
 void judge_races(struct item *item, struct message *message, const int64_t *) {
-  if (!(item->launch->checks->traits & TRAIT_NOTES_BLOCKS) || !note_plain_block(item, message))
+  bool is_block =
+      (item->launch->checks->traits & (TRAIT_NOTES_BLOCKS | TRAIT_IS_ORDINARY)) == TRAIT_NOTES_BLOCKS &&
+      message->lanes == 1 && message->enabled[0] && message->extent->may_race;
+  if (!is_block || !note_in_place(item, message->site, message->kind, message->extent, message->addresses[0],
+                                  message->bytes, GRANULE_BITS))
     visit_lanes(item, message);
 }
