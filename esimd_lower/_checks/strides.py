@@ -32,9 +32,21 @@ class Stride(NamedTuple):
     pitch_argument: int = NO_ARGUMENT
 
 
+def _unmerged(item: Instruction, definitions: Mapping[str, Instruction]) -> Instruction:
+    """LLVM may widen an index in each arm of a branch, and merge the copies."""
+    arms = [definitions.get(value.text) for value in item.operands] if item.opcode == "phi" else []
+    forms = {arm and (arm.opcode, *arm.operands) for arm in arms}
+    if len(forms) == 1 and arms[0] and arms[0].opcode in ("zext", "sext"):
+        source = definitions.get(arms[0].operands[0].text)
+        return arms[0] if source and source.opcode != "phi" else item
+    return item
+
+
 class Strides:
     def __init__(self, definitions: Mapping[str, Instruction], arguments: Sequence[Value] = ()) -> None:
-        self._sums = Sums(Integers(definitions))
+        self._sums = Sums(
+            Integers({name: _unmerged(item, definitions) for name, item in definitions.items()})
+        )
         self._arguments = {
             value: n for n, value in enumerate(arguments) if value.type in (types.I32, types.I64)
         }
@@ -50,6 +62,8 @@ class Strides:
             start = (offset.constant + op.displacement + _MODULUS // 2) % _MODULUS
             strides.add(self._stride_of(offset))
             bounds += start, start + op.lane_bytes
+        needs_groups_of_one = any(item and item.needs_groups_of_one for item in strides)
+        strides = {item and item._replace(needs_groups_of_one=needs_groups_of_one) for item in strides}
         stride = strides.pop() if len(strides) == 1 else None
         return stride if stride and max(bounds) - min(bounds) <= stride.bytes else Stride()
 

@@ -35,7 +35,7 @@ def name_of(memory: Any) -> str:
         return f"SLM of {size}"
     if memory.is_slice:
         return f"the region '{memory.name}' of {size} at {memory.start:#x}"
-    if kind is MemoryKind.TENSOR:
+    if memory.name:
         return f"a tensor of {memory.name}, whose storage has {size}"
     if kind not in _KINDS:
         return f"a {kind.name.lower()} USM allocation of {size} at {memory.start:#x}"

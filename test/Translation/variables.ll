@@ -1,5 +1,5 @@
 ; A work-group variable follows the kernel's own SLM, a private one is on the stack, and a shared one is the launch's.
-; RUN: esimd-run --passes=lower-volatile-accesses,lay-out-slm,place-variables,rebase-slm %s | FileCheck %s
+; RUN: esimd-run --passes=lower-volatile-accesses,lay-out-slm,place-group-variables,place-variables,rebase-slm %s | FileCheck %s
 target triple = "spir64-unknown-unknown"
 @of_group = internal addrspace(3) global i32 undef
 @private = internal global <2 x i32> <i32 5, i32 6>

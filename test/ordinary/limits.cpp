@@ -1,6 +1,4 @@
 // What the GPU's compiler decides, and what only the runtime can run.
-#define SYCL_EXT_ONEAPI_COMPLEX_ALGORITHMS
-#include <complex>
 #include "../cpu/programs/cases.hpp"
 
 template <int Values> int sub_group_size(sycl::queue &q, int *out) {
@@ -28,10 +26,14 @@ CASE(sizes) { // the second needs too many registers for the widest sub-group
 CASE(unknown) {
   int *data = sycl::malloc_device<int>(4, q), **table = reinterpret_cast<int **>(out + 8);
   *table = data;
-  q.parallel_for<class Product>(Range(4, 4), [=](Item it) {
-     auto product = sycl::reduce_over_group(it.get_group(), std::complex<float>(0, 2), sycl::multiplies<std::complex<float>>());
-     table[0][it.get_local_id(0)] = product.real();
+  q.parallel_for<class Shuffle>(Range(4, 4), [=](Item it) {
+#ifdef __SYCL_DEVICE_ONLY__
+     using Pair = unsigned __attribute__((ext_vector_type(2)));
+     table[0][it.get_local_id(0)] = __spirv_ocl_shuffle(Pair{7, 16}, Pair{unsigned(it.get_local_id(0)), 0})[0];
+#else
+     (void)table;
+#endif
    }).wait();
   q.single_task([=] { *out = data[3] + 1; }).wait();
-  check::equal("product", 0, *out, 17);
+  check::equal("sum", 0, *out, 17);
 }

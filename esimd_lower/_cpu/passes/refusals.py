@@ -46,6 +46,8 @@ def refuse_unknown_calls(translation: Translation) -> None:
             call.erase()
         elif call.stem:
             if call.stem not in KNOWN and (name.startswith(_NOT_LLVMS) or not name.startswith("llvm.")):
-                raise refusal(call, f"the unknown intrinsic {readable(name)}")
+                raise refusal(
+                    call, f"the unknown intrinsic {name if name.startswith('llvm.') else call.stem}"
+                )
         elif name in functions and not functions[name].is_definition and name not in ASSERTION_FAILURES:
             raise refusal(call, f"a call of '{readable(name)}', which is defined nowhere")

@@ -143,7 +143,9 @@ const struct extent *extent_at(const struct item *item, uint64_t address, const 
 
 const struct extent *surface_at(const struct launch *launch, uint64_t address);
 
-/* bounds.c: adds the facts of the access. */
+/* bounds.c */
+bool is_readable(const char *start, uint64_t bytes);
+/* Adds the facts of the access. */
 void report_access(const struct access *access, uint64_t first_bad_byte, struct finding finding);
 
 /* undefined.c */

@@ -40,6 +40,11 @@ struct allocation mark_freed(void *pointer) {
   return before;
 }
 
+void mark_released(uint64_t start) {
+  HOLD(&lock);
+  find(&usm, start, 1)->is_released = true;
+}
+
 void replace_tensors(struct allocation *sorted, size_t count) {
   HOLD(&lock);
   free(tensors);
@@ -48,11 +53,14 @@ void replace_tensors(struct allocation *sorted, size_t count) {
 
 /* A tensor may borrow live USM, or have been given the memory of USM that was freed. */
 static const struct allocation *touching(uint64_t start, uint64_t size) {
-  const struct allocation *own = find(&usm, start, size);
-  if (!tensor_count || (own && !own->is_freed)) return own;
-  return bsearch(&(struct memory){.start = start, .size = size}, tensors, tensor_count, sizeof *tensors,
-                 compare)
-             ?: own;
+  struct allocation *own = find(&usm, start, size);
+  const struct allocation *tensor = !tensor_count ? NULL
+                                                  : bsearch(&(struct memory){.start = start, .size = size},
+                                                            tensors, tensor_count, sizeof *tensors, compare);
+  if (!own || !tensor) return own ?: tensor;
+  bool is_storage = own->memory.start == tensor->memory.start && own->memory.size == tensor->memory.size;
+  if (is_storage) own->memory.name = tensor->memory.name;
+  return own->is_freed && (own->is_released || !is_storage) ? tensor : own;
 }
 
 bool find_allocation(uint64_t address, uint64_t reach, struct allocation *found) {

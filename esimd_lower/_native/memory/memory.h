@@ -10,6 +10,7 @@ struct allocation {
   void *context;
   void *block; /* that the runtime gave us for it */
   bool is_freed, has_own_pages;
+  bool is_released; /* to the runtime, so that the host may have got its memory since */
 };
 
 static inline bool overlaps(const struct memory *memory, uint64_t start, uint64_t end) {
@@ -19,6 +20,7 @@ static inline bool overlaps(const struct memory *memory, uint64_t start, uint64_
 /* allocations.c. Freed USM stays until its memory is handed out again. */
 void add_allocation(struct allocation new);
 struct allocation mark_freed(void *pointer); /* as it was before; its size is zero if `pointer` starts none */
+void mark_released(uint64_t start);
 void replace_tensors(struct allocation *sorted, size_t count);
 
 /* The allocation that holds `address`, or else one of the nearest within `reach` bytes. */

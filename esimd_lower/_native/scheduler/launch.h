@@ -81,6 +81,9 @@ static inline bool may_be_buffer(uint32_t kind) {
 /* workers.c: to be called `command->workers` times for each launch. */
 void work(struct command *command, void *const *buffers);
 
+/* slm.c: local accessors follow the code's own SLM, in the order of the parameters. Returns the total. */
+uint64_t lay_out_slm(struct command *command);
+
 /* polling.c: the threads that are waiting for a command. */
 extern _Atomic unsigned waiting_threads;
 

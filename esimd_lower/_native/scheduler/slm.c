@@ -12,6 +12,8 @@ enum {
   GAP_SLOTS = 256,            /* in units of 4 GiB, between the libraries and the first arena below them */
 };
 
+enum { LOCAL_ACCESSOR_ALIGNMENT = 16 }; /* bytes; the most that a block message needs */
+
 static struct lock lock;
 static char *spares; /* each arena starts with a pointer to the next */
 
@@ -40,6 +42,17 @@ void release_slm(char *arena) {
   HOLD(&lock);
   *(char **)arena = spares;
   spares = arena;
+}
+
+uint64_t lay_out_slm(struct command *command) {
+  uint64_t end = command->code->slm_size;
+  for (uint32_t i = 0; i < command->kernel->facts.argument_count && end <= UINT32_MAX; i++) {
+    struct argument *argument = &command->arguments[i];
+    if (argument->kind != ARGUMENT_LOCAL) continue;
+    argument->address = (end + LOCAL_ACCESSOR_ALIGNMENT - 1) & -(uint64_t)LOCAL_ACCESSOR_ALIGNMENT;
+    if (__builtin_add_overflow(argument->address, argument->size, &end)) return UINT64_MAX;
+  }
+  return end;
 }
 
 /* For `slm_init` with a size that is known only now. Each work-item calls it, before it uses SLM. */

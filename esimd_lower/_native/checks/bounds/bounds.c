@@ -33,7 +33,7 @@ void judge_wrapping(struct item *item, struct message *message, const int64_t *t
   }
 }
 
-static bool is_readable(const char *start, uint64_t bytes) {
+bool is_readable(const char *start, uint64_t bytes) {
   char byte;
   for (uintptr_t at = (uintptr_t)start; at < (uintptr_t)start + bytes; at += PAGE_BYTES - at % PAGE_BYTES)
     if (process_vm_readv(getpid(), &(struct iovec){&byte, 1}, 1, &(struct iovec){(void *)at, 1}, 1, 0) != 1)
@@ -51,10 +51,22 @@ static bool may_read_elsewhere(const struct access *access) {
          is_readable((char *)access->address, access->bytes);
 }
 
+/* A GPU rounds a group's SLM up to a power of two, and real kernels stray into the rest. Nothing else is
+ * there. */
+static bool is_in_spare_slm(const struct access *access) {
+  const struct launch *launch = access->item->launch;
+  uint64_t given = 1 << 10;
+  while (given < launch->slm_size) given *= 2;
+  return is_slm(access->extent) && launch->checks->traits & TRAIT_IS_ORDINARY &&
+         access->address >= launch->slm_size && access->address < given &&
+         access->bytes <= given - access->address;
+}
+
 /* For a lane that lies partly or wholly outside. A read goes ahead if that is safe, which this returns. Of a
    write, the bytes inside are stored here. */
 static bool salvage(const struct access *access) {
   struct access inside = *access;
+  if (is_in_spare_slm(access)) return true;
   if (access->kind > ACCESS_WRITE || !clip(&inside)) return may_read_elsewhere(access);
   if (access->kind == ACCESS_READ) {
     uint64_t end = access->address + access->bytes - 1, kept = inside.address + inside.bytes - 1;

@@ -66,11 +66,13 @@ static struct finding rerun(struct comparison *comparison, const struct code *co
   own.code = code, own.failure = &failure, own.first_error = &error, own.is_rerun = true, own.task = 0,
   own.form.seed = seed;
   own.is_shuffled = own.runs_alone = way == WAY_VARIED;
+  own.arguments = duplicate(own.arguments, own.kernel->facts.argument_count * sizeof *own.arguments);
+  own.form.slm_size = lay_out_slm(&own); /* the scalar back end adds its own, for group operations */
   observe(&own, CHECK_MEMORY);
   comparison->journal.way = way;
   note_variables(&comparison->journal, code);
   watch.deadline = cpu_seconds() + comparison->seconds;
-  work(&own, comparison->buffers);
+  work(&own, comparison->buffers), free(own.arguments);
   return failure ? RECORD(FAILURE, .text = failure) : error;
 }
 

@@ -1,13 +1,17 @@
 /* Copies and fills of USM: their bounds, their footprints, and what they do to the shadows. */
 #include "checks/host/tasks.h"
 
+static bool is_usm_at(uint64_t address, struct allocation *found) {
+  return find_allocation(address, 0, found) && !(found->is_released && is_readable((char *)address, 1));
+}
+
 static bool is_device_usm(uint64_t address, struct allocation *found) {
-  return find_allocation(address, 0, found) && found->memory.kind == MEMORY_DEVICE;
+  return is_usm_at(address, found) && found->memory.kind == MEMORY_DEVICE;
 }
 
 static void judge_side(struct transfer *transfer, uint64_t address, enum access_kind kind) {
   struct allocation found;
-  if (!find_allocation(address, 0, &found)) return;
+  if (!is_usm_at(address, &found)) return;
   uint64_t room = found.memory.start + found.memory.size - address;
   if (!found.is_freed && transfer->size <= room) return;
   record(process.findings,
@@ -30,7 +34,7 @@ void note_transfer(uint64_t serial, const struct transfer *transfer) {
   for (enum access_kind kind = ACCESS_READ; transfer->size && kind <= ACCESS_WRITE; kind++) {
     uint64_t start = kind == ACCESS_READ ? transfer->source : transfer->target;
     struct span side = {start, start + transfer->size, transfer->site, 0, kind};
-    if (find_allocation(start, 0, &(struct allocation){0})) spans[count++] = side;
+    if (is_usm_at(start, &(struct allocation){0})) spans[count++] = side;
     else if (start) borrowed = side;
   }
   set_footprint(serial, spans, count);

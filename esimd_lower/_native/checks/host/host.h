@@ -57,4 +57,4 @@ void define_reachable(void *words);
 void take_accessor_ranges(struct argument *arguments, size_t count);
 
 /* pages.c */
-void guard_device_memory(const struct memory *memory);
+void open_to_host(uint64_t start), guard_device_memory(const struct memory *memory);

@@ -86,6 +86,11 @@ void drop_protections(const struct memory *memory) {
     if (task->protections[i].memory.start == memory->start) task->protections[i].end = 0;
 }
 
+void open_to_host(uint64_t start) {
+  HOLD(&timeline_lock);
+  drop_protections(&(struct memory){.start = start});
+}
+
 /* Nobody may touch what follows an allocation on its last page either. Atomics are meant to be shared. */
 void plan_protections(struct task *task) {
   struct protection *next = memset(task->protections, 0, sizeof task->protections);
