@@ -20,13 +20,17 @@ from esimd_lower._gpu import registers as registers
 from esimd_lower._gpu.spirv_words import with_language as with_language
 from esimd_lower._native.abi import Check as Check
 from esimd_lower._native.abi import Mode as Mode
+from esimd_lower._tools.cache import cached as cached
 from esimd_lower._tools.cache import key as key
 from esimd_lower._tools.files import decode_text as decode_text
 from esimd_lower._tools.files import locked as locked
 from esimd_lower._tools.files import read_bytes as read_bytes
 from esimd_lower._tools.files import write_if_changed as write_if_changed
+from esimd_lower._tools.process import run as run
 from esimd_lower._tools.slots import cores as cores
 from esimd_lower._tools.toolchain import dpcpp_root as dpcpp_root
+from esimd_lower._tools.toolchain import icpx as icpx
+from esimd_lower._tools.toolchain import identity as identity
 
 # These load LLVM or OpenCL, which reading an integration header does not need, so they load on first use.
 _ON_FIRST_USE = {

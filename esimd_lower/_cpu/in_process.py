@@ -142,20 +142,22 @@ class Layer:
             environment([], self._path, self._server, self._inbox.folder, self.options, self._seed)
         )
 
-    def serve_tensors(self, on_finding: Callable[[], None]) -> None:
-        """Kernels may then use the host's memory, and each command ends before its submission returns.
+    def serve_tensors(self) -> None:
+        """Kernels may then use the host's memory, and each command ends before its submission returns."""
+        self._library.esimd_serve_tensors()
+        ctypes.CDLL(os.fspath(toolchain.dpcpp_root() / "lib/libOpenCL.so.1"))
 
-        After a command with a finding, the main thread calls `on_finding` as soon as it runs Python code
+    def listen(self, on_finding: Callable[[], None]) -> None:
+        """After a command with a finding, the main thread calls `on_finding` as soon as it runs Python code
         again. What that raises is raised there.
         """
         if self._listener is None:  # it must outlive the calls that are pending
             self._listener = _PendingCall(on_finding)
-        self._library.esimd_serve_tensors(
+        self._library.esimd_listen(
             ctypes.pythonapi.Py_AddPendingCall,
             ctypes.pythonapi.PyObject_IsTrue,
             None if self._reports_elsewhere else ctypes.py_object(self._listener),
         )
-        ctypes.CDLL(os.fspath(toolchain.dpcpp_root() / "lib/libOpenCL.so.1"))
 
     def take_refusal(self) -> str | None:
         """Why this thread's last kernel was refused."""

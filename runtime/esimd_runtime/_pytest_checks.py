@@ -15,6 +15,7 @@ import pytest
 from esimd_lower import LoweringError, LoweringWarning, _for_runtime
 from esimd_lower._for_runtime import Check, Mode, Outcome, Suppression
 from esimd_runtime._session import SESSION
+from esimd_runtime._torch_import import give_torch_an_xpu
 
 MARKER = "esimd_finding"
 _COUNTS = "esimd_counts"
@@ -28,6 +29,7 @@ class Checks:
         """What kernels did while no test ran, as in a module's own code."""
         self._stray: list[tuple[bool, str]] = []
         """Its findings, each with whether it is an error."""
+        self._first_warnings, self._warning_counts = dict[str, Warning | str](), collections.Counter[str]()
         self._has_run_tests, self._verdict = False, ""
         self._exit.enter_context(SESSION.collecting(self._outside.absorb, frozenset()))
         config.add_cleanup(self._stop)
@@ -47,6 +49,7 @@ class Checks:
                 SESSION.start_layer().require(
                     SESSION.check, SESSION.device, SESSION.mode, takes_findings=True
                 )
+                give_torch_an_xpu()
         except ValueError as error:
             raise pytest.UsageError(f"esimd: {error}: SYCL was started before pytest read them") from None
         except LoweringError as error:
@@ -95,6 +98,15 @@ class Checks:
             place = finding.site["file"] or str(item.path), finding.site["line"] or 0
             warnings.warn_explicit(str(finding), LoweringWarning, *place)
         return "\n".join(_with_source(finding) for finding in others if finding in outcome.errors)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
+        """pytest shows equal warnings once. So all of one kind and line get the words of the first."""
+        start, found, rest = str(warning_message.message).partition("warning: ")
+        if found and issubclass(warning_message.category, LoweringWarning):
+            subject = f"{start}note: {rest.partition(':')[0]}"
+            warning_message.message = self._first_warnings.setdefault(subject, warning_message.message)
+            self._warning_counts[subject] += 1
 
     def pytest_collection_finish(self) -> None:
         self._outside.absorb(_from_layer())
@@ -162,6 +174,9 @@ class Checks:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for text in dict.fromkeys(text for _, text in self._stray):
             terminalreporter.write_line(text)
+        for subject, count in self._warning_counts.items():
+            if count > 1:
+                terminalreporter.write_line(f"{subject}: in {count} tests")
         lines = _for_runtime.summary(self._totals, SESSION.check, SESSION.mode) if SESSION.check else ()
         for line in (*lines, *[f"findings suppressed: {self._suppressed}"] * bool(self._suppressed)):
             terminalreporter.write_line(f"esimd: {line}")

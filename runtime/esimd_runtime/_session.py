@@ -20,6 +20,7 @@ class Session:
     expected: frozenset[str] = frozenset()
     """Kinds that the running test expects. They are collected too."""
     layer: "_for_runtime.Layer | None" = None
+    _warnings: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_imposed(self) -> bool:
@@ -37,8 +38,8 @@ class Session:
         if self.collect:
             self.collect(outcome)
         else:
-            for finding in outcome.findings:
-                warnings.warn(str(finding), LoweringWarning, stacklevel=4)
+            for key, finding in outcome.folded.items():  # Python shows equal warnings once
+                warnings.warn(self._warnings.setdefault(key, str(finding)), LoweringWarning, stacklevel=4)
         if raised:
             raise KernelError(raised)
 

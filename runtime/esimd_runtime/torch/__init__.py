@@ -1,4 +1,4 @@
-"""PyTorch extensions that were written for an XPU, built unchanged and run on CPU tensors."""
+"""PyTorch extensions that were written for an XPU, built and tested unchanged, with the CPU standing in."""
 
 import contextlib
 import os
@@ -10,13 +10,27 @@ from types import ModuleType
 from typing import Any
 from unittest import mock
 
-from esimd_lower import LoweringError, _for_runtime
-from esimd_runtime.torch._building import Extension, build
-from esimd_runtime.torch._loading import load_library
+import torch
 
-__all__ = ["load", "load_setup"]
+from esimd_lower import LoweringError, _for_runtime
+from esimd_runtime._session import SESSION
+from esimd_runtime.torch._building import Extension, build, own_folder
+from esimd_runtime.torch._loading import load_library, start_xpu
+from esimd_runtime.torch._xpu_module import install
+
+__all__ = ["enable_xpu", "load", "load_setup"]
 
 _Path = str | os.PathLike[str]
+
+if SESSION.is_imposed and not torch.version.xpu:
+    install()
+
+
+def enable_xpu(
+    *, check: bool | str = False, device: str | None = None, binary: bool = False, compare: bool = False
+) -> None:
+    """Give PyTorch an "xpu" device. `load` and `load_setup` do so too, with the same parameters."""
+    start_xpu(check, device, _for_runtime.Mode.named(binary, compare))
 
 
 def load(
@@ -80,7 +94,7 @@ def load_setup(
     for name in names or described:
         loaded[name] = load_library(
             name,
-            build(described[name], None, verbose),
+            build(described[name], own_folder("setup", script).joinpath(*name.split(".")[:-1]), verbose),
             None,
             check,
             device,

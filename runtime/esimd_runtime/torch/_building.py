@@ -1,5 +1,6 @@
 """Builds an extension with esimd-c++, and compiles only what has changed."""
 
+import itertools
 import os
 import re
 import shlex
@@ -10,17 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
 from torch.utils import cpp_extension
 
 from esimd_lower import LoweringError, _for_runtime
-from esimd_runtime.torch._headers import write_watching_header
+from esimd_runtime.torch._device import ABI_FLAG, OWN_HEADERS, TORCH
+from esimd_runtime.torch._headers import write_edited_headers
 from esimd_runtime.torch._steps import Steps
 
-_STAND_INS = Path(__file__).with_name("include")
-_TORCH = Path(torch.__file__).parent
 # The CPU runs SPIR-V, so code for one GPU would only cost time.
-_AHEAD_OF_TIME = re.compile(r"-fsycl-targets=.*|-Xs.*|-fsycl-host-compiler.*")
+_AHEAD_OF_TIME = re.compile(r"-fsycl-targets=.*|-Xs(?!pirv).*|-fsycl-host-compiler.*")
 _TAKES_VALUE = re.compile(r"-Xs|-Xsycl-target-backend(=.*)?")
 _LIBRARIES = ("-lc10", "-ltorch_cpu", "-ltorch", "-ltorch_python")
 
@@ -42,23 +41,26 @@ class Built(NamedTuple):
     """The SPIR-V in it."""
 
 
+def own_folder(name: str, *paths: Path) -> Path:
+    """For what is built from these files."""
+    root = os.environ.get("TORCH_EXTENSIONS_DIR") or cpp_extension.get_default_build_root()
+    return Path(root, "esimd", f"{name}-{_for_runtime.key(sys.prefix, *map(str, paths))[:12]}")
+
+
 def build(extension: Extension, directory: str | os.PathLike[str] | None, verbose: bool) -> Built:
+    """The library is named after the last part of the extension's name, and shares its folder with others."""
     sources = [source.absolute() for source in extension.sources]
     for source in (source for source in sources if not source.is_file()):
         raise LoweringError("cannot find this source", file=str(source))
-    if directory is None:
-        root = os.environ.get("TORCH_EXTENSIONS_DIR") or cpp_extension.get_default_build_root()
-        directory = Path(
-            root, "esimd", f"{extension.name}-{_for_runtime.key(sys.prefix, *map(str, sources))[:12]}"
-        )
-    folder = Path(directory).absolute()
+    folder = Path(directory or own_folder(extension.name, *sources)).absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    library, images = folder / f"{extension.name}.so", folder / f"{extension.name}.images"
-    objects = [folder / f"{number}-{source.stem}.o" for number, source in enumerate(sources)]
+    stem = extension.name.rpartition(".")[2]
+    library, images = folder / f"{stem}.so", folder / f"{stem}.images"
+    objects = [folder / f"{stem}-{number}-{source.stem}.o" for number, source in enumerate(sources)]
     compiling, linking = _flags(extension, folder / "include")
     steps = Steps(extension.name, extension.root or folder, verbose)
     with _for_runtime.locked(folder):  # the workers of pytest-xdist all come here
-        write_watching_header(_TORCH / "include", folder / "include")
+        write_edited_headers(TORCH / "include", folder / "include")
         share = max(1, _for_runtime.cores() // len(sources))
         with ThreadPoolExecutor(_for_runtime.cores()) as pool:
             list(
@@ -71,11 +73,11 @@ def build(extension: Extension, directory: str | os.PathLike[str] | None, verbos
 
 
 def _words(flags: Iterable[str]) -> list[str]:
-    """PyTorch hands flags to a shell, so one may hold several words."""
+    """PyTorch hands flags to ninja and a shell, so one may hold several words."""
     words: list[str] = []
     for flag in flags:
         is_whole = bool(words and _TAKES_VALUE.fullmatch(words[-1])) or os.path.exists(flag[2:])
-        words += [flag] if is_whole else shlex.split(flag)
+        words += [flag] if is_whole else shlex.split(flag.replace("$$", "$"))
     pairs = zip(["", *words], words, strict=False)
     return [
         word
@@ -86,7 +88,8 @@ def _words(flags: Iterable[str]) -> list[str]:
 
 def _flags(extension: Extension, own_headers: Path) -> tuple[list[str], list[str]]:
     """For compiling, and for linking."""
-    system = [_TORCH / "include", _TORCH / "include/torch/csrc/api/include", sysconfig.get_path("include")]
+    system = [TORCH / "include", TORCH / "include/torch/csrc/api/include", sysconfig.get_path("include")]
+    system.append(_for_runtime.dpcpp_root() / "include/sycl")
     given = _words([*extension.flags, *extension.sycl_flags])
     compiling = [
         *(
@@ -95,17 +98,17 @@ def _flags(extension: Extension, own_headers: Path) -> tuple[list[str], list[str
             "-fPIC",
             "-fno-finite-math-only",
             f"-I{own_headers}",
-            f"-I{_STAND_INS}",
+            f"-I{OWN_HEADERS}",
             "-Wno-deprecated-declarations",
         ),
         f"-DTORCH_EXTENSION_NAME={extension.name.rpartition('.')[2]}",
         "-DTORCH_API_INCLUDE_EXTENSION_H",
-        f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
+        ABI_FLAG,
         *(f"-I{folder.absolute()}" for folder in extension.includes),
         *(f"-isystem{folder}" for folder in system),
         *given,
         "-std=c++20",  # which PyTorch's headers need
-        *("-include", str(_STAND_INS / "xpu_on_cpu.hpp")),
+        *("-include", str(OWN_HEADERS / "cpu_as_xpu.hpp")),
     ]
     is_large = any(map(_for_runtime.registers.are_large, [*extension.sycl_flags, *extension.link_flags]))
     linking = [
@@ -115,11 +118,12 @@ def _flags(extension: Extension, own_headers: Path) -> tuple[list[str], list[str
             "-O2",
             "-g",
             *(word for word in given if word.startswith(("-fsycl", "-fno-sycl", "--esimd-"))),
+            *(word for pair in itertools.pairwise(given) if pair[0].startswith("-Xspirv") for word in pair),
             *["-Xs", _for_runtime.registers.LARGE] * is_large,
         ),
         *(word for word in _words(extension.link_flags) if not word.endswith("_xpu")),
-        f"-L{_TORCH / 'lib'}",
-        *(f"-Wl,-rpath,{folder}" for folder in (_TORCH / "lib", _for_runtime.dpcpp_root() / "lib")),
+        f"-L{TORCH / 'lib'}",
+        *(f"-Wl,-rpath,{folder}" for folder in (TORCH / "lib", _for_runtime.dpcpp_root() / "lib")),
         *_LIBRARIES,
     ]
     return compiling, linking

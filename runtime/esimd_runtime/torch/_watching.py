@@ -11,11 +11,14 @@ from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_leaves
+from torch.utils._pytree import tree_any_only, tree_leaves, tree_map_only
 
 from esimd_lower import LoweringError, _for_runtime
 from esimd_lower._for_runtime import Check, Finding
 from esimd_runtime._session import SESSION, is_found_by
+from esimd_runtime.torch import _device
+
+_CPU_TENSORS, _XPU_TENSORS = 1, 2  # as `Given` in xpu.hpp
 
 
 class Watcher:
@@ -24,14 +27,11 @@ class Watcher:
 
     def __init__(self, layer: "_for_runtime.Layer") -> None:
         self.asked = Check.NOTHING
-        self._layer, self._libraries = layer, list[ctypes.CDLL]()
+        self._layer, self._library = layer, _device.library()
         self._turn, self._depth = threading.RLock(), 0  # findings do not say which thread caused them
-
-    def add_library(self, library: ctypes.CDLL) -> None:
-        if not self._libraries:
-            self._watch_addresses()
-            atexit.register(self.raise_unclaimed)
-        self._libraries.append(library)
+        self._watch_addresses()
+        layer.listen(self.raise_unclaimed)
+        atexit.register(self.raise_unclaimed)
 
     def watch_members(self, owner: ModuleType | type, module: str) -> None:
         """Those of a pybind11 module, with its submodules and classes."""
@@ -43,11 +43,8 @@ class Watcher:
             elif not name.startswith("_pybind11") and (wrapper := self._wrapper_for(member)):
                 setattr(owner, name, wrapper)
 
-    def watch_operator(self, full_name: str) -> None:
-        namespace, _, rest = full_name.partition("::")
-        name, _, overload = rest.partition(".")
-        packet = getattr(getattr(torch.ops, namespace), name)
-        for entry in (packet, getattr(packet, overload or "default")):
+    def watch_operator(self, *entries: Any) -> None:
+        for entry in entries:
             entry._op = self._watched(getattr(entry._op, "__wrapped__", entry._op))
 
     def raise_unclaimed(self) -> None:
@@ -67,8 +64,7 @@ class Watcher:
             self._depth += 1
             try:
                 yield
-                for library in self._libraries:  # a kernel behind a host task may not have run yet
-                    library.esimd_finish_queue()
+                self._library.esimd_finish_queue()  # a kernel behind a host task may not have run yet
             except RuntimeError as error:
                 if refusal := self._layer.take_refusal():
                     raise LoweringError(refusal) from error
@@ -116,17 +112,25 @@ class Watcher:
         @functools.wraps(function)
         def call(*arguments: Any, **named: Any) -> Any:
             __tracebackhide__ = True
-            for value in tree_leaves((arguments, named)):  # for code that was built without our headers
-                if isinstance(value, torch.Tensor):
-                    self._declare(value)
-            with self.calling():
-                return function(*arguments, **named)
+            tensors = [value for value in tree_leaves((arguments, named)) if isinstance(value, torch.Tensor)]
+            for tensor in tensors:  # for code that was built without our headers
+                self._declare(tensor)
+            given = _XPU_TENSORS if any(map(_is_on_xpu, tensors)) else _CPU_TENSORS * bool(tensors)
+            before = self._library.esimd_exchange_given(given)
+            try:
+                with self.calling():
+                    result = function(*arguments, **named)
+            finally:
+                self._library.esimd_exchange_given(before)
+            if given == _CPU_TENSORS and tree_any_only(torch.Tensor, _is_on_xpu, result):
+                return tree_map_only(torch.Tensor, torch.Tensor.cpu, result)
+            return result
 
         return call
 
     def _declare(self, tensor: torch.Tensor) -> None:
         with torch._C.DisableTorchFunction():
-            self._libraries[0].esimd_watch_tensor(ctypes.c_void_p(tensor._cdata))
+            self._library.esimd_watch_tensor(ctypes.c_void_p(tensor._cdata))
 
     def _watch_addresses(self) -> None:
         """Python code may hand an address to a kernel, as a number or in a table."""
@@ -139,6 +143,11 @@ class Watcher:
             return address
 
         torch.Tensor.data_ptr = data_ptr  # type: ignore[method-assign, assignment]
+
+
+def _is_on_xpu(tensor: torch.Tensor) -> bool:
+    with torch._C.DisableTorchFunction():
+        return tensor.is_xpu
 
 
 def _in_own_frame(method: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,5 +1,5 @@
 // Tells the checks of each tensor whose address is taken, however the extension came by it. The build puts
-// these calls into its copy of PyTorch's TensorBase.h, and layer/tensors.c is the other side.
+// these calls into its copy of PyTorch's TensorBase.h, and memory/tensors.c is the other side.
 #pragma once
 
 #include <c10/core/ScalarType.h>
@@ -13,8 +13,8 @@ struct StorageKind {
   void (*retain)(c10::StorageImpl *), (*release)(c10::StorageImpl *);
 };
 
-extern "C" __attribute__((weak, visibility("default"))) void esimd_note_storage(c10::StorageImpl *, const StorageKind *,
-                                                                                const char *description);
+extern "C" __attribute__((weak, visibility("default"))) void
+esimd_note_storage(c10::StorageImpl *, const StorageKind *, const char *description);
 
 // The references are weak, so the memory is freed when it would be without us.
 inline constexpr StorageKind storage_kind{
@@ -29,7 +29,7 @@ inline constexpr StorageKind storage_kind{
 
 inline void watch(const c10::TensorImpl *tensor) {
   c10::StorageImpl *storage = tensor->unsafe_storage().unsafeGetStorageImpl();
-  if (!esimd_note_storage || !storage || storage->device_type() != c10::DeviceType::CPU ||
+  if (!esimd_note_storage || !storage || storage->device_type() == c10::DeviceType::Meta ||
       !storage->_mutable_data_ptr_no_checks() || tensor->has_symbolic_sizes_strides())
     return;
   std::string sizes;
