@@ -15,7 +15,7 @@ from esimd_lower._tools.files import write_atomically
 class Reporter:
     def __init__(self, folder: Path, program: str, options: argparse.Namespace) -> None:
         self._folder, self._program, self._options = folder, program, options
-        self._suppressions = [
+        self.suppressions = [
             item for path in options.suppress for item in suppressions.read_suppressions(path)
         ]
         self._sizes: list[int] = []
@@ -25,7 +25,7 @@ class Reporter:
     def look(self) -> None:
         """Print what was new at the last look. Waiting for one look lets a short launch finish its count."""
         if self._is_due:
-            self._show(read_outcome(self._folder, self._suppressions))
+            self._show(read_outcome(self._folder, self.suppressions))
         sizes = sorted(path.stat().st_size for path in files_in(self._folder))
         self._sizes, self._is_due = sizes, sizes != self._sizes
 
@@ -37,7 +37,7 @@ class Reporter:
 
     def conclude(self, status: int) -> int:
         """The status with which to end."""
-        options, outcome = self._options, read_outcome(self._folder, self._suppressions)
+        options, outcome = self._options, read_outcome(self._folder, self.suppressions)
         self._show(outcome)
         for key, finding in outcome.folded.items():
             if finding.count != self._shown[key].count:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from esimd_lower._commands.devices import device_argument, device_table
 from esimd_lower._commands.entry import run_command
-from esimd_lower._cpu import activation, server
+from esimd_lower._cpu import activation, server, verdict
 from esimd_lower._cpu.activation import environment
 from esimd_lower._cpu.options import RACE_SHORTCUTS, SPEED_UPS, Options
 from esimd_lower._errors import LoweringError
@@ -160,8 +160,9 @@ def _run(command: list[str], options: argparse.Namespace) -> int:
 
             return Reporter(findings, command[0], options)
 
-        if options.suppress:  # a bad file must be refused before
-            reporter()
+        suppressions = reporter().suppressions if options.suppress else ()  # a bad file is refused here
+        if options.check and options.write_suppressions is None:
+            verdict.write_rules(folder, suppressions, options.warnings_as_errors)
         layer = write_layer(folder)
         variables = environment(command, layer, folder, findings, translating, options.shuffle)
         if options.shuffle is not None:

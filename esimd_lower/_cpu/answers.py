@@ -12,10 +12,10 @@ from pathlib import Path
 from types import ModuleType
 
 from esimd_lower._cpu import wire
-from esimd_lower._cpu.device_answers import device_answers, limits
+from esimd_lower._cpu.device_answers import device_answers, device_settings, limits
 from esimd_lower._cpu.options import Options
 from esimd_lower._errors import BackEndError, LoweringError
-from esimd_lower._genx.devices import DEFAULT_DEVICE, Feature, device_named
+from esimd_lower._genx.devices import DEFAULT_DEVICE, device_named
 from esimd_lower._gpu import spirv_words
 from esimd_lower._native import abi
 from esimd_lower._native.abi import Mode, Way
@@ -79,7 +79,7 @@ class Answers:
             seed=int(seed or 0),
             is_shuffled=bool(seed),
             is_debugged=options.debug,
-            lacks_double=bool(options.device) and Feature.DOUBLE not in gpu.features,
+            **device_settings(options),
         )
         return wire.encode((settings, options.device or gpu.name, list(device_answers(options).items())))
 
@@ -173,6 +173,11 @@ class Answers:
         from esimd_lower._findings import records, wording
 
         return encode_text(wording.message_of(next(records.records_in(data))))
+
+    def verdict(self, findings: bytes, processes: bytes) -> bytes:
+        from esimd_lower._cpu.verdict import verdict
+
+        return encode_text(verdict(self._folder, Path(os.fsdecode(findings)), *map(int, processes.split())))
 
     def headline(self, data: bytes) -> bytes:
         """Empty unless a debugger should stop."""

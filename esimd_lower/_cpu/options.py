@@ -1,15 +1,18 @@
 """How to translate. The C passes this on as text, and it is part of each key in the cache."""
 
 import json
+import os
 from typing import NamedTuple
 
-from esimd_lower._genx.devices import DEFAULT_DEVICE
+from esimd_lower._genx.devices import DEFAULT_DEVICE, EMULATING_DOUBLE, Feature, device_named
 from esimd_lower._native.abi import Check, Mode
 
 SPEED_UPS = ("keep-vectors-in-memory", "suspend-at-barriers", "interleave-work-items", "pad-odd-vectors")
 """The passes that can be skipped."""
 RACE_SHORTCUTS = ("read-only-memory", "divided-memory", "settled-reads", "plain-blocks")
 """And those of the race detector."""
+_FOR_DOUBLES = ("OverrideDefaultFP64Settings", "IGC_EnableDPEmulation")
+"""With both, Intel's driver emulates them."""
 
 
 class Options(NamedTuple):
@@ -31,9 +34,13 @@ class Options(NamedTuple):
 
     def completed(self) -> "Options":
         """A comparison needs the memory check, and a device whose features the IR is held to."""
-        if self.mode is not Mode.COMPARE:
-            return self
-        return self._replace(check=self.check | Check.MEMORY, device=self.device or DEFAULT_DEVICE)
+        check, device = self.check, self.device
+        if self.mode is Mode.COMPARE:
+            check, device = check | Check.MEMORY, device or DEFAULT_DEVICE
+        is_emulating = all(os.environ.get(name) == "1" for name in _FOR_DOUBLES)
+        if device and is_emulating and Feature.DOUBLE not in device_named(device).features:
+            device += EMULATING_DOUBLE
+        return self._replace(check=check, device=device)
 
     def encode(self) -> str:
         return json.dumps(self)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from esimd_lower._driver import response_files, targets
+from esimd_lower._driver.implied_sycl import with_implied_sycl
 from esimd_lower._driver.settings import EXPORT_VARIABLE, Settings
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import slots, toolchain
@@ -36,8 +37,7 @@ def prepare(arguments: Sequence[str]) -> Invocation:
     _refuse_new_driver(passed_on)
     _check_stand_ins()
     icpx = toolchain.icpx()
-    # These come first: the first -B wins, and the user's -fno-sycl still can.
-    own = ["-B", str(_STAND_INS), "-fsycl"]
+    own = ["-B", str(_STAND_INS)]  # the first -B wins
     jobs = f"-fsycl-max-parallel-link-jobs={slots.cores()}"  # for the tools that run once for each image
     own += (
         "--start-no-unused-arguments",
@@ -45,7 +45,11 @@ def prepare(arguments: Sequence[str]) -> Invocation:
         f"-idirafter{toolchain.include_folder()}",
         "--end-no-unused-arguments",
     )
-    return Invocation(icpx, [*own, *passed_on], _environment(icpx, settings), settings)
+    environment = _environment(icpx, settings)
+    if any(word.startswith("-fsycl-host-compiler=") for word in passed_on):  # which gets none of those
+        folders = environment.get("CPLUS_INCLUDE_PATH"), str(toolchain.include_folder())
+        environment["CPLUS_INCLUDE_PATH"] = os.pathsep.join(filter(None, folders))
+    return Invocation(icpx, [*own, *with_implied_sycl(passed_on)], environment, settings)
 
 
 def _take_own_options(arguments: Sequence[str]) -> tuple[Settings, list[str]]:

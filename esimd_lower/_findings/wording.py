@@ -39,6 +39,9 @@ _REFUSALS = {
     "TOO_MUCH_SLM": (
         "error: in kernel '{kernel}': {size} bytes of SLM are asked for, and the limit is {limit}"
     ),
+    "TOO_LARGE_ARGUMENTS": (
+        "error: in kernel '{kernel}': its arguments take {size} bytes, but {text} allows {limit}"
+    ),
     "IMAGE_IN_GRAPH": "error: the CPU cannot run a kernel on images in a graph",
     "LINK_WITHOUT_SPIRV": "error: ESIMD code can be linked only with programs that were made from SPIR-V",
     "NO_REMAINDER": "error: the CPU runtime cannot build the ordinary kernels (status {status})\n{text}",

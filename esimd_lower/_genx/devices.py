@@ -56,6 +56,15 @@ class Device(NamedTuple):
         return f"intel_gpu_{self.aliases.split()[0].replace('-', '_')}"
 
     @property
+    def family(self) -> str:
+        """Its name without a stepping."""
+        return next(device.name for device in DEVICES.values() if device.pci_id == self.pci_id)
+
+    @property
+    def has_images(self) -> bool:
+        return self.family not in ("pvc", "pvc-vg", "cri")
+
+    @property
     def ip_version(self) -> int:
         architecture, release, revision = map(int, self.ip.split("."))
         return architecture << 22 | release << 14 | revision
@@ -153,6 +162,8 @@ DEVICES = {device.name: device for device in (
 # fmt: on
 DEFAULT_DEVICE = "dg2"
 """What the CPU answers as when no device is named."""
+EMULATING_DOUBLE = "+fp64"
+"""After a name, if the driver is told to emulate doubles."""
 
 
 def _plain(name: str) -> str:
@@ -170,7 +181,10 @@ _BY_NAME = {
 
 def find_device(name: str) -> Device | None:
     """By any of its names, in any letter case: `acm-g10`, `intel_gpu_acm_g10`, `Arc A770` or `12.55.8`."""
-    return _BY_NAME.get(_plain(name))
+    device = _BY_NAME.get(_plain(name.removesuffix(EMULATING_DOUBLE)))
+    if device and name.endswith(EMULATING_DOUBLE):
+        return device._replace(features=device.features | {Feature.DOUBLE})
+    return device
 
 
 def device_named(name: str) -> Device:

@@ -49,6 +49,7 @@ FAILURES = {
     "NO_IMAGE": "a media block is moved to or from something that is no image",
     "NO_VARIABLE": "the CPU runtime has no variable %s",
     "NO_SYMBOL": "the SYCL runtime has no %s",
+    "OF_A_CHILD": "%s fails, for %s",
     "NOT_STARTED": "this OpenCL layer must be started by esimd-run",
     "NO_ANSWER": "the server of esimd-run does not answer; a program cannot outlive that command",
     "NO_TRANSLATION": "error: the translator of ESIMD kernels did not finish",
@@ -216,6 +217,7 @@ class Request(enum.IntEnum):
     MESSAGE = 6
     HEADLINE = 7
     REMAINDER = 8
+    VERDICT = 9
 
 
 class Reach(enum.IntEnum):
@@ -405,10 +407,12 @@ SETTINGS = Struct(
     target=TARGET.type,
     limits=KERNEL_FACTS.type,  # of ordinary kernels
     device=STRING,
+    allocation_limit=U64,
+    parameter_limit=U64,
+    eu_width=U64,
     seed=U64,
     is_shuffled=BOOL,
     is_debugged=BOOL,
-    lacks_double=BOOL,
 )
 EMBEDDED_PROGRAM = Struct("embedded_program", image=pointer("struct image"), error=STRING)
 EMBEDDED_LAUNCH = Struct(

@@ -22,6 +22,7 @@ REMARKS = {
     "REFUSED": "",
     "GROUP_TOO_LARGE": "size limit has_large_registers",
     "TOO_MUCH_SLM": "size limit",
+    "TOO_LARGE_ARGUMENTS": "size limit",
     "IMAGE_IN_GRAPH": "",
     "LINK_WITHOUT_SPIRV": "",
     "NO_REMAINDER": "status",

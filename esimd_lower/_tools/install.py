@@ -13,6 +13,7 @@ from pathlib import Path
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import install_debian, install_dpcpp, toolchain
 from esimd_lower._tools.files import locked
+from esimd_lower._tools.survey import survey
 
 Progress = Callable[[str], None]
 
@@ -43,6 +44,9 @@ def install_toolchain(progress: Progress = _print_progress) -> None:
                 progress(f"{name}: left out, as only this project's tests need it: {error.message}")
                 continue
         progress(f"{name}: {find()}")
+    for part in survey():
+        if part.version and part.note:
+            progress(f"{part.name}: this is version {part.version}, but {part.note}")
 
 
 def _install_part(

@@ -14,11 +14,14 @@ from pathlib import Path
 from esimd_lower._errors import LoweringError
 from esimd_lower._tools import process
 from esimd_lower._tools.files import decode_output, encode_text, write_atomically
+from esimd_lower._tools.retries import retrying
 from esimd_lower._tools.toolchain import LIBRARIES, loader
 
 _OCLOC = ("intel-ocloc", "libigc2", "libigc2-tools")
 _DRIVER = ("intel-opencl-icd", "libze-intel-gpu1", "libze1", "libigc2", "libigdfcl2")
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+_OF_THE_HOST = ("APT::Default-Release", "APT::Update", "APT::Install", "APT::Architectures", "AptCli", "DPkg")
+"""Settings that choose versions or run hooks. Its proxies and credentials still hold."""
 _BY_HAND = "or put an ocloc from Intel's compute runtime on PATH"
 # ocloc 26.27 crashes as it exits, in one run of 256. `icpx` starts it once for each image, and gives up.
 _LAUNCHER = """#!/bin/sh
@@ -73,23 +76,34 @@ def _download(names: Sequence[str], state: Path, progress: Callable[[str], None]
         (state / name).mkdir(parents=True, exist_ok=True)
     sources = state / "unstable.list"
     write_atomically(sources, encode_text(f"deb [arch=amd64 signed-by={_KEYRING}] {_mirror()} sid main\n"))
+    forgetting = state / "apt.conf"
+    write_atomically(forgetting, encode_text("".join(f"#clear {name};\n" for name in _OF_THE_HOST)))
     settings = {
         "APT::Sandbox::User": pwd.getpwuid(os.geteuid()).pw_name,
         "APT::Update::Error-Mode": "any",
         "Acquire::Languages": "none",
         "Debug::NoLocking": "1",
         "Dir::Cache": state / "cache",
+        "Dir::Etc::preferences": os.devnull,
+        "Dir::Etc::preferencesparts": os.devnull,
         "Dir::Etc::sourcelist": sources,
         "Dir::Etc::sourceparts": os.devnull,
         "Dir::State::Lists": state / "lists",
         "Dir::State::status": os.devnull,  # nothing counts as installed, so the C library comes along
     }
-    apt_get = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())]
+    apt_get = [
+        "apt-get",
+        "-qq",
+        "-c",
+        str(forgetting),
+        *(f"-o{name}={value}" for name, value in settings.items()),
+    ]
     progress("reading Debian's package list")
-    process.run([*apt_get, "update"])
+    retrying(lambda: process.run([*apt_get, "update"]), progress)
     process.run([*apt_get, "autoclean"])  # drops what an interrupted run fetched and is outdated by now
     progress(f"downloading {', '.join(names)}")
-    process.run([*apt_get, "install", "--yes", "--download-only", "--no-install-recommends", *names])
+    fetch = [*apt_get, "install", "--yes", "--download-only", "--no-install-recommends", *names]
+    retrying(lambda: process.run(fetch), progress)
     return sorted((state / "cache/archives").glob("*.deb"))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from esimd_lower._errors import LoweringError
+from esimd_lower._tools.retries import retrying
 from esimd_lower._tools.toolchain import DPCPP_VERSION
 
 # The better known `dpcpp_linux-64` adds only a GCC, which `icpx` does not use.
@@ -14,9 +15,16 @@ _PACKAGE = f"dpcpp_impl_linux-64 =={DPCPP_VERSION}"
 
 
 def install(folder: Path, staging: Path, progress: Callable[[str], None]) -> None:
+    prefix, final = staging / "dpcpp", folder / "dpcpp"
+    retrying(lambda: _download(prefix, final, staging, progress), progress)
+    if final.exists():  # an install that has lost its compiler
+        final.rename(staging / f"damaged-{os.getpid()}")
+    prefix.rename(final)
+
+
+def _download(prefix: Path, final: Path, staging: Path, progress: Callable[[str], None]) -> None:
     import asyncio
 
-    prefix, final = staging / "dpcpp", folder / "dpcpp"
     channel = os.environ.get("ESIMD_CONDA_CHANNEL") or "conda-forge"
     shutil.rmtree(prefix, ignore_errors=True)
     try:
@@ -26,9 +34,6 @@ def install(folder: Path, staging: Path, progress: Callable[[str], None]) -> Non
             f"cannot install DPC++ from {channel}: {str(error).strip()}",
             note="run the command again to resume; ESIMD_CONDA_CHANNEL names a mirror",
         ) from None
-    if final.exists():  # an install that has lost its compiler
-        final.rename(staging / f"damaged-{os.getpid()}")
-    prefix.rename(final)
 
 
 async def _create_environment(

@@ -144,6 +144,21 @@ void record(struct findings *findings, const struct finding *finding, uint64_t c
   free(words);
 }
 
+static pid_t judged; /* and not its forks */
+
+static void judge(int status, void *findings) {
+  if (status || getpid() != judged || !has_findings(findings)) return;
+  char processes[32];
+  snprintf(processes, sizeof processes, "%d %d", judged, getppid());
+  char *reason =
+      ASK(REQUEST_VERDICT, text_bytes(((struct findings *)findings)->path), text_bytes(processes)).data;
+  if (!reason || !*reason) return free(reason);
+  fprintf(stderr, COMMAND_PREFIX FAILURE_OF_A_CHILD "\n", program_invocation_short_name, reason);
+  free(reason), exit(1); /* glibc goes on with the other handlers */
+}
+
+void fail_at_exit_for(struct findings *findings) { judged = getpid(), on_exit(judge, findings); }
+
 void record_from_handler(const struct finding *finding) {
   static _Atomic unsigned count;
   struct finding copy = *finding;

@@ -19,6 +19,8 @@ void record(struct findings *findings, const struct finding *finding, uint64_t c
 bool has_recorded(struct findings *findings, const struct finding *finding, uint64_t code);
 void record_from_handler(const struct finding *finding);
 
+void fail_at_exit_for(struct findings *findings); /* if verdict.py says so */
+
 char *worded(struct finding finding); /* its message, which the caller frees */
 
 /* stacks.c: the calls that led here, as the site of something that the host does. It takes no lock of ours,

@@ -3,20 +3,6 @@
 #include "checks/host/host.h"
 #include "opencl/opencl.h"
 
-enum { LOCAL_ACCESSOR_ALIGNMENT = 16 }; /* bytes; the most that a block message needs */
-
-/* Local accessors follow the kernel's own SLM, in the order of the parameters. Returns the total. */
-static uint64_t lay_out_slm(struct command *command) {
-  uint64_t end = command->code->slm_size;
-  for (uint32_t i = 0; i < command->kernel->facts.argument_count && end <= UINT32_MAX; i++) {
-    struct argument *argument = &command->arguments[i];
-    if (argument->kind != ARGUMENT_LOCAL) continue;
-    argument->address = (end + LOCAL_ACCESSOR_ALIGNMENT - 1) & -(uint64_t)LOCAL_ACCESSOR_ALIGNMENT;
-    if (__builtin_add_overflow(argument->address, argument->size, &end)) return UINT64_MAX;
-  }
-  return end;
-}
-
 /* For a launch without a size of its own. A group is then one thread, as full as the range allows. */
 static size_t chosen_width(const struct kernel *kernel, size_t global) {
   size_t width = sub_group_size(kernel->info);
@@ -26,26 +12,39 @@ static size_t chosen_width(const struct kernel *kernel, size_t global) {
 
 /* A limit of zero is none. */
 static cl_int hold_to(const struct kernel_facts *limits, const char *name, uint64_t size, uint64_t slm_size) {
-  bool is_too_large = limits->largest_group && size > limits->largest_group;
-  if (!is_too_large && slm_size <= limits->slm_limit) return CL_SUCCESS;
+  bool is_crowded = limits->largest_group && size > limits->largest_group;
+  if (!is_crowded && slm_size <= limits->slm_limit) return CL_SUCCESS;
   struct finding reason =
-      is_too_large ? FINDING(GROUP_TOO_LARGE, size, limits->largest_group, limits->has_large_registers)
-                   : FINDING(TOO_MUCH_SLM, slm_size, limits->slm_limit);
+      is_crowded ? FINDING(GROUP_TOO_LARGE, size, limits->largest_group, limits->has_large_registers)
+                 : FINDING(TOO_MUCH_SLM, slm_size, limits->slm_limit);
   reason.own.kernel = name, reason.text = settings.device;
-  return refuse_for(reason, is_too_large ? CL_INVALID_WORK_GROUP_SIZE : CL_OUT_OF_RESOURCES);
+  return refuse_for(reason, is_crowded ? CL_INVALID_WORK_GROUP_SIZE : CL_OUT_OF_RESOURCES);
 }
 
-const char *admit_ordinary_launch(cl_kernel handle, struct ranges ranges, cl_int *error) {
-  size_t length = 0, size = 1;
-  cl_ulong slm = 0;
+cl_int hold_arguments(const char *name, uint64_t size) {
+  if (!settings.parameter_limit || size <= settings.parameter_limit) return CL_SUCCESS;
+  struct finding reason = FINDING(TOO_LARGE_ARGUMENTS, size, settings.parameter_limit);
+  reason.own.kernel = name, reason.text = settings.device;
+  return refuse_for(reason, CL_OUT_OF_RESOURCES);
+}
+
+const char *ordinary_symbol(cl_kernel handle) {
+  size_t length = 0;
   next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &length);
   char *name = allocate(length, 1);
   next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, length, name, NULL);
   const char *symbol = interned(name);
+  return free(name), symbol;
+}
+
+const char *admit_ordinary_launch(cl_kernel handle, struct ranges ranges, cl_int *error) {
+  size_t size = 1;
+  cl_ulong slm = 0;
+  const char *symbol = ordinary_symbol(handle);
   for (cl_uint d = 0; ranges.local && d < ranges.dimensions && d < 3; d++) size *= ranges.local[d];
   if (settings.limits.largest_group)
     next.clGetKernelWorkGroupInfo(handle, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof slm, &slm, NULL);
-  free(name), catch_crashes(), take_accessor_ranges(NULL, 0);
+  catch_crashes(), take_accessor_ranges(NULL, 0);
   return (*error = hold_to(&settings.limits, symbol, size, slm)) ? NULL : symbol;
 }
 
@@ -98,6 +97,7 @@ static cl_int complete(struct command *command, struct kernel *kernel, struct ra
   if (status != CL_SUCCESS) return status;
   for (uint32_t i = 0; i < kernel->info->facts.argument_count; i++)
     if (!kernel->is_set[i]) return CL_INVALID_KERNEL_ARGS;
+  if ((status = hold_arguments(kernel->info->name, kernel->info->facts.value_bytes))) return status;
   void *function = choose_code(command);
   if (!function) return KERNEL_REFUSED;
   catch_crashes();
@@ -124,7 +124,7 @@ struct command *create_command(struct kernel *kernel, struct ranges ranges, stru
   };
   kernel->image->references++;
   if (kernel->image->module.target.checks) observe(command, kernel->image->module.target.checks);
-  take_accessor_ranges(command->arguments, facts->argument_count);
+  take_accessor_ranges(command->arguments, facts->is_ordinary ? 0 : facts->argument_count);
   if ((*error = complete(command, kernel, ranges)) == CL_SUCCESS) return command;
   destroy_command(command);
   return NULL;

@@ -74,6 +74,6 @@ ESIMD_EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, 
   ours.clGetExtensionFunctionAddressForPlatform = find_extension;
   override_device(&ours), override_programs(&ours), override_kernels(&ours), override_kernel_queries(&ours);
   override_launches(&ours);
-  if (process.checks) override_commands(&ours);
+  if (process.checks) override_commands(&ours), fail_at_exit_for(process.findings);
   return CL_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* What Python calls, and what it is told. */
 #include <stdio.h>
 
+#include "checks/host/host.h"
 #include "opencl/opencl.h"
 
 static _Thread_local char *refusal;
@@ -44,10 +45,18 @@ ESIMD_EXPORT bool esimd_restart_findings(bool is_due) {
   return process.findings && restart_findings(process.findings, is_due);
 }
 
+ESIMD_EXPORT void esimd_serve_tensors(void) { process.serves_tensors = true; }
+
+/* The memory of an XPU's tensor is device USM, on which PyTorch's CPU kernels work too. */
+ESIMD_EXPORT void esimd_open_to_host(const void *start) { open_to_host((uintptr_t)start); }
+
+ESIMD_EXPORT void esimd_note_written(const void *start, size_t size) {
+  if (process.checks & CHECK_UNINIT) mark_shadow(NULL, (uintptr_t)start, size, 0);
+}
+
 /* Takes `Py_AddPendingCall` and its arguments. It needs no interpreter lock, so any thread may submit. */
-ESIMD_EXPORT void esimd_serve_tensors(void *add_pending_call, void *function, void *argument) {
+ESIMD_EXPORT void esimd_listen(void *add_pending_call, void *function, void *argument) {
   listener.add_pending_call = add_pending_call, listener.function = function, listener.argument = argument;
-  process.serves_tensors = true;
 }
 
 void finish_in_python(cl_event event) {

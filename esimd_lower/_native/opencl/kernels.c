@@ -126,6 +126,8 @@ static cl_int set_argument(struct kernel *kernel, cl_uint index, size_t size, co
 cl_int set_kernel_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
   struct kernel *kernel = find_record(handle);
   if (!kernel && process.checks & CHECK_UNINIT) note_ordinary_argument(value, size);
+  if (!kernel && value && settings.parameter_limit && size > settings.parameter_limit)
+    return hold_arguments(ordinary_symbol(handle), size);
   if (!kernel) return next.clSetKernelArg(handle, index, size, value);
   if (index >= kernel->info->facts.argument_count) return CL_INVALID_ARG_INDEX;
   cl_int status = set_argument(kernel, index, size, value);

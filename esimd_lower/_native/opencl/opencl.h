@@ -25,6 +25,7 @@ struct extension {
 };
 
 /* Each file puts its functions into the dispatch table, and lists its extensions up to an empty row. */
+bool is_too_large(size_t allocation);
 void override_device(cl_icd_dispatch *table), override_programs(cl_icd_dispatch *table);
 void override_kernels(cl_icd_dispatch *table), override_kernel_queries(cl_icd_dispatch *table);
 void override_launches(cl_icd_dispatch *table), override_commands(cl_icd_dispatch *table);
@@ -115,6 +116,8 @@ struct command *create_command(struct kernel *kernel, struct ranges ranges, stru
 void destroy_command(struct command *command);
 bool has_images(const struct command *command);
 /* Gives its symbol, or null if the GPU would not take the launch. */
+cl_int hold_arguments(const char *name, uint64_t size);
+const char *ordinary_symbol(cl_kernel handle);
 const char *admit_ordinary_launch(cl_kernel handle, struct ranges ranges, cl_int *error);
 
 /* launches.c */

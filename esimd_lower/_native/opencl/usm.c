@@ -19,6 +19,7 @@ static cl_uint at_least_gpu(cl_uint alignment) {
 static void *allocate_usm(enum memory_kind kind, cl_context context, cl_device_id device,
                           const cl_mem_properties_intel *properties, size_t size, cl_uint alignment,
                           cl_int *error) {
+  if (is_too_large(size)) return fail_with(CL_INVALID_BUFFER_SIZE, error);
   uint32_t checks = size && size < SIZE_MAX / 2 ? process.checks : CHECK_NOTHING;
   bool is_device = kind == MEMORY_DEVICE, has_own_pages = checks && (is_device || checks & CHECK_RACES);
   size_t padded = !checks ? size : size + PADDING_BYTES + (has_own_pages ? 2 * PAGE_BYTES : 0);
@@ -60,6 +61,7 @@ static void release(const struct allocation *old) {
   const struct memory *memory = &old->memory;
   if (process.checks & CHECK_UNINIT && memory->kind == MEMORY_DEVICE)
     mark_shadow(NULL, memory->start, memory->size, 0);
+  mark_released(memory->start);
   UNLOCKED(real_blocking_free ?: real_free)(old->context, old->block);
   next.clReleaseContext(old->context);
 }
