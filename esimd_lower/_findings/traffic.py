@@ -3,7 +3,7 @@
 import collections
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from esimd_lower._errors import LoweringError, require
 from esimd_lower._findings.kernel_names import shortened
@@ -24,6 +24,12 @@ def _executed(profile: Profile) -> tuple[str, ...]:
     return EXECUTED if any(counts["instructions"] for counts in profile.values()) else ()
 
 
+def used_share(counts: Mapping[str, int]) -> str | None:
+    """Of the cache lines that were touched."""
+    touched = counts.get("cache_lines", 0) * _CACHE_LINE_BYTES
+    return f"{(counts['bytes'] - counts['slm_bytes']) / touched:.0%}" if touched else None
+
+
 def as_text(profile: Profile) -> Iterator[str]:
     executed, with_lines = _executed(profile), {kernel for kernel, file, _ in profile if file}
     rows: list[list[object]] = [
@@ -31,8 +37,6 @@ def as_text(profile: Profile) -> Iterator[str]:
     ]
     ranked = sorted(profile.items(), key=lambda item: (-item[1]["instructions"], -item[1]["bytes"]))
     for (kernel, file, line), counts in ranked:
-        touched = counts["cache_lines"] * _CACHE_LINE_BYTES
-        used = f"{(counts['bytes'] - counts['slm_bytes']) / touched:.0%}" if touched else None
         conflicts = counts["bank_conflicts"] if counts["slm_bytes"] else None
         place = (
             f"{os.path.basename(file)}:{line}"
@@ -42,7 +46,16 @@ def as_text(profile: Profile) -> Iterator[str]:
             else "(needs -g)"
         )
         measures = [counts[key] for key in (*executed, "executions", "bytes")]
-        rows.append([place, *measures, counts["cache_lines"] or None, used, conflicts, shortened(kernel)])
+        rows.append(
+            [
+                place,
+                *measures,
+                counts["cache_lines"] or None,
+                used_share(counts),
+                conflicts,
+                shortened(kernel),
+            ]
+        )
     return as_table(rows)
 
 
@@ -55,13 +68,13 @@ def as_json(profile: Profile) -> bytes:
     return json.dumps({"version": VERSION, "lines": lines}, indent=2).encode() + b"\n"
 
 
-def read_profile(path: str) -> dict[tuple[str, str, int], dict[str, int]]:
+def read_profile(path: str) -> dict[tuple[str, str | None, int | None], dict[str, int]]:
     try:
         content = json.loads(read_text(path, MAX_FILE_BYTES))
         require(content["version"] == VERSION, f"'{path}' has a version that this release cannot read")
         return {
-            (item["kernel"], os.path.normpath(item["file"] or ""), item["line"]): {
-                key: item[key] for key in MEASURES
+            (item["kernel"], item["file"] and os.path.normpath(item["file"]), item["line"]): {
+                key: int(item[key]) for key in (*MEASURES, *(EXECUTED if EXECUTED[0] in item else ()))
             }
             for item in content["lines"]
         }

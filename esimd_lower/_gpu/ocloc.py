@@ -73,11 +73,14 @@ def _compile(folder: str, spirv: bytes, device: str, options: str, variables: Ma
         return decode_output(run(command, cwd=folder, env=variables, with_errors=True))
 
 
+def environment_for(spirv: bytes) -> dict[str, str]:
+    return os.environ | (_MIXED_ENVIRONMENT if spirv_words.INVOKE_SIMD_NAME in spirv else {})
+
+
 def build_with(spirv: bytes, device: str, options: str) -> bytes:
     """With the options that a program gives the driver."""
-    variables = os.environ | (_MIXED_ENVIRONMENT if spirv_words.INVOKE_SIMD_NAME in spirv else {})
     with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
-        build_in(folder, spirv, device, options, variables)
+        build_in(folder, spirv, device, options, environment_for(spirv))
         return next(Path(folder).glob("out*")).read_bytes()
 
 

@@ -9,17 +9,13 @@ from typing import Any, NamedTuple
 
 from esimd_lower._errors import require
 from esimd_lower._gpu import ocloc
-from esimd_lower._inspect.figures import Place, Step
-from esimd_lower._ir.source import is_library
+from esimd_lower._inspect.assembly import read_steps
+from esimd_lower._inspect.figures import Step
 from esimd_lower._tools.files import decode_output
 from esimd_lower._xe import zebin
 
-_FILE, _LINE = re.compile(r"// File: (.*)"), re.compile(r"// Line (\d+)")
-_ORIGIN = re.compile(r"\$(\d+)\s*$")
-_LSC = re.compile(r"\b((?:load|store|atomic)\w*\.(?:ugml?|slm|tgm)\S*) \((\d+)\|")
-_SEND = re.compile(r"\bsendg?c?\.(\w+) \((\d+)\|[^/]*// (?:wr:[^;]*; )?([^/]*)")
-_JUMP = re.compile(r"\b(?:jmpi|goto|while)\S*\s+(?:\(\d+\|\w+\)\s+)?([\w ]+)")
-_SPILL = re.compile(r"\b(?:spill to|fill from) |scratch (?:space|block)")
+# The back end runs in the folder. It would mangle or cut a path to it that is long or not plain ASCII.
+_DUMPING = {"IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": "./"}
 _PRESSURE = re.compile(r"^\[(\d+)\].*\$(\d+):", re.MULTILINE)
 
 
@@ -30,9 +26,15 @@ class Dump(NamedTuple):
 
 
 def _build(spirv: bytes, device: str, options: str, folder: str) -> str:
-    # The back end runs in the folder. It would mangle or cut a path to it that is long or not plain ASCII.
-    variables = os.environ | {"IGC_ShaderDumpEnable": "1", "IGC_DumpToCustomDir": "./"}
-    return ocloc.build_in(folder, spirv, device, f"{ocloc.VECTOR_OPTIONS} {options}", variables)
+    return ocloc.build_in(folder, spirv, device, f"{ocloc.VECTOR_OPTIONS} {options}", os.environ | _DUMPING)
+
+
+def scalar_steps(spirv: bytes, device: str, options: str) -> dict[str, list[Step]]:
+    """By kernel. Each has its innermost line, which may be in a header of SYCL's."""
+    with tempfile.TemporaryDirectory(prefix="esimd-") as folder:
+        ocloc.build_in(folder, spirv, device, options, ocloc.environment_for(spirv) | _DUMPING)
+        texts = [decode_output(path.read_bytes()) for path in sorted(Path(folder).glob("OCL*.asm"))]
+    return {found[1]: read_steps(text) for text in texts if (found := re.search(r"//\.kernel (\S+)", text))}
 
 
 def dumps(spirv: bytes, device: str, options: str) -> dict[str, Dump]:
@@ -65,35 +67,3 @@ def pressures(spirv: bytes, device: str, options: str) -> dict[str, dict[int, in
             live = sorted((int(count), int(origin)) for count, origin in _PRESSURE.findall(table))
             found[name[1]] = {origin: count for count, origin in live}
     return found
-
-
-def read_steps(assembly: str) -> list[Step]:
-    steps: list[Step] = []
-    file, place, label, labels = "", None, "", {}
-    for text in assembly.split("\n"):
-        if found := _FILE.match(text):
-            file = os.path.normpath(found[1])
-        elif found := _LINE.match(text):
-            place = None if is_library("", file) else Place(file, int(found[1]))
-        elif re.fullmatch(r"\w+:\s*", text):
-            label = text.strip()[:-1]
-            labels[label] = len(steps)
-        elif ocloc.INSTRUCTION.match(text):
-            origin, is_spill = _ORIGIN.search(text), bool(_SPILL.search(text))
-            code = re.sub(r"\s+", " ", text.partition("//")[0]).strip()
-            steps.append(Step(code, origin and place, label, None if is_spill else _message(text), is_spill))
-            steps[-1].origin, label = origin and int(origin[1]), ""
-            targets = jump[1].split() if (jump := _JUMP.search(code)) else ()
-            for step in steps[
-                min((labels[name] for name in targets if name in labels), default=len(steps)) :
-            ]:
-                step.is_in_loop = True
-    return steps
-
-
-def _message(text: str) -> str | None:
-    """Its kind, and its lanes."""
-    if found := _LSC.search(text):
-        return f"{found[1]} x{found[2]}"
-    found = _SEND.search(text)
-    return found and f"{found[1]}: {found[3].strip() or 'send'} x{found[2]}"

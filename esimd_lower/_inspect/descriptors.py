@@ -15,8 +15,10 @@ from esimd_lower._errors import LoweringError
 from esimd_lower._gpu.registers import AUTOMATIC, LARGE, OPTION_FOR_PROPERTY
 from esimd_lower._gpu.spirv_words import SPIRV_MAGIC
 
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
 # A descriptor starts with its version, the number for SYCL, a format and padding. Pointers follow.
-_DESCRIPTOR = re.compile(rb"[\x01-\x09]\x00\x04[\x00-\x03]\x00{4}(?=.{88})", re.DOTALL)
+_DESCRIPTOR = re.compile(rb"[\x01-\x09]\x00\x04[\x00-\x04]\x00{4}(?=.{88})", re.DOTALL)
 _POINTER, _PROPERTY_SET, _PROPERTY = 8, 24, 32  # bytes
 _PROPERTY_VALUE = 24
 # After a colon, an option is for one GPU.
@@ -75,7 +77,7 @@ class _File:
 def register_options(elf: bytes) -> dict[range, str]:
     """The back end's options that choose the number of registers, by where their image lies in the file."""
     is_mentioned = _OPTION.search(elf) or any(name in elf for name, _ in _OPTION_FOR_PROPERTY)
-    if not is_mentioned or SPIRV_MAGIC not in elf:
+    if not is_mentioned or not (SPIRV_MAGIC in elf or ZSTD_MAGIC in elf):
         return {}
     try:
         file = _File(elf)
@@ -88,12 +90,17 @@ def register_options(elf: bytes) -> dict[range, str]:
             continue
         code, _, _, _, sets, *_ = rest if file.address(rest[0]) else rest[2:]  # past an empty manifest
         span = file.items(code, 1)
-        if elf.startswith(SPIRV_MAGIC, span.start):
+        if elf.startswith((SPIRV_MAGIC, ZSTD_MAGIC), span.start):
             words = [*map(bytes.decode, _OPTION.findall(file.text(options))), *_from_properties(file, sets)]
-        else:  # a GPU binary is built already, and records how
-            words = [*map(bytes.decode, _OPTION.findall(elf, span.start, span.stop))]
-        found[span] = " ".join(dict.fromkeys(words))
+            found[span] = " ".join(dict.fromkeys(words))
+        else:
+            found[span] = options_in_binary(elf[span.start : span.stop])
     return found
+
+
+def options_in_binary(binary: bytes) -> str:
+    """A GPU binary is built already, and records how."""
+    return " ".join(dict.fromkeys(map(bytes.decode, _OPTION.findall(binary))))
 
 
 def _from_properties(file: _File, sets: int) -> Iterator[str]:

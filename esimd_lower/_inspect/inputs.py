@@ -1,5 +1,6 @@
 """From whatever file the user has to modules of IR or SPIR-V."""
 
+import contextlib
 import functools
 import os
 import re
@@ -10,21 +11,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import zstandard
+
 from esimd_lower._driver.targets import device_of
 from esimd_lower._errors import LoweringError, require
-from esimd_lower._gpu.spirv_words import SPIRV_MAGIC, images_in
-from esimd_lower._inspect.descriptors import register_options
+from esimd_lower._gpu.spirv_words import entry_points, images_in
+from esimd_lower._inspect.descriptors import ZSTD_MAGIC, options_in_binary, register_options
 from esimd_lower._tools import process, toolchain
 from esimd_lower._tools.files import read_bytes
 
 _SOURCES = (".cpp", ".cc", ".cxx", ".c++", ".sycl")
 _MOST_BYTES = 1 << 32
 _RELOCATABLE, _INTEL_GPU = b"\1\0", b"\xcd\0"  # an ELF file's type and machine
-_DEVICE_CODE = b"__CLANG_OFFLOAD_BUNDLE__sycl"
 _TARGET = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__(sycl-spir64[\w.-]*)\0")
 _PORTABLE = "sycl-spir64-unknown-unknown"
 _NEW_DRIVERS_SECTION = b".llvm.offloading\0"
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class Image(NamedTuple):
@@ -45,11 +46,9 @@ def modules_in(path: str, flags: tuple[str, ...], device: str | None) -> list[Im
         if not data.startswith(b"\x7fELF"):
             return [Image(data)]
         _require_whole(data)
-        images = _vector_images(data)
+        images = _images(data)
         if not images and data[16:18] == _RELOCATABLE and data[18:20] != _INTEL_GPU:
             return _of_objects([Path(whole)], flags, device, folder)
-    if not images and _DEVICE_CODE in data and _ZSTD_MAGIC in data and SPIRV_MAGIC not in data:
-        raise LoweringError("its device code is compressed", note="link it without --offload-compress")
     return images
 
 
@@ -66,7 +65,7 @@ def _of_objects(objects: list[Path], flags: Sequence[str], device: str | None, f
         data = path.read_bytes()
         targets = sorted({name.decode() for name in _TARGET.findall(data)})
         own = [name for name in targets if device and device_of(name.rpartition("-")[2]) == device]
-        if lowered := _vector_images(data):
+        if lowered := _images(data):
             images += lowered
         elif _PORTABLE in targets and not own:
             portable.append(str(path))
@@ -111,14 +110,27 @@ def _linked(arguments: Sequence[str], folder: str) -> list[Image]:
         process.run([*driver, "-fsycl-link", *arguments, "-o", output])
     except LoweringError as error:
         raise LoweringError(f"cannot build it:{error.message.partition(':')[2]}") from None
-    return _vector_images(output.read_bytes())
+    return _images(output.read_bytes())
 
 
-def _vector_images(data: bytes) -> list[Image]:
-    """Also those that ocloc keeps inside a GPU binary."""
+def _unpacked(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """What `--offload-compress` has packed, with its offset. Other bytes may look like the start of that."""
+    for found in re.finditer(re.escape(ZSTD_MAGIC), data):
+        with contextlib.suppress(zstandard.ZstdError):
+            rest = memoryview(data)[found.start() :]
+            yield found.start(), zstandard.ZstdDecompressor().decompressobj().decompress(rest)
+
+
+def _images(data: bytes) -> list[Image]:
+    """Those with kernels. Also those that ocloc keeps inside a GPU binary."""
     options = register_options(data).items()
+    found = [(start, code, "") for start, code in images_in(data)]
+    for start, content in _unpacked(data):
+        found += (
+            (start, code, options_in_binary(content) if inner else "") for inner, code in images_in(content)
+        )
     images = (
-        Image(code, next((words for span, words in options if start in span), ""))
-        for start, code in images_in(data)
+        Image(code, own or next((words for span, words in options if start in span), ""))
+        for start, code, own in found
     )
-    return list(dict.fromkeys(image for image in images if b"SPV_INTEL_vector_compute" in image.code))
+    return list(dict.fromkeys(image for image in images if entry_points(image.code)))

@@ -139,13 +139,16 @@ def platform_of(device: Device) -> str:
     )
 
 
-def disassemble(code: bytes, device: Device, start: int) -> list[Instruction]:
-    """`start` is the address of the first."""
-    flags = ["-d", f"-p={platform_of(device)}", "-Xprint-json", "-Xprint-pc", "-Xprint-hex-floats"]
+def disassembly(code: bytes, device: Device, *flags: str) -> bytes:
     with tempfile.NamedTemporaryFile(prefix="esimd-", suffix=".krn") as file:
         file.write(code)
         file.flush()
-        listing = json.loads(process.run([*toolchain.disassembler(), *flags, file.name]))
+        return process.run([*toolchain.disassembler(), "-d", f"-p={platform_of(device)}", *flags, file.name])
+
+
+def disassemble(code: bytes, device: Device, start: int) -> list[Instruction]:
+    """`start` is the address of the first."""
+    listing = json.loads(disassembly(code, device, "-Xprint-json", "-Xprint-pc", "-Xprint-hex-floats"))
     version = listing.get("version")
     require(
         version == _JSON_VERSION, f"iga64 writes JSON of version {version}, and {_JSON_VERSION} is needed"

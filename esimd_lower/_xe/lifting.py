@@ -226,8 +226,15 @@ class _Lifter:
 
     def _count(self, emit: Emitter, block: Block) -> None:
         by_line: dict[Frame | None, list[Instruction]] = collections.defaultdict(list)
-        for item in block.instructions:
-            by_line[user_frame(list(self._frames[item.address]))].append(item)
+        own = [user_frame(list(self._frames[item.address])) for item in block.instructions]
+        # What the back end adds has no line. Unless it starts or ends the thread, it joins its neighbour.
+        is_inside = (
+            block.instructions[0].address != self._program.entry and not block.instructions[-1].ends_thread
+        )
+        last = next(filter(None, own), None) if is_inside else None
+        for number, (item, frame) in enumerate(zip(block.instructions, own, strict=True)):
+            last = frame or (last if is_inside or any(own[number:]) else None)
+            by_line[last].append(item)
         for frame, items in by_line.items():
             emit.call(hooks.EXECUTED, types.VOID, i32(len(items)), i32(sum(item.is_send for item in items)))
             if frame:

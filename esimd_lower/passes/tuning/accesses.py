@@ -93,7 +93,7 @@ def purity(item: Instruction) -> Purity:
         return Purity.PURE
     if item.opcode == "load":
         is_plain = not {"atomic", "volatile"}.intersection(item.flags)
-        return Purity.WRITES if not is_plain else Purity.PURE if _reads_id(item) else Purity.READS
+        return Purity.WRITES if not is_plain else Purity.PURE if reads_id(item) else Purity.READS
     if item.opcode != "call":
         return Purity.WRITES
     if item.stem in GENX:
@@ -103,7 +103,7 @@ def purity(item: Instruction) -> Purity:
     return Purity.PURE if computes and not has_pointer else Purity.WRITES
 
 
-def _reads_id(load: Instruction) -> bool:
+def reads_id(load: Instruction) -> bool:
     return "@__spirv_BuiltIn" in load.text
 
 

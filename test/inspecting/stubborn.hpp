@@ -1,0 +1,4 @@
+// So that one kernel has lines in two files.
+inline float halved(float value) {
+  return value * 0.5f;
+}
