@@ -16,20 +16,24 @@ _TBB = "libtbb.so.12"
 
 
 @functools.cache
-def cpu_device() -> pyopencl.Device:
-    """The device of DPC++'s CPU runtime, whether or not the OpenCL loader knows of that runtime."""
-    path = toolchain.cpu_runtime()
+def load_runtime() -> ctypes.CDLL:
     try:
-        runtime = _load(path)
+        return _load(toolchain.cpu_runtime())
     except OSError as error:
         note = f"start Python with LD_LIBRARY_PATH={toolchain.dpcpp_root() / 'lib'}"
         raise LoweringError(f"cannot load the OpenCL CPU runtime: {error}", note=note) from None
+
+
+@functools.cache
+def cpu_device() -> pyopencl.Device:
+    """The device of DPC++'s CPU runtime, whether or not the OpenCL loader knows of that runtime."""
+    runtime = load_runtime()
     runtime.clGetExtensionFunctionAddress.restype = ctypes.c_void_p
     prototype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint, ctypes.c_void_p, ctypes.c_void_p)
     list_platforms = prototype(runtime.clGetExtensionFunctionAddress(b"clIcdGetPlatformIDsKHR"))
     platform = ctypes.c_void_p()
     if list_platforms(1, ctypes.byref(platform), None) != 0 or not platform.value:
-        raise LoweringError(f"the OpenCL CPU runtime {path} offers no platform")
+        raise LoweringError(f"the OpenCL CPU runtime {toolchain.cpu_runtime()} offers no platform")
     return pyopencl.Platform.from_int_ptr(platform.value).get_devices()[0]
 
 

@@ -14,7 +14,7 @@ import pyopencl
 
 from esimd_lower._cpu import server
 from esimd_lower._cpu.activation import environment
-from esimd_lower._cpu.device import cpu_device
+from esimd_lower._cpu.device import load_runtime
 from esimd_lower._cpu.options import Options
 from esimd_lower._findings.inbox import Inbox
 from esimd_lower._findings.outcome import Outcome
@@ -112,9 +112,12 @@ class Layer:
         self.options, self._reports_elsewhere = outer.options if outer else Options(), bool(outer)
         self._inbox, self._lock = Inbox(Path(_folder().name, "findings")), threading.Lock()
         self._listener: _PendingCall | None = None
-        cpu_device()  # which makes the runtime fit the C++ library that Python has loaded
-        with contextlib.suppress(pyopencl.Error), _with_variables({"OPENCL_LAYERS": ""}):
-            pyopencl.get_platforms()  # pyopencl has a loader of its own, which is to stay as it is
+        load_runtime()  # which makes it fit the C++ library that Python has loaded
+        # pyopencl has a loader of its own, which is to stay without the layer. But it calls SYCL's loader
+        # if a library has made that one global, and SYCL's must not start before the layer is named.
+        if not hasattr(ctypes.CDLL(None), "clGetPlatformIDs"):
+            with contextlib.suppress(pyopencl.Error), _with_variables({"OPENCL_LAYERS": ""}):
+                pyopencl.get_platforms()
         self._library = ctypes.CDLL(os.fspath(self._path), os.RTLD_GLOBAL)
         self._library.esimd_enter_python()
         self._library.esimd_take_refusal.restype = ctypes.c_char_p

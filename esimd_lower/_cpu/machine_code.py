@@ -9,6 +9,7 @@ from esimd_lower._cpu.translation import Translation
 from esimd_lower._errors import BackEndError, LoweringError, require
 from esimd_lower._genx.devices import DEFAULT_DEVICE, Device, device_named, find_device
 from esimd_lower._gpu import ocloc
+from esimd_lower._gpu.spirv_lines import with_user_lines
 from esimd_lower._ir import Listing, Module
 from esimd_lower._ir.downgrade import llvm21_text
 from esimd_lower._ir.names import readable
@@ -54,7 +55,9 @@ def _built(build: Build, device: Device, named: str | None) -> bytes:
     options = " ".join(flags)
     try:
         entry = cache.key(toolchain.back_end_identity(), device.ip, options, *sources)
-        return cache.cached("binaries", entry, lambda: ocloc.build_with(sources[0], device.ip, options))
+        return cache.cached(
+            "binaries", entry, lambda: ocloc.build_with(with_user_lines(sources[0]), device.ip, options)
+        )
     except LoweringError as error:
         raise BackEndError(
             f"the GPU's compiler cannot build it for {device.name}: {error.message}",

@@ -9,7 +9,7 @@ SPIRV_MAGIC = b"\x03\x02\x23\x07"
 INVOKE_SIMD_NAME = b"__builtin_invoke_simd"
 
 _HEADER = re.compile(re.escape(SPIRV_MAGIC) + rb"\x00.\x01\x00")  # and a version 1.x
-_HEADER_WORDS = 5
+HEADER_WORDS = 5
 _TYPE_VECTOR, _TYPE_IMAGE, _TYPE_POINTER, _CONSTANT_OPERATION, _VARIABLE = 23, 25, 32, 52, 59
 _LOAD, _DECORATE, _QUERY_LEVELS, _POINTER_TO_INTEGER = 61, 71, 106, 117
 _ADDRESS_STEPS = {65, 66, 67, 70, 121, 122, 124}  # the access chains, and the casts of pointers
@@ -19,29 +19,29 @@ _SPEC_ID, _BUILT_IN = 1, 11  # decorations
 _VECTOR_COMPUTE, _OPENCL_CPP = 5617, 4  # a capability and a language
 
 
-def _instructions(words: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+def instructions(words: Sequence[int]) -> Iterator[tuple[int, int, int]]:
     """The start, opcode and length of each. Three more words follow the start, even in a damaged module."""
-    at = _HEADER_WORDS
+    at = HEADER_WORDS
     while at < len(words) - 3:
         length = words[at] >> 16
         yield at, words[at] & 0xFFFF, length
         at += max(length, 1)
 
 
-def _words(spirv: bytes) -> "array.array[int]":
+def words_of(spirv: bytes) -> "array.array[int]":
     return array.array("I", spirv[: len(spirv) // 4 * 4])
 
 
 def _before_functions(words: Sequence[int]) -> Iterator[tuple[int, int, int]]:
-    return itertools.takewhile(lambda span: span[1] != _FUNCTION, _instructions(words))
+    return itertools.takewhile(lambda span: span[1] != _FUNCTION, instructions(words))
 
 
 def images_in(data: bytes) -> Iterator[tuple[int, bytes]]:
     """With offsets. SPIR-V states no size: it ends with the first function that no other follows."""
     starts = [found.start() for found in _HEADER.finditer(data)]
     for start, limit in zip(starts, [*starts[1:], len(data)], strict=False):
-        words, end = _words(data[start:limit] + bytes(12)), 0
-        for at, opcode, length in _instructions(words):
+        words, end = words_of(data[start:limit] + bytes(12)), 0
+        for at, opcode, length in instructions(words):
             if not length or (at == end and opcode != _FUNCTION):
                 break
             end = at + length if opcode == _FUNCTION_END else end
@@ -51,15 +51,15 @@ def images_in(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 def has_vector_code(spirv: bytes) -> bool:
     """Or calls some."""
-    words = _words(spirv)
-    capabilities = itertools.takewhile(lambda span: span[1] == _CAPABILITY, _instructions(words))
+    words = words_of(spirv)
+    capabilities = itertools.takewhile(lambda span: span[1] == _CAPABILITY, instructions(words))
     return any(words[at + 1] == _VECTOR_COMPUTE for at, _, _ in capabilities) or INVOKE_SIMD_NAME in spirv
 
 
 def with_language(spirv: bytes) -> bytes:
     """The front end names none for a source with ESIMD code, even in the image of its ordinary kernels. The
     CPU runtime would take those for OpenCL C 1.2, which has no generic atomics or group algorithms."""
-    words = _words(spirv)
+    words = words_of(spirv)
     if at := next((at for at, opcode, _ in _before_functions(words) if opcode == _SOURCE), 0):
         words[at + 1] = words[at + 1] or _OPENCL_CPP
     return words.tobytes()
@@ -67,7 +67,7 @@ def with_language(spirv: bytes) -> bytes:
 
 def specialized(spirv: bytes, values: Mapping[int, bytes]) -> bytes:
     """The values become the defaults of the specialization constants with these ids."""
-    words, by_result = _words(spirv), {}
+    words, by_result = words_of(spirv), {}
     for at, opcode, length in _before_functions(words):
         if opcode == _DECORATE and words[at + 2] == _SPEC_ID and words[at + 3] in values:
             by_result[words[at + 1]] = values[words[at + 3]]
@@ -76,13 +76,13 @@ def specialized(spirv: bytes, values: Mapping[int, bytes]) -> bytes:
         elif opcode == _SPEC_NUMBER and 0 < len(value := by_result.get(words[at + 2], b"")) <= 4 * (
             length - 3
         ):
-            words[at + 3 : at + length] = _words(value.ljust(4 * (length - 3), b"\0"))
+            words[at + 3 : at + length] = words_of(value.ljust(4 * (length - 3), b"\0"))
     return words.tobytes()
 
 
 def entry_points(spirv: bytes) -> list[str]:
     """The symbols of its kernels."""
-    found = (span for span in _instructions(_words(spirv)) if span[1] == _ENTRY_POINT)
+    found = (span for span in instructions(words_of(spirv)) if span[1] == _ENTRY_POINT)
     return [spirv[4 * (at + 3) : 4 * (at + length)].partition(b"\0")[0].decode() for at, _, length in found]
 
 
@@ -91,8 +91,8 @@ def with_image_queries(spirv: bytes) -> bytes:
 
     So that becomes a query of the image, which has the same operands and which ESIMD code cannot use.
     """
-    words, image_types, images = _words(spirv), set(), set()
-    for at, opcode, length in _instructions(words):
+    words, image_types, images = words_of(spirv), set(), set()
+    for at, opcode, length in instructions(words):
         if opcode == _TYPE_IMAGE:
             image_types.add(words[at + 1])
         elif length > 2 and words[at + 1] in image_types:
@@ -104,10 +104,10 @@ def with_image_queries(spirv: bytes) -> bytes:
 
 def reinterprets_builtins(spirv: bytes) -> bool:
     """Whether a builtin variable is loaded as neither its own type nor its element's, as half an id is."""
-    words, builtins = _words(spirv), set()
+    words, builtins = words_of(spirv), set()
     inside: dict[int, int] = {}  # what a pointer type points to, or a vector type holds
     expected: dict[int, tuple[int | None, ...]] = {}  # the types to load through an address in a builtin
-    for at, opcode, _ in _instructions(words):
+    for at, opcode, _ in instructions(words):
         if opcode == _LOAD:
             if words[at + 3] in expected and words[at + 1] not in expected[words[at + 3]]:
                 return True

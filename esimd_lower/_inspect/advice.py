@@ -9,7 +9,7 @@ from esimd_lower._inspect.causes import Source
 from esimd_lower._inspect.figures import Advice, Kernel, Place, Step
 
 # Instructions that work on the halves of a 64-bit integer, and the steps of a double's division or root.
-_BY_HALVES = re.compile(r"\b(addc|subb|mach|madw) ")
+_BY_HALVES = re.compile(r"\b(addc|subb|mach|madw) \((?!1\|)")
 _BY_STEPS = re.compile(r"\b(madm|math\.invm|math\.rsqtm) .*:df")
 _ON_ONE_LANE = re.compile(r"(?:\(\S+\) )?(?!mov|send|load|store|sync|jmpi|cmp)(\S+) \(1\|")
 _INDEXED_LANE = re.compile(r"\(1\|.*r\[a0")
@@ -69,11 +69,12 @@ def _on_arithmetic(place: Place | None, steps: list[Step], source: Source) -> It
     elif any(map(_BY_STEPS.search, looped)):
         yield _advice("emulated-arithmetic", place, f"a division or root of doubles {cost}; use float")
     alike = collections.Counter(found[1] for step in steps if (found := _ON_ONE_LANE.match(step.text)))
-    most, remedy = max(alike.values(), default=0), "use operators on whole vectors, merge, iselect or reduce"
-    if place in source.single_lanes and most >= _FEWEST_LANES:
+    most = min(max(alike.values(), default=0), source.single_lanes[place])
+    remedy = "use operators on whole vectors, merge, iselect or reduce"
+    if most >= _FEWEST_LANES:
         text = f"{most} alike instructions work on one lane each, as the source names single elements"
         yield _advice("lane-by-lane", place, f"{text}; {remedy}")
-    elif place in source.single_lanes and any(map(_INDEXED_LANE.search, looped)):
+    elif source.single_lanes[place] and any(map(_INDEXED_LANE.search, looped)):
         text = "a loop works on one lane in each trip, as its index is known only at run time"
         yield _advice("lane-by-lane", place, f"{text}; {remedy}")
 

@@ -17,6 +17,8 @@ from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower.passes.tuning.accesses import reads_id
 
 _WIDE_ARITHMETIC = ("add", "sub", "mul", "shl", "lshr", "ashr", "sdiv", "udiv", "srem", "urem")
+_ARITHMETIC = (*_WIDE_ARITHMETIC, "and", "or", "xor", "icmp", "fadd", "fsub", "fmul", "fdiv", "fcmp")
+_CONVERSIONS = ("extractelement", "bitcast", "zext", "sext", "trunc", "fpext", "sitofp", "uitofp")
 _FEWEST_SCALARS = 3
 
 Accesses = dict[Instruction, MemoryOp]
@@ -31,8 +33,8 @@ class Source(NamedTuple):
     """The sizes of the variables that are still in memory."""
     wide_integers: set[Place | None]
     needless_gathers: set[Place | None]
-    single_lanes: set[Place | None]
-    """Where one lane of a vector is read or written."""
+    single_lanes: collections.Counter[Place | None]
+    """How often one lane of a vector is read for scalar arithmetic."""
     scalar_loads: dict[Place | None, str]
     """Where loads of neighbours start, and what keeps them apart."""
     unaligned_blocks: dict[Place | None, int]
@@ -71,7 +73,21 @@ def _picks_one_lane(item: Instruction) -> bool:
     region = decode_if_sound(Region, item)
     if region:
         return region.lanes == 1 < region.vector.lanes
-    return item.opcode in ("extractelement", "insertelement") and item.operands[0].lanes > 1
+    return item.opcode == "extractelement" and item.operands[0].lanes > 1
+
+
+def _single_lanes(function: Function) -> Iterator[Instruction]:
+    """A lane that is only stored, or spread over a vector, costs no arithmetic."""
+    used = {
+        value for item in function.having(*_ARITHMETIC) if item.value.lanes == 1 for value in item.operands
+    }
+    for item in reversed(function.instructions()):
+        if item.opcode not in ("call", *_CONVERSIONS) or item.type == types.VOID:
+            continue
+        if item.value in used and _picks_one_lane(item):
+            yield item
+        elif item.value in used and item.opcode in _CONVERSIONS:
+            used.add(item.operands[0])
 
 
 def _obstacle(loads: list[Instruction], accesses: Accesses) -> str:
@@ -132,7 +148,7 @@ def read_source(function: Function) -> Source:
             if item.value.lanes > 1 and item.value.bits == 64
         },
         {_place_of(item) for item, op in consecutive.items() if op.element_bytes >= DWORD},
-        {_place_of(item) for item in function.instructions() if _picks_one_lane(item)},
+        collections.Counter(map(_place_of, _single_lanes(function))),
         dict(_scalar_loads(function, accesses)),
         {
             _place_of(item): op.element_bytes

@@ -67,7 +67,8 @@ class Loop:
 
     def __str__(self) -> str:
         place = f" at {Place(self.file, self.line)}" if self.file and self.line else ""
-        costs = f"{self.instructions} instructions, {self.messages} message{'s' * (self.messages != 1)}, {self.bytes} bytes"
+        messages = f"{self.messages} message{'s' * (self.messages != 1)}"
+        costs = f"{self.instructions} instructions, {messages}, {self.bytes} bytes"
         return f"loop{place}: one trip has {costs}" + (f", {self.spills} spills" if self.spills else "")
 
 

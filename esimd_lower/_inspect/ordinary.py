@@ -1,19 +1,19 @@
-"""The code of ordinary kernels, with the functions that they call by `invoke_simd`.
-
-Only the binary knows the calls that were inlined, so the lines are read from there.
-"""
+"""The code of ordinary kernels, with the functions that they call by `invoke_simd`."""
 
 import itertools
 import re
 from collections.abc import Iterator, Sequence
 
+from esimd_lower._findings.kernel_names import shortened
 from esimd_lower._genx.devices import device_named
 from esimd_lower._gpu import ocloc
+from esimd_lower._gpu.spirv_lines import with_user_lines
 from esimd_lower._gpu.spirv_words import INVOKE_SIMD_NAME
 from esimd_lower._inspect import back_end
 from esimd_lower._inspect.assembly import give_lines, read_steps
 from esimd_lower._inspect.figures import Kernel, Place, Step
 from esimd_lower._inspect.kernels import kernel_of
+from esimd_lower._ir.names import readable
 from esimd_lower._ir.source import user_frame
 from esimd_lower._xe.instructions import disassembly
 from esimd_lower._xe.lines import frames_at
@@ -35,7 +35,7 @@ def _steps(binary: Zebin, section: str, device: str) -> list[Step]:
 
 
 def _place_invoked(steps: list[Step], dumped: list[Step]) -> None:
-    """Functions of `invoke_simd` follow the kernel's end. The binary has no lines for them, but the dump has."""
+    """Functions of `invoke_simd` follow the kernel's end. Only the dump has their lines."""
     end = max(number for number, step in enumerate(steps) if "EOT" in step.text)
     pairs = list(zip(steps[:end:-1], reversed(dumped), strict=False))[::-1]
     last = next((twin.place for _, twin in pairs if twin.place), None)
@@ -43,7 +43,13 @@ def _place_invoked(steps: list[Step], dumped: list[Step]) -> None:
         step.place = last = step.place or twin.place or last
 
 
+def is_sycls_own(symbol: str) -> bool:
+    """As its fills and copies are, which the user did not write."""
+    return shortened(readable(symbol)).startswith("sycl::")
+
+
 def ordinary_kernels(spirv: bytes, symbols: Sequence[str], device: str, options: str) -> Iterator[Kernel]:
+    spirv = with_user_lines(spirv)
     binary = Zebin(ocloc.build_with(spirv, device, f"-g {options}"))
     dumped = back_end.scalar_steps(spirv, device, f"-g {options}") if INVOKE_SIMD_NAME in spirv else {}
     shared = set(code_addresses(binary)) - {kernel.section for kernel in binary.kernels.values()}
@@ -63,5 +69,5 @@ def ordinary_kernels(spirv: bytes, symbols: Sequence[str], device: str, options:
         kernel.local_accessors = sum(
             item.get("addrspace") == "local" for item in described.entries("payload_arguments")
         )
-        if kernel.lines or not kernel.name.startswith("sycl::"):  # SYCL's own fills and copies are left out
+        if kernel.lines or not is_sycls_own(symbol):
             yield kernel

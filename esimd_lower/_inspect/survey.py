@@ -18,7 +18,7 @@ from esimd_lower._inspect.causes import read_source
 from esimd_lower._inspect.figures import Kernel
 from esimd_lower._inspect.inputs import Image
 from esimd_lower._inspect.kernels import kernel_of
-from esimd_lower._inspect.ordinary import ordinary_kernels
+from esimd_lower._inspect.ordinary import is_sycls_own, ordinary_kernels
 from esimd_lower._ir import Module, debug_info, detours, parts
 from esimd_lower._ir.names import readable
 from esimd_lower.passes.analysis.sides import esimd_kernels
@@ -58,8 +58,12 @@ def survey(request: Request) -> list[Kernel]:
             own = code if is_spirv and not vector else _ordinary_side(module, chosen, options)
             found = list(ordinary_kernels(own, chosen, request.device, request.flags))
     except LoweringError as error:
-        names = ", ".join(shortened(readable(symbol)) for symbol in chosen)
-        print(f"note: the ordinary kernels {names} are left out: {error.message}", file=sys.stderr)
+        names = [shortened(readable(symbol)) for symbol in chosen if not is_sycls_own(symbol)]
+        if names:
+            print(
+                f"note: the ordinary kernels {', '.join(names)} are left out: {error.message}",
+                file=sys.stderr,
+            )
     chosen = list(filter(request.chooses, vector))
     return [*(_vector_kernels(module, chosen, options, request) if chosen else ()), *found]
 

@@ -226,7 +226,8 @@ class _Lifter:
 
     def _count(self, emit: Emitter, block: Block) -> None:
         by_line: dict[Frame | None, list[Instruction]] = collections.defaultdict(list)
-        own = [user_frame(list(self._frames[item.address])) for item in block.instructions]
+        chains = (self._frames[item.address] for item in block.instructions)
+        own = [next((frame for frame in chain if not frame.in_library), None) for chain in chains]
         # What the back end adds has no line. Unless it starts or ends the thread, it joins its neighbour.
         is_inside = (
             block.instructions[0].address != self._program.entry and not block.instructions[-1].ends_thread

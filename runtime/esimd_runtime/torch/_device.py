@@ -67,4 +67,5 @@ def start() -> None:
         with layer.in_environment():
             layer.serve_tensors()
             if failure := own.esimd_start_queue():
-                raise LoweringError(f"cannot start SYCL: {os.fsdecode(failure)}")
+                note = "OpenCL reads its settings once: call enable_xpu() before any library calls OpenCL"
+                raise LoweringError(f"cannot start SYCL: {os.fsdecode(failure)}", note=note)
