@@ -52,12 +52,10 @@ def _built(build: Build, device: Device, named: str | None) -> bytes:
         if not all(map(image.is_esimd, module.listing.kernels())):
             flags = [word for word in flags if word not in ocloc.VECTOR_OPTIONS.split()]
         sources = (spirv.translate(spirv.assemble(llvm21_text(module))),)
-    options = " ".join(flags)
+    code, options = with_user_lines(sources[0]), " ".join(flags)
     try:
-        entry = cache.key(toolchain.back_end_identity(), device.ip, options, *sources)
-        return cache.cached(
-            "binaries", entry, lambda: ocloc.build_with(with_user_lines(sources[0]), device.ip, options)
-        )
+        entry = cache.key(toolchain.back_end_identity(), device.ip, options, code)
+        return cache.cached("binaries", entry, lambda: ocloc.build_with(code, device.ip, options))
     except LoweringError as error:
         raise BackEndError(
             f"the GPU's compiler cannot build it for {device.name}: {error.message}",

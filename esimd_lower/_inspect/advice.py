@@ -17,6 +17,7 @@ _SCALAR_LOAD = re.compile(r"load\.\w+\.d\d+(?:u32|x1t)?\.a.* x1$|(?:gathering|sc
 _NARROW = re.compile(r"\.d(?:8|16)u32\S* x(?!1$)|byte (?:gathering|scattering|scattered).* x(?!1$)")
 _BLOCK = re.compile(r"\.d\d+x(?!1t)\d+t\.|block")
 _FEWEST_LANES = 8
+_LEAST_SHARE = 0.02  # of a line's instructions, below which a cause is not worth advice
 
 ByPlace = dict[Place | None, list[Step]]
 
@@ -64,7 +65,8 @@ def _on_messages(place: Place | None, messages: list[str], source: Source) -> It
 def _on_arithmetic(place: Place | None, steps: list[Step], source: Source) -> Iterator[Advice]:
     looped = [step.text for step in steps if step.is_in_loop]
     cost = f"is emulated in a loop, where this line has {len(looped)} instructions"
-    if place in source.wide_integers and any(map(_BY_HALVES.search, looped)):
+    halves = sum(bool(_BY_HALVES.search(text)) for text in looped)
+    if place in source.wide_integers and halves > _LEAST_SHARE * len(looped):
         yield _advice("emulated-arithmetic", place, f"64-bit arithmetic on vectors {cost}; use 32 bits")
     elif any(map(_BY_STEPS.search, looped)):
         yield _advice("emulated-arithmetic", place, f"a division or root of doubles {cost}; use float")

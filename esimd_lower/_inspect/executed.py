@@ -20,12 +20,13 @@ def add_profile(kernels: Sequence[Kernel], path: str) -> None:
 
 
 def _add(kernel: Kernel, rows: list[tuple[Place | None, dict[str, int]]]) -> None:
-    """No count is lost. The thread's start and end have no line, or one that has no code of its own."""
+    """No count is lost. The thread's start and end have no line, or that of the kernel's type, where the
+    only messages are those that fetch the arguments."""
     lines, total = {line.place: line for line in kernel.lines}, collections.Counter[str]()
     for given, counts in rows:
         total.update(counts)
-        is_own = given in lines or counts["executions"]
-        if place := (given if is_own else None) or kernel.steps[0].place:
+        is_start = given not in lines and counts["messages"] and not counts["executions"]
+        if place := (None if is_start else given) or kernel.steps[0].place:
             line = lines.setdefault(place, Line(*place, 0, 0, 0, None))
             line.traffic = {key: line.counted(key) + count for key, count in counts.items()}
     kernel.lines = [line for _, line in sorted(lines.items())]

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from esimd_lower._findings.kernel_names import shortened
 from esimd_lower._genx.devices import device_named
 from esimd_lower._gpu import ocloc
-from esimd_lower._gpu.spirv_lines import with_user_lines
 from esimd_lower._gpu.spirv_words import INVOKE_SIMD_NAME
 from esimd_lower._inspect import back_end
 from esimd_lower._inspect.assembly import give_lines, read_steps
@@ -49,7 +48,6 @@ def is_sycls_own(symbol: str) -> bool:
 
 
 def ordinary_kernels(spirv: bytes, symbols: Sequence[str], device: str, options: str) -> Iterator[Kernel]:
-    spirv = with_user_lines(spirv)
     binary = Zebin(ocloc.build_with(spirv, device, f"-g {options}"))
     dumped = back_end.scalar_steps(spirv, device, f"-g {options}") if INVOKE_SIMD_NAME in spirv else {}
     shared = set(code_addresses(binary)) - {kernel.section for kernel in binary.kernels.values()}

@@ -11,6 +11,7 @@ from esimd_lower._gpu import registers, spirv_words
 from esimd_lower._gpu.invoke_simd import resolved
 from esimd_lower._gpu.output import to_spirv
 from esimd_lower._gpu.spirv_input import read_input
+from esimd_lower._gpu.spirv_lines import with_user_lines
 from esimd_lower._inspect import back_end
 from esimd_lower._inspect.advice import advise
 from esimd_lower._inspect.assembly import give_lines, give_pressures
@@ -45,6 +46,7 @@ def survey(request: Request) -> list[Kernel]:
     code, options = request.image.code, Options(device=request.device)
     is_spirv = code.startswith(spirv_words.SPIRV_MAGIC)
     if is_spirv:  # show the program as it was built
+        code = with_user_lines(code)  # which also spares us reading most of its debug information
         detour, twin = (prefix.encode() in code for prefix in (detours.PREFIX, detours.TWIN_PREFIX))
         options = options._replace(
             no_workarounds=() if detour else WORKAROUNDS, no_tunings=() if twin else TUNINGS
@@ -71,12 +73,14 @@ def survey(request: Request) -> list[Kernel]:
 def _ordinary_side(module: Module, symbols: Sequence[str], options: Options) -> bytes:
     side = parts.extract(module.listing, *symbols)
     run_pipeline(side, options)
-    return to_spirv(side, options)
+    return with_user_lines(to_spirv(side, options))
 
 
 def _vector_kernels(
     module: Module, symbols: list[str], options: Options, request: Request
 ) -> Iterator[Kernel]:
+    if len(symbols) < len(esimd_kernels(module.listing)):
+        module = parts.extract(module.listing, *symbols)
     run_pipeline(module, options)
     names = {f"kernel{number}": symbol for number, symbol in enumerate(symbols)}  # dumps are named after them
     others = [item.name for item in module.listing.kernels() if item.name not in symbols]

@@ -1,10 +1,7 @@
-from pathlib import Path
+"""The only file that knows of esimd-lower. With a real XPU, install the extension and import it here."""
 
-import pytest
+from pathlib import Path
 
 import esimd_runtime.torch
 
-
-@pytest.fixture(scope="session", autouse=True)
-def extension():
-    esimd_runtime.torch.load_setup(Path(__file__).with_name("setup.py"))
+esimd_runtime.torch.load_setup(Path(__file__).with_name("setup.py"))

@@ -1,4 +1,4 @@
 // So that one kernel has lines in two files.
 inline float halved(float value) {
-  return value * 0.5f;
+  return (value > 1 ? value - 1 : value) * 0.5f;
 }

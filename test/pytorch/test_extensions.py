@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from esimd_lower._cpu.namesakes import clashes
 from esimd_lower._ir.names import readable
+from esimd_lower._tools import toolchain
 from esimd_runtime.torch._building import _words
 from esimd_runtime.torch._steps import Steps
 from support.building import ROOT, command, compile_object, link, run
@@ -124,8 +126,10 @@ def test_a_command_that_checks_nothing_leaves_the_tensors_guarded(project):
 def test_old_or_other_kernels_never_run_in_place_of_new_ones(project):
     script = """from small import *
 load()
-with pytest.raises(LoweringError, match="twin::store has two implementations"):
-    load("twin", "-DALSO_FOR_THE_CPU")  # whose kernel is the same, and so no clash
+load("twin", "-DALSO_FOR_THE_CPU")  # whose kernel is the same, and so no clash
+for device, value in ("cpu", 0), ("xpu", 1):
+    torch.ops.twin.store(out := torch.tensor([0] * 16 + [8], dtype=torch.int32, device=device))
+    assert out[0] == value
 pathlib.Path("value.hpp").write_text("#define VALUE 2")
 with pytest.raises(LoweringError, match="'small' has changed since"):
     load()
@@ -142,6 +146,23 @@ with pytest.raises(LoweringError, match="Store.*'small' and 'twin' have differen
     _loading.load_library("twin", old, False, False, None, _loading._for_runtime.Mode.IR)
 """
     in_project(project, "-c", script)
+
+
+def test_tests_that_are_written_for_an_xpu(project):
+    shutil.copy(INPUTS / "on_xpu.py", project)
+    assert "9 passed" in in_project(
+        project, "-m", "pytest", "--esimd-check=all", "--esimd-device=b580", "on_xpu.py"
+    )
+
+
+def test_an_extension_loads_after_opencl(project):
+    loader = str(toolchain.dpcpp_root() / "lib/libOpenCL.so.1")
+    first = f"import ctypes; opencl = ctypes.CDLL({loader!r}, ctypes.RTLD_GLOBAL)\nfrom small import *\n"
+    in_project(project, "-c", first + "load(); assert stored()")
+    started = "opencl.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))\n"
+    in_project(
+        project, "-c", first + started + "with pytest.raises(LoweringError, match='OpenCL reads'): load()"
+    )
 
 
 def test_only_kernels_whose_code_differs_clash():

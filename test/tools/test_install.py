@@ -200,3 +200,42 @@ def test_the_report_gives_a_remedy_for_each_fault(tools):
 def test_the_real_toolchain_is_complete():
     report, usable = toolchain_report()
     assert usable, report
+
+
+def test_a_failed_download_is_tried_again_and_an_untested_ocloc_is_named(tools, tmp_path):
+    failing = f'[ "$1" = indextargets ] || [ -e {tmp_path}/failed ] || {{ : > {tmp_path}/failed; exit 100; }}'
+    write_script(tools / "apt-get", f"{failing}\n{(tools / 'apt-get').read_text()}")
+    write_script(tmp_path / "apt/tree/usr/bin/ocloc-26.27.1", "echo 27.1.5")
+    install_toolchain((steps := []).append)
+    assert sum("trying again" in step for step in steps) == 1
+    assert any(step.startswith("ocloc: this is version 27.1") for step in steps)
+
+
+def test_the_hosts_apt_preferences_and_hooks_are_ignored(tmp_path, monkeypatch):
+    """With the real APT, and a mirror in a folder."""
+    (tmp_path / "package/DEBIAN").mkdir(parents=True)
+    (index := tmp_path / "mirror/dists/sid/main/binary-amd64/Packages").parent.mkdir(parents=True)
+    control = "Package: wanted\nVersion: 1\nArchitecture: amd64\nMaintainer: none\nDescription: none\n"
+    (tmp_path / "package/DEBIAN/control").write_text(control)
+    run("dpkg-deb", "--build", tmp_path / "package", package := tmp_path / "mirror/wanted.deb")
+
+    def digest(path):
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+
+    index.write_text(
+        f"{control}Filename: wanted.deb\nSize: {package.stat().st_size}\nSHA256: {digest(package)}\n"
+    )
+    (tmp_path / "mirror/dists/sid/Release").write_text(
+        "Suite: unstable\nCodename: sid\nDate: Mon, 01 Jan 2024 00:00:00 UTC\nArchitectures: amd64\n"
+        f"Components: main\nSHA256:\n {digest(index)} {index.stat().st_size} main/binary-amd64/Packages\n"
+    )
+    (tmp_path / "pins").write_text("Package: *\nPin: release a=unstable\nPin-Priority: -1\n")
+    (tmp_path / "apt.conf").write_text(
+        f'Dir::Etc::preferences "{tmp_path}/pins"; APT::Default-Release "bookworm";\n'
+        f'APT::Update::Post-Invoke {{"touch {tmp_path}/hook";}};\n'
+        'Acquire::AllowInsecureRepositories "true"; APT::Get::AllowUnauthenticated "true";\n'
+    )
+    monkeypatch.setenv("APT_CONFIG", str(tmp_path / "apt.conf"))
+    monkeypatch.setenv("ESIMD_DEBIAN_MIRROR", f"copy:{tmp_path}/mirror")
+    fetched = install_debian._download(["wanted"], tmp_path / "state", lambda _: None)
+    assert [path.name for path in fetched] == ["wanted_1_amd64.deb"] and not (tmp_path / "hook").exists()
