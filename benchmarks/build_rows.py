@@ -84,7 +84,7 @@ def _extension() -> Iterator[Row]:
 
     with tempfile.TemporaryDirectory() as folder:
         project = _Project(folder, [ROOT / "examples/pytorch" / _NORM[0]])
-        _headers.write_watching_header(_building._TORCH / "include", project.folder / "include")
+        _headers.write_edited_headers(_building.TORCH / "include", project.folder / "include")
         extension = _building.Extension("norm", [], [], [], [], [])
         compiling, linking = _building._flags(extension, project.folder / "include")
         steps = [*compiling, "-x", "c++", "-c", _NORM[0]], ["norm.o", *linking]

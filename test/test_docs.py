@@ -27,16 +27,20 @@ def test_the_readmes_commands():
 
 
 @pytest.mark.slow
-def test_the_tutorial(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "example", "edited"),
+    [("tutorial", "brighten", "brighten"), ("tuning-tutorial", "column_sums", "after")],
+)
+def test_a_tutorial(tmp_path, name, example, edited):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    source = tmp_path / "build/brighten.cpp"
+    source = tmp_path / f"build/{edited}.cpp"
     environment = os.environ | {"PATH": f"{command('esimd-run').parent}:{os.environ['PATH']}"}
-    page = (ROOT / "docs/tutorial.md").read_text()
+    page = (ROOT / f"docs/{name}.md").read_text()
     steps = re.findall(r"^```(\S+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     assert {language for language, _ in steps} == {"c++", "console", "diff"}
     for language, text in steps:
         if language == "c++":
-            assert text in (ROOT / "examples/brighten.cpp").read_text()
+            assert text in (ROOT / f"examples/{example}.cpp").read_text()
         elif language == "diff":
             old, new = ("".join(re.findall(rf"^[ {sign}](.*\n)", text, re.MULTILINE)) for sign in "-+")
             assert old in source.read_text()
@@ -45,7 +49,8 @@ def test_the_tutorial(tmp_path):
             for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
                 line, _, shown = step.partition("\n")
                 printed = run("bash", "-c", f"exec 2>&1; {line}", cwd=tmp_path, env=environment).stdout
-                assert re.sub(r"0x\w+", "0x", printed) == re.sub(r"0x\w+", "0x", shown)
+                pattern = re.escape(re.sub(r"0x\w+", "0x", shown)).replace(re.escape("...\n"), "(.*\n)+")
+                assert re.fullmatch(pattern, re.sub(r"0x\w+", "0x", printed)), printed
 
 
 def test_the_python_example():
@@ -70,6 +75,9 @@ def test_every_option_is_documented(name, page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings)]
     assert page.name == "README.md" or f"({page.relative_to(ROOT)})" in README

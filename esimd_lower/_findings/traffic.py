@@ -14,7 +14,7 @@ VERSION = 1
 MEASURES = ("executions", "bytes", "slm_bytes", "cache_lines", "bank_conflicts")
 EXECUTED = ("instructions", "messages")
 """Only a run of machine code has these."""
-_CACHE_LINE_BYTES = 64
+CACHE_LINE_BYTES = 64
 
 Profile = dict[tuple[str, str | None, int | None], collections.Counter[str]]
 """By kernel, file and line."""
@@ -26,7 +26,7 @@ def _executed(profile: Profile) -> tuple[str, ...]:
 
 def used_share(counts: Mapping[str, int]) -> str | None:
     """Of the cache lines that were touched."""
-    touched = counts.get("cache_lines", 0) * _CACHE_LINE_BYTES
+    touched = counts.get("cache_lines", 0) * CACHE_LINE_BYTES
     return f"{(counts['bytes'] - counts['slm_bytes']) / touched:.0%}" if touched else None
 
 

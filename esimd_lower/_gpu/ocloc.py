@@ -69,7 +69,7 @@ def _compile(folder: str, spirv: bytes, device: str, options: str, variables: Ma
     command += ["-output", "out", "-output_no_suffix", *(["-options", options] * bool(options))]
     try:
         return decode_output(run(command, cwd=folder, env=variables, with_errors=True))
-    except CrashError:  # ocloc 26.27 crashes as it exits, in one run of 256, whatever the input
+    except CrashError:  # ocloc 26.27 can crash as it exits, whatever the input
         return decode_output(run(command, cwd=folder, env=variables, with_errors=True))
 
 

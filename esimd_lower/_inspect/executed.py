@@ -17,6 +17,10 @@ def add_profile(kernels: Sequence[Kernel], path: str) -> None:
     for kernel in kernels:
         if own := rows[kernel.name]:
             _add(kernel, own)
+        strays = sum(line.counted("instructions") for line in kernel.lines if not line.instructions)
+        if 2 * strays > (kernel.executed_instructions or 0):
+            message = "most of this profile's counts are at lines for which this build has no code"
+            raise LoweringError(message, file=path, kernel=kernel.name, note="profile this build")
 
 
 def _add(kernel: Kernel, rows: list[tuple[Place | None, dict[str, int]]]) -> None:
@@ -30,6 +34,6 @@ def _add(kernel: Kernel, rows: list[tuple[Place | None, dict[str, int]]]) -> Non
             line = lines.setdefault(place, Line(*place, 0, 0, 0, None))
             line.traffic = {key: line.counted(key) + count for key, count in counts.items()}
     kernel.lines = [line for _, line in sorted(lines.items())]
-    kernel.moved_bytes = total["bytes"] - total["slm_bytes"]
+    kernel.moved_bytes, kernel.cache_lines = total["bytes"] - total["slm_bytes"], total["cache_lines"]
     if total["instructions"]:
         kernel.executed_instructions, kernel.executed_messages = total["instructions"], total["messages"]

@@ -118,6 +118,7 @@ class Kernel:
     executed_messages: int | None = None
     moved_bytes: int | None = None
     """To and from global memory, in a profile."""
+    cache_lines: int | None = None
     loops: list[Loop] = field(default_factory=list)
     model: Model | None = None
     advice: list[Advice] = field(default_factory=list)
@@ -134,7 +135,11 @@ class Kernel:
         return {key: value for key, value in vars(self).items() if key != "steps"} | nested
 
 
-EXECUTED = {"executed_instructions": "executed instructions", "executed_messages": "executed messages"}
+EXECUTED = {
+    "executed_instructions": "executed instructions",
+    "executed_messages": "executed messages",
+    "cache_lines": "cache lines",
+}
 MEASURES = {
     **EXECUTED,
     "instructions": "instructions",

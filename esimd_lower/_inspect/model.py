@@ -4,6 +4,7 @@ import collections
 import re
 from collections.abc import Sequence
 
+from esimd_lower._findings.traffic import CACHE_LINE_BYTES
 from esimd_lower._genx.devices import Device, device_named
 from esimd_lower._genx.products import product_of
 from esimd_lower._inspect.assembly import global_bytes
@@ -40,7 +41,8 @@ def _subject(kernel: Kernel, device: Device) -> tuple[str, dict[str, float]]:
         counts = counts or {None: kernel.executed_instructions}
         sizes = collections.Counter(step.place for step in kernel.steps)
         times = [counts.get(step.place, 0) / sizes[step.place] for step in kernel.steps]
-        return "the profiled run", _total(kernel.steps, times, device) | {"memory": kernel.moved_bytes or 0}
+        fetched = (kernel.cache_lines or 0) * CACHE_LINE_BYTES  # memory moves whole lines
+        return "the profiled run", _total(kernel.steps, times, device) | {"memory": fetched}
     if not kernel.loops:
         return "one thread", _total(kernel.steps, [1] * len(kernel.steps), device)
     nested = [set(loop.steps) for loop in kernel.loops]

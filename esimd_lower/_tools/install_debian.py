@@ -23,7 +23,7 @@ _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _OF_THE_HOST = ("APT::Default-Release", "APT::Update", "APT::Install", "APT::Architectures", "AptCli", "DPkg")
 """Settings that choose versions or run hooks. Its proxies and credentials still hold."""
 _BY_HAND = "or put an ocloc from Intel's compute runtime on PATH"
-# ocloc 26.27 crashes as it exits, in one run of 256. `icpx` starts it once for each image, and gives up.
+# ocloc 26.27 can crash as it exits. `icpx` starts it once for each image, and gives up.
 _LAUNCHER = """#!/bin/sh
 {command} "$@"
 status=$?

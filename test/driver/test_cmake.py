@@ -43,7 +43,8 @@ extern "C" int size_for(int);
 int main(int count, char **) {
   sycl::queue queue;
   int *data = sycl::malloc_shared<int>(size_for(count), queue);
-  queue.single_task([=]() SYCL_ESIMD_KERNEL { sycl::ext::intel::esimd::simd<int, 16>(1).copy_to(data); }).wait();
+  queue.single_task([=]() SYCL_ESIMD_KERNEL { sycl::ext::intel::esimd::simd<int, 16>(1).copy_to(data); });
+  queue.wait();
 }""",
 }
 

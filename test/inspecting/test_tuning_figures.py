@@ -117,3 +117,10 @@ def test_ordinary_kernels_and_functions_of_invoke_simd():
             line["line"] for line in kernel["lines"]
         ]
         assert sum(line["instructions"] for line in kernel["lines"]) == kernel["instructions"]
+
+
+def test_the_profile_of_another_build_is_refused(tmp_path):
+    moved = profile_of(stubborn()).read_text().replace("stubborn.cpp", "other.cpp")
+    (tmp_path / "other.json").write_text(moved)
+    given = stubborn(), "--device=bmg", "--kernel=Lanes<true>", "--profile", tmp_path / "other.json"
+    assert "for which this build has no code" in inspect(*given, status=1).stderr
