@@ -204,6 +204,10 @@ class Instruction:
     def set_alignment(self, alignment: int) -> None:
         self._read(_ALIGNMENT.sub(f", align {alignment}", self.text))
 
+    def set_variable_type(self, type: str) -> None:
+        """Of an `alloca`."""
+        self.set_text(self.text.replace(f"alloca {self.stated_type}", f"alloca {type}", 1))
+
     def drop_reassociation(self) -> None:
         head, flags, rest = self.text.partition(f" = {' '.join([self.opcode, *self.flags])} ")
         self._read(

@@ -38,7 +38,7 @@ def test_long_name_is_shortened_as_in_findings():
 
 
 def test_check_is_not_suggested_to_one_who_used_it():
-    report = esimd_run("--check", CRASHES.executable(), "ordinary", status=1).stderr
+    report = esimd_run("--check", CRASHES.executable(), "unchecked", status=1).stderr
     assert "it crashed" in report and "--check" not in report
 
 

@@ -15,7 +15,7 @@ int main() {
       unroll<8>([&](int inner) {
         unroll<4>([&](int index) {
           const float factor = row[4 * inner + index];
-          sums[index] += factor * row; // hottest
+          sums[index] = sums[index] * factor + row; // hottest
         });
       });
     }

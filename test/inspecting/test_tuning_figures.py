@@ -97,7 +97,7 @@ def test_a_limit_on_executed_counts():
 def test_a_diff_by_line_by_message_and_of_the_assembly():
     given = stubborn(), "--device=bmg", "--kernel=Bytes<false>", "--diff=dg2"
     printed = inspect(*given).stdout
-    assert printed.startswith("dg2 -> bmg\n") and re.search(r"message +0 -> 1 of store.ugm", printed)
+    assert printed.startswith("dg2 -> bmg\n") and re.search(r"message +0 -> 1 of load.ugm", printed)
     assert re.search(r"stubborn.cpp:\d+ +\d+ -> \d+", printed)
     assembly = inspect(*given, "--asm").stdout
     assert assembly.startswith("--- dg2: Bytes<false>\n+++ bmg: Bytes<false>\n@@") and "\n+" in assembly

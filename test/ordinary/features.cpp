@@ -130,6 +130,23 @@ CASE(atomics) {
   check::near("sum", 0, *real, 128);
 }
 
+CASE(masks_of_lanes) {
+  q.parallel_for(Range(16, 16), [=](Item it) SUB_GROUPS_OF(16) {
+     int *own = out + it.get_local_id(0);
+#ifdef __SYCL_DEVICE_ONLY__
+     own[0] = __spirv_BuiltInSubgroupEqMask[0], own[16] = __spirv_BuiltInSubgroupLtMask[0], own[32] = __spirv_BuiltInSubgroupLeMask[0];
+     own[48] = __spirv_BuiltInSubgroupGtMask[0], own[64] = __spirv_BuiltInSubgroupGeMask[0];
+     own[80] = __spirv_GroupNonUniformBallotBitCount(__spv::Scope::Subgroup, 2, __ocl_vec_t<unsigned, 4>{0x5555}); // exclusive
+#endif
+   }).wait();
+  EXPECT(16, i, 1 << i);
+  EXPECT(16, 16 + i, (1 << i) - 1);
+  EXPECT(16, 32 + i, (2 << i) - 1);
+  EXPECT(16, 48 + i, 0x10000 - (2 << i));
+  EXPECT(16, 64 + i, 0x10000 - (1 << i));
+  EXPECT(16, 80 + i, (i + 1) / 2);
+}
+
 CASE(shuffles_and_votes) {
   q.parallel_for(Range(48, 48), [=](Item it) SUB_GROUPS_OF(16) {
      auto team = it.get_sub_group();

@@ -55,7 +55,7 @@ def test_what_cannot_be_checked_runs_on_the_runtime_and_is_named():
     assert done.stderr.splitlines() == [
         "esimd-run: checked 1 kernel in 1 launch (memory, races, uninit, nan)",
         "esimd-run: not checked, as the CPU cannot run the unknown intrinsic "
-        "__spirv_ocl_shuffle: 'unknown::Shuffle'",
+        "__spirv_ocl_shuffle: 'unknown(sycl::queue&, int*)::Shuffle'",
     ]
 
 

@@ -91,7 +91,7 @@ SKIPPED = "import pytest\n@pytest.mark.skip\ndef test_kernel(): ..."
 def test_a_run_that_checked_nothing_fails(tmp_path, options, status):
     (tmp_path / "test_it.py").write_text(SKIPPED)
     done = run(sys.executable, "-m", "pytest", "--esimd-check=all", *options, cwd=tmp_path, status=status)
-    assert ("no ESIMD kernel was launched" in done.stdout) == bool(status)
+    assert ("no kernel that can be checked was launched" in done.stdout) == bool(status)
     assert ("tests skipped: 1" in done.stdout) == bool(status)
 
 

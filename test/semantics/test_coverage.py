@@ -15,6 +15,21 @@ from semantics import test_builtins, test_work_items
 # They need the whole kernel or launch, so passes replace them; see test/cpu.
 OF_THE_LAUNCH = {"address.convert", "vload", "vstore", "lane.id"}
 IN_PROGRAMS = {*STEMS, "media.ld", "media.st", "fence", "lsc.fence"}
+# test/ordinary/features.cpp compares these with SYCL's own functions on the host, or with known values.
+OF_ORDINARY_KERNELS = {
+    *(f"__spirv_BuiltInSubgroup{relation}Mask" for relation in ("Eq", "Ge", "Gt", "Le", "Lt")),
+    *(
+        f"__spirv_{conversion}_rt{mode}"
+        for conversion in ("ConvertFToS", "ConvertFToU", "ConvertSToF", "ConvertUToF", "FConvert")
+        for mode in "enpz"
+    ),
+    "__spirv_GenericCastToPtrExplicit_ToPrivate",
+    "__spirv_GroupNonUniformBallotBitCount",
+    *(f"__spirv_ocl_{fast}{name}" for fast in ("", "fast_") for name in ("distance", "length", "normalize")),
+    *(f"__spirv_ocl_{sign}_{name}" for sign in "su" for name in ("mad_hi", "mad_sat", "upsample")),
+    *(f"__spirv_ocl_{name}" for name in ("cross", "fract", "frexp", "ilogb", "lgamma_r", "nan")),
+    *(f"__spirv_ocl_{name}" for name in ("nextafter", "remquo", "rootn")),
+}
 FAMILIES = (
     "atomics",
     "blocks_2d",
@@ -42,7 +57,7 @@ def test_each_rule_and_message_is_compared_with_a_model():
     assert {
         *apply.RULES,
         *messages,
-    } - IN_PROGRAMS - tested - test_work_items.STEMS - test_builtins.STEMS == set()
+    } - IN_PROGRAMS - OF_ORDINARY_KERNELS - tested - test_work_items.STEMS - test_builtins.STEMS == set()
 
 
 def apply_semantics(module):

@@ -121,6 +121,7 @@ def test_the_installed_ocloc_runs_once_more_after_a_crash(tools, tmp_path, first
     script = f'echo "$1"; [ -e {mark} ] && {second}; : >{mark}; {first}'
     write_script(tmp_path / "apt/tree/usr/bin/ocloc-26.27.1", script)
     install()
+    (tmp_path / "ran").unlink(missing_ok=True)  # the installer has asked for its version
     assert run(toolchain.ocloc(), "a  b", status=status).stdout == "a  b\n" * runs
 
 

@@ -82,4 +82,4 @@ def test_an_installed_package(origin, repository, environment, tmp_path):
     installed("esimd-c++", *program.flags, program.object(), "-o", "program")
     assert "PASS" in installed("esimd-run", "--check", "./program")
     installed("esimd-inspect", "program", "--html=page.html")
-    assert "drawPressure" in (tmp_path / "page.html").read_text()
+    assert "drawPlot" in (tmp_path / "page.html").read_text()

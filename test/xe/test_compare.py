@@ -44,12 +44,15 @@ def test_no_false_alarm(case):
         ("inline_visa", "not compared, as the CPU cannot run inline assembly", 0),
         ("calls", "not compared, as its function pointers differ", 0),
         ("overrun", "not compared, as its IR has errors", 1),
-        ("private_memory", "not checked or compared, as only ESIMD kernels are", 0),
     ],
 )
 def test_it_says_what_it_did_not_compare(case, reason, status):
     done = compared(case, status=status)
     assert (done.stdout, reason in done.stderr) == ("PASS\n", True)
+
+
+def test_ordinary_kernels_are_compared_too():
+    assert re.search(r"compared [1-9]", compared("private_memory").stderr)
 
 
 SLIDING = """#include <sycl/ext/intel/esimd.hpp>

@@ -209,8 +209,10 @@ static cl_int finish(cl_command_queue queue) {
 
 static cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void *out, size_t *size_out) {
   cl_int status = next.clGetEventInfo(event, name, room, out, size_out);
-  if (!status && out && name == CL_EVENT_COMMAND_EXECUTION_STATUS && *(cl_int *)out <= CL_COMPLETE)
-    note_event_wait(event, true);
+  if (status || !out || name != CL_EVENT_COMMAND_EXECUTION_STATUS || *(cl_int *)out > CL_COMPLETE)
+    return status;
+  if (*(cl_int *)out == CL_COMPLETE && hides_end(event)) *(cl_int *)out = CL_RUNNING;
+  else note_event_wait(event, true);
   return status;
 }
 

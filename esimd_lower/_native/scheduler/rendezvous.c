@@ -39,7 +39,7 @@ const char *rendezvous(struct item *item, uint32_t site, uint32_t kind, uint32_t
   static const uint32_t never;
   struct work_item *self = (struct work_item *)item, *first = item->group->items + start, *other = first;
   struct rendezvous *place = &first->rendezvous[kind == MEETING_OF_GROUP];
-  self->attends = (struct attendance){value, size, kind, start, count};
+  self->attends = (struct attendance){value, size, kind, start, count, 0};
   self->waits_at = AT_RENDEZVOUS, self->wait_site = site, self->counter = &never, self->awaited = 1;
   if (++place->arrived == count) /* or else some wait at another site */
     while (other < first + count && is_with(other, self)) other++;

@@ -18,9 +18,14 @@ _VIEWS = ("bitcast", "freeze", "rdregionf", "wrregionf", "shufflevector", "inser
 def masked_bfloat(body: Body, devices: Devices) -> Cures:
     for step in body.having("bf.cvt", "__spirv_ConvertBF16ToFINTEL"):
         if step.value.element == types.F32:
-            copies = body.reached_from([step.value], lambda user, _: user.operation in _VIEWS)
+            copies = body.reached_from([step.value], _may_be_copy)
             if any(_may_mask(user, value) for value in copies for user in body.users.get(value.text, ())):
                 yield step, Rewrite(with_result_in_use)
+
+
+def _may_be_copy(user: Instruction, _: Value) -> bool:
+    """What a write with a mask leaves is a mixture, which no single move can make."""
+    return user.operation in _VIEWS and not has_mask(user)
 
 
 def _may_mask(user: Instruction, value: Value) -> bool:

@@ -35,8 +35,7 @@ def wide_private_access(body: Body, devices: Devices) -> Cures:
                 position = next(place for place, item in enumerate(user.operands) if item in pointers)
                 yield user, Rewrite(_in_memory, (position,))
         elif unit > own:
-            wide = types.array(size // unit, types.integer(8 * unit))
-            variable.set_text(variable.text.replace(f"alloca {type}", f"alloca {wide}", 1))
+            variable.set_variable_type(types.array(size // unit, types.integer(8 * unit)))
 
 
 def _moves_pointer(user: Instruction, _: Value) -> bool:

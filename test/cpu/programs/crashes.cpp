@@ -45,6 +45,18 @@ CASE(ordinary) {
   q.single_task<class Ordinary>([=] { *to = 1; }).wait();
 }
 
+CASE(unchecked) { // for a function that only the runtime has
+  int *to = forbidden();
+  q.single_task<class Unchecked>([=] {
+#ifdef __SYCL_DEVICE_ONLY__
+     using Pair = unsigned __attribute__((ext_vector_type(2)));
+     *to = __spirv_ocl_shuffle(Pair{7, 16}, Pair{unsigned(*out), 0})[0];
+#else
+     (void)to, (void)out;
+#endif
+   }).wait();
+}
+
 CASE(in_a_library) {
   int *to = forbidden();
   size_t size = 8192 + out[0];

@@ -1,6 +1,7 @@
 // Stores the VALUE of a header that only the device sees. The two work-items lie `out[16]` elements apart.
 #include <c10/xpu/XPUStream.h>
 #include <sycl/ext/intel/esimd.hpp>
+#include <torch/library.h>
 
 #ifdef __SYCL_DEVICE_ONLY__
 #include <value.hpp>

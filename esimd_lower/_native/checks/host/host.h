@@ -19,6 +19,7 @@ void *name_task(uint64_t task, void *event); /* returns an event that is no long
 void end_task(uint64_t task), cancel_task(uint64_t task); /* one of them, once */
 void let_end(uint64_t task);
 uint64_t newest_task(void);
+bool hides_end(const void *event);
 void note_event_wait(const void *event, bool has_ended);
 void note_queue_wait(const void *queue, uint64_t newest);
 

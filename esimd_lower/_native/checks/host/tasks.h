@@ -18,6 +18,7 @@ struct task_set {
 };
 
 struct task {
+  unsigned polls;  /* since its end */
   uint64_t serial; /* zero for an empty slot */
   const void *queue;
   bool is_open; /* the host has not waited for it */

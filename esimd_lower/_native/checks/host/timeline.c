@@ -118,6 +118,14 @@ void let_end(uint64_t serial) {
 
 uint64_t newest_task(void) { return serials; }
 
+/* SYCL asks once for the status of an event that another queue depends on, which is no wait of the host's.
+   So the first to ask hears that the command still runs, as it might on a GPU. */
+bool hides_end(const void *event) {
+  HOLD(&timeline_lock);
+  struct task *task = process.checks & CHECK_RACES ? find_task(task_of(event)) : NULL;
+  return task && task->is_open && !task->polls++;
+}
+
 void note_event_wait(const void *event, bool is_over) {
   HOLD(&timeline_lock);
   uint64_t awaited = task_of(event);

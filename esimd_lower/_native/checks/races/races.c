@@ -180,8 +180,8 @@ INLINE uint32_t add_history(struct recorder *recorder, struct history new) {
 /* The history that follows `old`. */
 INLINE uint32_t extend(const struct visit *visit, uint32_t old, uint32_t site, uint64_t bytes,
                        enum access_kind own) {
-  struct history next = {visit->actor, visit->member->time, site, bytes < MOST_BYTES ? bytes : MOST_BYTES,
-                         own};
+  struct history next = {visit->actor, visit->member->time,  site, bytes < MOST_BYTES ? bytes : MOST_BYTES,
+                         own,          .spans_groups = false};
   if (!old || own == ACCESS_WRITE) return add_history(visit->recorder, next);
   for (enum access_kind kind = ACCESS_READ; kind < ACCESS_KINDS; kind++)
     next.earlier[kind] = newest_of_kind(visit, old, kind);
