@@ -87,11 +87,11 @@ def sub_group_size(emit: Emitter, result: str) -> Value:
     return emit.extreme("<", emit.sub(group_size(emit, result), first), _full_sub_group(emit, result))
 
 
-@semantics(f"{BUILTIN}SubgroupEqMask", relation="==")
-@semantics(f"{BUILTIN}SubgroupLtMask", relation="<")
-@semantics(f"{BUILTIN}SubgroupLeMask", relation="<=")
-@semantics(f"{BUILTIN}SubgroupGtMask", relation=">")
-@semantics(f"{BUILTIN}SubgroupGeMask", relation=">=")
+@semantics(f"{BUILTIN}SubgroupEqMaskKHR", relation="==")
+@semantics(f"{BUILTIN}SubgroupLtMaskKHR", relation="<")
+@semantics(f"{BUILTIN}SubgroupLeMaskKHR", relation="<=")
+@semantics(f"{BUILTIN}SubgroupGtMaskKHR", relation=">")
+@semantics(f"{BUILTIN}SubgroupGeMaskKHR", relation=">=")
 def lanes_beside(emit: Emitter, result: str, *, relation: str) -> Value:
     """A bit for each work-item whose number is so related to this one's."""
     numbers = integers(types.I32, range(32))

@@ -17,7 +17,7 @@ OF_THE_LAUNCH = {"address.convert", "vload", "vstore", "lane.id"}
 IN_PROGRAMS = {*STEMS, "media.ld", "media.st", "fence", "lsc.fence"}
 # test/ordinary/features.cpp compares these with SYCL's own functions on the host, or with known values.
 OF_ORDINARY_KERNELS = {
-    *(f"__spirv_BuiltInSubgroup{relation}Mask" for relation in ("Eq", "Ge", "Gt", "Le", "Lt")),
+    *(f"__spirv_BuiltInSubgroup{relation}MaskKHR" for relation in ("Eq", "Ge", "Gt", "Le", "Lt")),
     *(
         f"__spirv_{conversion}_rt{mode}"
         for conversion in ("ConvertFToS", "ConvertFToU", "ConvertSToF", "ConvertUToF", "FConvert")

@@ -49,7 +49,7 @@ def test_pytorchs_own_operators_and_their_gradients():
     assert gradient("xpu").is_xpu and torch.equal(gradient("xpu").cpu(), gradient("cpu"))
 
 
-@pytest.mark.esimd_finding("uninit")
+@pytest.mark.esimd_finding("uninitialized")
 def test_an_empty_tensor_is_undefined():
     torch.ops.small.store(torch.empty(4096, dtype=torch.int32, device="xpu"))
 
