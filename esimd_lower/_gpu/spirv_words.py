@@ -16,6 +16,7 @@ _ADDRESS_STEPS = {65, 66, 67, 70, 121, 122, 124}  # the access chains, and the c
 _SOURCE, _ENTRY_POINT, _CAPABILITY, _FUNCTION, _FUNCTION_END = 3, 15, 17, 54, 56
 _SPEC_TRUE, _SPEC_FALSE, _SPEC_NUMBER = 48, 49, 50
 _SPEC_ID, _BUILT_IN = 1, 11  # decorations
+_LANE_MASKS = range(4416, 4421)  # builtins
 _VECTOR_COMPUTE, _OPENCL_CPP = 5617, 4  # a capability and a language
 
 
@@ -103,7 +104,8 @@ def with_image_queries(spirv: bytes) -> bytes:
 
 
 def reinterprets_builtins(spirv: bytes) -> bool:
-    """Whether a builtin variable is loaded as neither its own type nor its element's, as half an id is."""
+    """Whether a builtin variable is loaded as neither its own type nor its element's, as half an id is.
+    Of a sub-group's masks, even an element is misread."""
     words, builtins = words_of(spirv), set()
     inside: dict[int, int] = {}  # what a pointer type points to, or a vector type holds
     expected: dict[int, tuple[int | None, ...]] = {}  # the types to load through an address in a builtin
@@ -115,6 +117,8 @@ def reinterprets_builtins(spirv: bytes) -> bool:
             if (base := words[at + 3 + (opcode == _CONSTANT_OPERATION)]) in expected:
                 expected[words[at + 2]] = expected[base]
         elif opcode == _DECORATE and words[at + 2] == _BUILT_IN:
+            if words[at + 3] in _LANE_MASKS:
+                return True
             builtins.add(words[at + 1])
         elif opcode in (_TYPE_VECTOR, _TYPE_POINTER):
             inside[words[at + 1]] = words[at + 2 + (opcode == _TYPE_POINTER)]
