@@ -1,5 +1,6 @@
 """SYCL knows a kernel only by its name, in the whole process. So two libraries must agree on each name."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -13,11 +14,13 @@ _NAME = re.compile(r'[%@](?:"[^"]*"|[-\w.$]+)|^[-\w.$]+:', re.MULTILINE)  # or a
 
 def clashes(ours: Sequence[bytes], theirs: Sequence[bytes]) -> Iterator[str]:
     """The symbols of the kernels that both lists of SPIR-V images have, with different code."""
-    for one in ours:
-        for other in (image for image in theirs if image != one):
-            if shared := sorted(set(entry_points(one)) & set(entry_points(other))):
-                first, second = (read_images((image,)).listing for image in (one, other))
-                yield from (symbol for symbol in shared if _code(first, symbol) != _code(second, symbol))
+    homes = {symbol: image for image in theirs for symbol in entry_points(image)}
+    read = functools.cache(lambda image: read_images((image,)).listing)
+    for own in ours:
+        for symbol in sorted(entry_points(own)):
+            other = homes.get(symbol, own)
+            if other != own and _code(read(own), symbol) != _code(read(other), symbol):
+                yield symbol
 
 
 def _code(listing: Listing, symbol: str) -> list[str]:

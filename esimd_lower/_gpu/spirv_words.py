@@ -14,6 +14,7 @@ _TYPE_VECTOR, _TYPE_IMAGE, _TYPE_POINTER, _CONSTANT_OPERATION, _VARIABLE = 23, 2
 _LOAD, _DECORATE, _QUERY_LEVELS, _POINTER_TO_INTEGER = 61, 71, 106, 117
 _ADDRESS_STEPS = {65, 66, 67, 70, 121, 122, 124}  # the access chains, and the casts of pointers
 _SOURCE, _ENTRY_POINT, _CAPABILITY, _FUNCTION, _FUNCTION_END = 3, 15, 17, 54, 56
+_UP_TO_ENTRY_POINTS = {_CAPABILITY, 10, 11, 14, _ENTRY_POINT}  # with extensions, imports and the memory model
 _SPEC_TRUE, _SPEC_FALSE, _SPEC_NUMBER = 48, 49, 50
 _SPEC_ID, _BUILT_IN = 1, 11  # decorations
 _LANE_MASKS = range(4416, 4421)  # builtins
@@ -83,7 +84,8 @@ def specialized(spirv: bytes, values: Mapping[int, bytes]) -> bytes:
 
 def entry_points(spirv: bytes) -> list[str]:
     """The symbols of its kernels."""
-    found = (span for span in instructions(words_of(spirv)) if span[1] == _ENTRY_POINT)
+    head = itertools.takewhile(lambda span: span[1] in _UP_TO_ENTRY_POINTS, instructions(words_of(spirv)))
+    found = (span for span in head if span[1] == _ENTRY_POINT)
     return [spirv[4 * (at + 3) : 4 * (at + length)].partition(b"\0")[0].decode() for at, _, length in found]
 
 
