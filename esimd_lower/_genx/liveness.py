@@ -1,11 +1,14 @@
 """Which lanes of a value anything uses. It follows only what moves lanes, or computes each on its own."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.operations import Region
-from esimd_lower._ir import Instruction, Value
+from esimd_lower._ir import Function, Instruction, Value
+from esimd_lower._ir.integers import Integers
+from esimd_lower._ir.loops import simple_loops
 
 _ALL = -1
 _LANEWISE = {"phi", "select", "freeze", "icmp", "fcmp", "fneg", "fadd", "fsub", "fmul", "fdiv"}
@@ -14,9 +17,48 @@ _LANEWISE |= {"zext", "sext", "trunc", "fpext", "fptrunc", "sitofp", "uitofp", "
 _MOVES = {"bitcast", "shufflevector", "extractelement", "insertelement"}
 _REGIONS = {"rdregioni", "rdregionf", "wrregioni", "wrregionf"}
 _FOLLOWED = _LANEWISE | _MOVES | _REGIONS
+_MOST_TRIPS = 32
 
 
-def live_lanes(instructions: Sequence[Instruction]) -> defaultdict[str, int]:
+class Moving(NamedTuple):
+    """A region whose place follows from a short loop's counter. The back end unrolls such a loop."""
+
+    counter: Value
+    places: dict[int, list[int]]
+    """Each lane's element, by the counter's value."""
+
+
+def moving_regions(function: Function) -> dict[Instruction, Moving]:
+    definitions, found = function.definitions(), {}
+    for loop in simple_loops(function) if function.mentions("region") else ():
+        counter, trips = loop.counter(definitions) or (None, range(0))
+        if counter is None or len(trips) > _MOST_TRIPS:
+            continue
+        by_trip = {trip: Integers(definitions).assuming(counter, trip) for trip in trips}
+        for item in (item for block in loop.blocks[1:] for item in block.instructions):
+            region = decode_if_sound(Region, item) if item.operation in _REGIONS else None
+            if region and isinstance(offset := region.offset, Value) and not region.is_indirect:
+                places = {trip: _places(region, known, offset) for trip, known in by_trip.items()}
+                if all(places.values()):
+                    found[item] = Moving(counter, places)
+    return found
+
+
+def _places(region: Region, integers: Integers, offset: Value) -> list[int]:
+    """Empty unless they are known, and inside the vector."""
+    known = integers.of(offset)
+    places = region._replace(offset=(known.least,)).known_indices() if known.least == known.most else None
+    return places if places and 0 <= min(places) <= max(places) < region.vector.lanes else []
+
+
+def unused_trips(write: Moving, used: int) -> list[int]:
+    """Those in which it writes none of the `used` lanes."""
+    return [trip for trip, places in write.places.items() if not used & _taken(places, _ALL)]
+
+
+def live_lanes(
+    instructions: Sequence[Instruction], moving: Mapping[Instruction, Moving]
+) -> defaultdict[str, int]:
     """A bit for each lane, by the value's name. It is quickest if each value comes before its uses."""
     live = defaultdict[str, int](int)
     definitions = {item.result: item for item in instructions if item.operation in _FOLLOWED}
@@ -26,15 +68,28 @@ def live_lanes(instructions: Sequence[Instruction]) -> defaultdict[str, int]:
         is_followed = item.result in definitions
         if is_followed and not live[item.value.text]:
             continue
-        needs = (
-            _needs(item, live[item.value.text]) if is_followed else ((value, _ALL) for value in item.operands)
-        )
+        if item in moving:
+            needs = _needs_in_any_trip(item, moving[item], live[item.value.text])
+        elif is_followed:
+            needs = _needs(item, live[item.value.text])
+        else:
+            needs = ((value, _ALL) for value in item.operands)
         for value, lanes in needs:
             if value.is_local and (lanes := lanes & (1 << value.lanes) - 1) & ~live[value.text]:
                 live[value.text] |= lanes
                 if value.text in definitions:
                     pending.setdefault(definitions[value.text])
     return live
+
+
+def _needs_in_any_trip(item: Instruction, region: Moving, used: int) -> Iterator[tuple[Value, int]]:
+    vector, *others = item.operands
+    if item.operation.startswith("wr"):
+        yield vector, used
+        yield others.pop(0), _ALL * (len(unused_trips(region, used)) < len(region.places))
+    else:
+        yield from ((vector, _taken(places, used)) for places in region.places.values())
+    yield from ((value, _ALL) for value in others)
 
 
 def _needs(item: Instruction, used: int) -> Iterator[tuple[Value, int]]:

@@ -79,6 +79,12 @@ class Integers:
             value: _known(value.bits, None, _multiple_of(size, value.bits)) for value, size in aligned.items()
         }
 
+    def assuming(self, value: Value, number: int) -> "Integers":
+        """The answers if a value were this number."""
+        other, every = Integers(self.definitions), (1 << value.bits) - 1
+        other._known[value] = Known(value.bits, number, number, (every, number & every))
+        return other
+
     def of(self, value: Value) -> Known:
         if value not in self._known:
             self._solve(value)

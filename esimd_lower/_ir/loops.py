@@ -75,6 +75,26 @@ class Loop(NamedTuple):
                         return max(-((start.integer - end) // stride), 1)
         return None
 
+    def counter(self, definitions: Mapping[str, Instruction]) -> tuple[Value, range] | None:
+        """One that the header compares with a constant, and all the values that it can have behind that."""
+        branch = self.header.instructions[-1]
+        test = definitions.get(branch.operands[0].text) if len(branch.labels) == 2 else None
+        is_below = test and re.search(r"icmp (samesign )?[su]lt ", test.text)
+        if not (test and is_below) or branch.labels[1] in (block.label for block in self.blocks):
+            return None
+        for phi, start, following in self.carried():
+            step, first, end = definitions.get(following.text), start.integer, test.operands[1].integer
+            if step and step.opcode == "add" and step.operands[0] == test.operands[0] == phi.value:
+                stride = step.operands[1].integer or 0
+                if (
+                    first is not None
+                    and end
+                    and 0 <= first < end
+                    and 0 < stride < (1 << phi.value.bits - 1) - end
+                ):
+                    return phi.value, range(first, end, stride)
+        return None
+
     def unrolling(self) -> dict[str, int | None]:
         """What pragmas ask for: `enable`, `full`, `disable` or `count`, the last with its number."""
         metadata: Metadata = self.header.function.listing.metadata

@@ -68,6 +68,8 @@ class Races(Instrument):
         if self._hands_over and (step.reads_flag or _polls_plainly(step)):
             state.call_layer(Emitter(after=step.instruction), abi.NOTE_ACQUIRE)
         may_settle = not (op.writes or op.atomic or is_flag or self._orders_pairs or op.space is Space.SLM)
+        if not (step.subject.is_ordinary or is_flag or step.is_unused == FALSE):
+            return Question(_may_race_if_used, abi.JUDGE_RACES, (may_settle, step.is_unused))
         if not step.subject.is_ordinary or is_flag:
             bits = abi.ORDINARY_GRANULE_BITS if step.subject.is_ordinary else abi.GRANULE_BITS
             return Question(_may_race, abi.JUDGE_RACES, (may_settle, bits), counts_as_atomic=is_flag)
@@ -118,6 +120,10 @@ def _may_race(emit: Emitter, lanes: Lanes, may_settle: bool, bits: int) -> Doubt
     return Doubt(
         emit.choose(emit.not_(is_tracked), lambda: FALSE, lambda: _is_unsettled(emit, lanes, size, 1 << bits))
     )
+
+
+def _may_race_if_used(emit: Emitter, lanes: Lanes, may_settle: bool, is_unused: Value) -> Doubt:
+    return Doubt(emit.and_(_may_race(emit, lanes, may_settle, abi.GRANULE_BITS).arises, emit.not_(is_unused)))
 
 
 def _is_unsettled(emit: Emitter, lanes: Lanes, size: int, granule: int) -> Value:

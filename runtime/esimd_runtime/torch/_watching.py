@@ -26,7 +26,7 @@ class Watcher:
     as autograd's engine, raises them in the main thread, as soon as that runs Python code again."""
 
     def __init__(self, layer: "_for_runtime.Layer") -> None:
-        self.asked = Check.NOTHING
+        self.asked, self._has_seen_xpu = Check.NOTHING, False
         self._layer, self._library = layer, _device.library()
         self._turn, self._depth = threading.RLock(), 0  # findings do not say which thread caused them
         self._watch_addresses()
@@ -45,7 +45,7 @@ class Watcher:
 
     def watch_operator(self, *entries: Any) -> None:
         for entry in entries:
-            entry._op = self._watched(getattr(entry._op, "__wrapped__", entry._op))
+            entry._op = self._watched(getattr(entry._op, "__wrapped__", entry._op), is_operator=True)
 
     def raise_unclaimed(self) -> None:
         __tracebackhide__ = True
@@ -108,7 +108,9 @@ class Watcher:
             return _Method(self._watched(_in_own_frame(function)))
         return None
 
-    def _watched(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _watched(self, function: Callable[..., Any], is_operator: bool = False) -> Callable[..., Any]:
+        """A program that uses XPU tensors expects a module's functions to reject CPU tensors."""
+
         @functools.wraps(function)
         def call(*arguments: Any, **named: Any) -> Any:
             __tracebackhide__ = True
@@ -116,6 +118,8 @@ class Watcher:
             for tensor in tensors:  # for code that was built without our headers
                 self._declare(tensor)
             given = _XPU_TENSORS if any(map(_is_on_xpu, tensors)) else _CPU_TENSORS * bool(tensors)
+            self._has_seen_xpu |= given == _XPU_TENSORS
+            given = _XPU_TENSORS if self._has_seen_xpu and not is_operator else given
             before = self._library.esimd_exchange_given(given)
             try:
                 with self.calling():

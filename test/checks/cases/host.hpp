@@ -175,6 +175,32 @@ CASE(BuffersOfOneSize) {
   expect(!bench.queue.get_device().has(sycl::aspect::usm_system_allocations));
 }
 
+CASE(UnusedInOneTrip) {
+  int *in = bench.usm<int>(Bad ? 32 : 48), *out = bench.usm<int>(16);
+  bench.launch<UnusedInOneTrip>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 48> rows = 0;
+#pragma nounroll
+    for (int row = 0; row < 3; row++) rows.select<16, 1>(16 * row) = block_load<int, 16>(in + 16 * row); // warns: out-of-bounds
+    simd<int, 8> sum = 0;
+#pragma nounroll
+    for (int part = 0; part < 4; part++) sum += rows.select<8, 1>(8 * part);
+    block_store<int, 8>(out, sum);
+  });
+}
+
+CASE(UsedInTheLastTrip) {
+  int *in = bench.usm<int>(Bad ? 32 : 48), *out = bench.usm<int>(16);
+  bench.launch<UsedInTheLastTrip>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 48> rows = 0;
+#pragma nounroll
+    for (int row = 0; row < 3; row++) rows.select<16, 1>(16 * row) = block_load<int, 16>(in + 16 * row); // finds: out-of-bounds
+    simd<int, 8> sum = 0;
+#pragma nounroll
+    for (int part = 1; part < 5; part++) sum += rows.select<8, 1>(8 * part);
+    block_store<int, 8>(out, sum);
+  });
+}
+
 CASE(UnusedOverread) {
   int *in = bench.usm<int>(16), *out = bench.usm<int>(16), rounds = 2;
   bench.launch<UnusedOverread>(groups(1, 1), [=](Item) SYCL_ESIMD_KERNEL {

@@ -113,7 +113,7 @@ void judge_bounds(struct item *item, struct message *message, const int64_t *is_
       if (!salvage(&access)) withhold(&access, message);
       uint64_t first_bad_byte =
           holds(extent, access.address, 1) ? extent->start + extent->size : access.address;
-      report_access(&access, first_bad_byte, RECORD(OUTSIDE, .is_warning = is_unused));
+      report_access(&access, first_bad_byte, RECORD(OUTSIDE, .is_warning = is_unused && *is_unused));
     }
   }
 }
