@@ -104,6 +104,7 @@ def lifted(build: Build, symbol: str, options: Options, source: Listing | None =
         for name in module.listing.variables.keys() - set(image.shared_variables(source)):
             module.listing.variables[name].make_constant()
     traits = Trait.IS_BINARY | Trait.HAS_LANES * interface.is_simt(kernel)
+    traits |= Trait.IS_HANDWRITTEN * (not build.sources)
     return Translation(
         module, symbol, options._replace(device=device.ip, debug=False), Trait(traits), way=Way.BINARY
     )

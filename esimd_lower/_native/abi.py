@@ -160,6 +160,8 @@ class Trait(enum.IntFlag):
     IS_ORDINARY = 4096
     """Then all its work-items must wait at the same barrier."""
     SHADOWS_STACK = 8192
+    IS_HANDWRITTEN = 16384
+    """Machine code without SPIR-V, as oneDNN's is. That relies on more than the documents promise."""
 
 
 class Meeting(enum.IntEnum):

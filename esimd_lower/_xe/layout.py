@@ -12,7 +12,7 @@ from esimd_lower._xe.instructions import Instruction, Operand
 FLAG_BITS = 4 * 32
 
 _ACCUMULATORS = 16
-_SMALL_FILES = {"a": 64, "cr": 16, "sr": 32, "msg": 128, "n": 16, "dbg": 16, "s": 64}  # bytes
+_SMALL_FILES = {"a": 64, "cr": 16, "sr": 32, "msg": 128, "n": 16, "dbg": 16, "s": 64, "tm": 32}  # bytes
 _SMALL_REGISTER_BYTES = 16
 _OVERHANG = 1 << 10  # the longest region, which an indirect operand may start in the last register
 

@@ -23,6 +23,7 @@ CASES = {
         (W) movi (8|M0) r10.0<1>:ud r[a0.0]<1;1,0>:ud null:ud""",
         [1, 0, 3, 2, 5, 4, 7, 6, *range(8, 16)],
     ),
+    "a write to the pause counter only delays": ("(W) mov (1|M0) tm0.4<1>:ud 64:uw", list(range(16))),
     "overflow of an unsigned sum": (
         """(W) add (16|M0) (ov)f0.0 r11.0<1>:ud r10.0<1;1,0>:ud 0xFFFFFFFB:ud
         (W&f0.0) mov (16|M0) r10.0<1>:d -1:w""",

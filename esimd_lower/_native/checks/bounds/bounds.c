@@ -127,7 +127,8 @@ void judge_alignment(struct item *item, struct message *message, const int64_t *
     if (address % ALLOCATION_ALIGNMENT == 0 && offset % wanted == 0) continue;
     /* x86 may end the process for an atomic that spans two cache lines. */
     if (access.kind > ACCESS_WRITE && address % 64 + access.bytes > 64) withhold(&access, message);
-    bool is_needed = address % needed || access.is_withheld;
+    bool is_trusted = item->launch->command->code->traits & TRAIT_IS_HANDWRITTEN;
+    bool is_needed = (address % needed && !is_trusted) || access.is_withheld;
     report_at_start(&access, !is_needed,
                     FINDING(MISALIGNED, address % needed ? needed : wanted, dropped_bits));
   }

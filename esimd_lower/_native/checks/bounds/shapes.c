@@ -22,8 +22,7 @@ void check_reservation(struct item *item, uint32_t site, uint32_t id, uint32_t r
 void judge_2d_surface(struct item *item, struct message *block, const int64_t *facts) {
   struct finding finding = FINDING(SURFACE_RULE, facts[0], facts[1], facts[2], facts[3], facts[4]);
   finding.own.access = block->kind;
-  /* Intel's own oneDNN ships machine code whose surfaces are narrower than the rule allows. */
-  finding.is_warning = item->launch->command->code->traits & TRAIT_IS_BINARY && facts[0] == QUANTITY_WIDTH &&
-                       facts[2] == RELATION_AT_LEAST;
+  finding.is_warning = item->launch->command->code->traits & TRAIT_IS_HANDWRITTEN &&
+                       facts[0] == QUANTITY_WIDTH && facts[2] == RELATION_AT_LEAST;
   report(item, block->site, finding);
 }
