@@ -78,6 +78,6 @@ def close_detours(listing: Listing) -> bool:
         entry = detour.blocks[0]
         (plain,) = (block for block in detour.blocks if block.label == entry.successors[1])
         detour.blocks[:] = [entry, plain]
-        entry.instructions = []
+        entry.instructions = entry.instructions[:-1]  # `llvm-spirv` computes constant expressions there
         Emitter(at_end=entry).branch(plain.label)
     return bool(detours)

@@ -51,6 +51,16 @@ CASE(load_inside_access__of_a_store) {
   for (int i = 0; i < 16; ++i) check::equal("read back", i, out[256 + i], 2 * (7 + i));
 }
 
+CASE(load_inside_access__constant_address) {
+  int *in = counting<int>(out, 32);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    es::slm_init<256>();
+    es::slm_block_store<int, 32>(128, simd<int, 32>(in));
+    es::slm_block_load<int, 8>(144).copy_to(out + 64);
+  });
+  for (int i = 0; i < 8; ++i) check::equal("read back", i, out[64 + i], 5 + i);
+}
+
 CASE(load_inside_access__private_array) {
   int *in = counting<int>(out, 32), start = 5;
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {
