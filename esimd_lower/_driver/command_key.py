@@ -10,7 +10,8 @@ from esimd_lower._driver import compiler, response_files
 from esimd_lower._tools import cache, process, toolchain
 
 _THIN_ARCHIVE = b"!<thin>\n"  # which only names its members
-_UNIQUE_PREFIX = re.compile(r"-fsycl-unique-prefix=\w+")  # which is random
+# A random name, and how many cores are free.
+_WITHOUT_EFFECT = re.compile(r"(-fsycl-unique-prefix|-fsycl-max-parallel-link-jobs|--jobs)=\w+")
 
 
 def command_key(arguments: Sequence[str], start: Path = Path(), output: Path | None = None) -> str | None:
@@ -27,7 +28,7 @@ def command_key(arguments: Sequence[str], start: Path = Path(), output: Path | N
         listed = process.run(command, cwd=start, env=icpx.environment | {"TMPDIR": folder}, with_errors=True)
     jobs = "\n".join(line for line in os.fsdecode(listed).splitlines() if line.startswith(' "'))
     words = [
-        _UNIQUE_PREFIX.sub("", word)
+        _WITHOUT_EFFECT.sub("", word)
         for word in (*icpx.arguments, *response_files.split_arguments(jobs))
         if os.path.basename(folder) not in word
     ]

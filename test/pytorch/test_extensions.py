@@ -176,7 +176,7 @@ def test_only_kernels_whose_code_differs_clash():
     assert [readable(symbol).rpartition("::")[2] for symbol in clashes(first, second)] == ["Differs"]
 
 
-def test_a_step_is_repeated_only_if_its_result_may_differ(tmp_path):
+def test_a_step_is_repeated_only_if_its_result_may_differ(tmp_path, monkeypatch):
     (tmp_path := tmp_path / "Zoë's build").mkdir()
 
     def write(name, text):
@@ -198,7 +198,7 @@ def test_a_step_is_repeated_only_if_its_result_may_differ(tmp_path):
     write("it.cpp", sides + '#if __has_include("extra.h")\n#endif')
     write("a $econd/device.h", ""), write("a $econd/host.h", "")
     assert compiles()
-    write("notes.txt", ""), (tmp_path / "it.cpp").touch()
+    write("notes.txt", ""), (tmp_path / "it.cpp").touch(), monkeypatch.setenv("MAX_JOBS", "1")
     assert not compiles()
     for name in ("a $econd/device.h", "a $econd/host.h", "first/device.h", "extra.h"):
         write(name, "int f();")
