@@ -1,5 +1,7 @@
 """Tests as they are written for a real XPU. The project's conftest.py loads the extension."""
 
+import ctypes
+
 import pytest
 import torch
 
@@ -51,7 +53,9 @@ def test_pytorchs_own_operators_and_their_gradients():
 
 @pytest.mark.esimd_finding("uninitialized")
 def test_an_empty_tensor_is_undefined():
-    torch.ops.small.store(torch.empty(4096, dtype=torch.int32, device="xpu"))
+    out = torch.empty(17, dtype=torch.int32, device="xpu")
+    ctypes.c_int.from_address(out[16:].data_ptr()).value = 8  # unseen, so that the stride does no other harm
+    torch.ops.small.store(out)
 
 
 @pytest.mark.esimd_finding("out-of-bounds")
