@@ -32,6 +32,13 @@ def add_twin(function: Function) -> Function:
     return twin
 
 
+def renew(twin: Function) -> Function:
+    """Give it up for a new copy of the first body."""
+    functions = twin.listing.functions
+    del functions[twin.name]
+    return add_twin(functions[twin.name.removesuffix(SUFFIX)])
+
+
 def with_names(twin: Function) -> Function:
     """Again, after LLVM's passes."""
     return _renamed(twin, twin.name, twin.body_text)

@@ -124,11 +124,10 @@ class Thread:
             return integers(type, floats) if lanes > 1 else constant(type, floats[0])
         if operand.type.name not in ("v", "uv"):
             return constant(lanes_of(lanes, type), operand.number)
-        # The nibbles go to the words of the result, so a dword takes every other (ReduceExecSize.cpp in IGC).
+        # The nibbles go to the words of the result, even of `null`. So a dword takes every other
+        # (ReduceExecSize.cpp in IGC).
         result, sign = self.instruction.result, 8 * operand.type.is_signed
-        step = (
-            max(result.type.size * (result.vstride or 1) // 2, 1) if result and result.file != "null" else 1
-        )
+        step = max(result.type.size * (result.vstride or 1) // 2, 1) if result else 1
         numbers = [(operand.number >> 4 * (lane * step % 8) & 0xF ^ sign) - sign for lane in range(lanes)]
         return integers(type, numbers) if lanes > 1 else constant(type, numbers[0])
 

@@ -7,7 +7,7 @@ its checks see what the source says.
 from collections.abc import Callable, Collection, Sequence
 
 from esimd_lower._genx.devices import DEVICES, device_named
-from esimd_lower._ir import Function, Module, detours, loops, twins
+from esimd_lower._ir import Function, Module, detours, flow, loops, twins
 from esimd_lower.passes.analysis.sides import esimd_kernels
 from esimd_lower.passes.options import TUNINGS, Options
 from esimd_lower.passes.split_wide_integers import join_indices, split_in
@@ -22,6 +22,7 @@ from esimd_lower.passes.tuning.gathers import gather_scalars
 from esimd_lower.passes.tuning.join_accesses import shape_blocks
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.narrow_integers import narrow_counters, narrow_products
+from esimd_lower.passes.tuning.pressure import Pressure
 
 _REWRITES: Sequence[tuple[str | None, Callable[[Kernel], bool]]] = (
     ("gather-scalars", gather_scalars),
@@ -60,8 +61,10 @@ def tune_kernels(module: Module, options: Options) -> None:
     ]
     for kernel in kernels:
         join_indices(kernel.function)
-    if "unroll-constant-loops" not in options.no_tunings:
-        _unroll(module, kernels)
+    looping = [kernel for kernel in kernels if flow.loops(kernel.function)]
+    unrolled = _unroll(module, kernels) if "unroll-constant-loops" not in options.no_tunings else ()
+    for kernel in (kernel for kernel in looping if Pressure(kernel).is_crowded):
+        _leave_loops(kernel, kernel in unrolled)
     changed = []
     if "array-registers" not in options.no_tunings:
         changed = [kernel for kernel in kernels if keep_arrays_in_registers(kernel)]
@@ -87,13 +90,25 @@ def _is_suited(kernel: Function) -> bool:
     return not (is_unoptimized or has_own_rounding or kernel.mentions(*_NOT_TO_COPY, detours.TWIN_PREFIX))
 
 
-def _unroll(module: Module, kernels: Sequence[Kernel]) -> None:
+def _leave_loops(kernel: Kernel, is_unrolled: bool) -> None:
+    """Each copy of a loop's body is one more place where the back end may spill."""
+    if is_unrolled:
+        kernel.function = twins.renew(kernel.function)
+        join_indices(kernel.function)
+    is_on = kernel.is_on
+    kernel.is_on = lambda name: name != "fast-loops" and is_on(name)
+
+
+def _unroll(module: Module, kernels: Sequence[Kernel]) -> Collection[Kernel]:
     chosen = {kernel: found for kernel in kernels if (found := constant_loops.to_unroll(kernel.function))}
     for kernel, found in chosen.items():
         loops.set_unrolling(kernel.function, found)
     _run(module, kernels, chosen, constant_loops.PASSES)
     for kernel in chosen:
         loops.restore_unrolling(kernel.function)
+        constant_loops.forget_overwritten(kernel.function)
+        drop_dead_code(kernel.function)
+    return chosen
 
 
 def _run(

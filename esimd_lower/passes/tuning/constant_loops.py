@@ -1,10 +1,14 @@
 """Loops with a constant count are unrolled by LLVM here, as the back end would do too late for our rewrites.
 
-Why no result changes: these are LLVM's own passes, which the back end runs too.
+Why no result changes: these are LLVM's own passes, which the back end runs too. What a vector held is
+forgotten only if each of its lanes is written before anything else reads it.
 """
 
-from esimd_lower._ir import Function, loops
+from esimd_lower._genx.decode import decode_if_sound
+from esimd_lower._genx.operations import Region
+from esimd_lower._ir import Function, editing, loops
 from esimd_lower._ir.loops import Loop
+from esimd_lower._ir.values import undefined
 
 PASSES = ("loop_simplify", "lcssa", "loop_unroll", "sroa", "sccp", "instruction_combine")
 
@@ -34,3 +38,20 @@ def to_unroll(function: Function) -> list[Loop]:
             sizes |= {block: sizes[block] * count for block in loop.blocks}
             chosen.append(loop)
     return chosen
+
+
+def forget_overwritten(function: Function) -> None:
+    """A vector that an unrolled loop fills would else be carried round the loops that enclose it."""
+    users = function.users()
+    for phi in (item for item in function.having("phi") if item.value.lanes > 1):
+        for first in users.get(phi.value.text, ()):
+            left, vector, following = set(range(phi.value.lanes)), phi.value, [first]
+            while left and len(following) == 1 and following[0].stem in ("wrregioni", "wrregionf"):
+                region = decode_if_sound(Region, following[0])
+                if not region or region.mask or region.vector != vector or region.values == vector:
+                    break
+                left.difference_update(region.known_indices() or ())
+                vector = following[0].value
+                following = users.get(vector.text, [])
+            if not left:
+                editing.replace_operand(first, 0, undefined(phi.type))

@@ -21,6 +21,7 @@ class Kernel:
         """In bytes, of the GPUs for which it may be built."""
         self.register_bytes = _REGISTERS * min(register_sizes)
         """Of all the registers that a thread surely has."""
+        self.most_register_bytes = _REGISTERS * max(register_sizes)
         self.is_on = is_on
         self.applies: Callable[[Emitter], Value] = lambda _: TRUE
         """Tests the arguments. Unless that holds, the first body runs."""

@@ -7,6 +7,8 @@ from esimd_lower.passes.tuning.kernel import Kernel
 
 _RESERVED = 0.125
 """The share for scalars, addresses, payloads and the gaps between variables."""
+_CROWDED = 0.75
+"""Beyond this share, the back end's order of instructions decides whether a kernel spills."""
 _SLICE = 256
 """The back end's scheduler can take a long computation of lanes slice by slice, so many bytes at a time."""
 _VIEWS = {"bitcast", "rdregioni", "rdregionf", "shufflevector", "insertelement", "wrregioni", "wrregionf"}
@@ -51,6 +53,8 @@ class Pressure:
                 last_uses[name] = max(last_uses.get(name, 0), reach)
         self._used = list(itertools.accumulate(changes))
         self._budget = int(kernel.register_bytes * (1 - _RESERVED)) - fixed
+        self.is_crowded = max(self._used) + fixed > kernel.most_register_bytes * _CROWDED
+        """Whether the kernel nearly fills the registers of every GPU for which it may be built."""
 
     def room(self, first: Instruction, last: Instruction) -> int:
         return self._budget - max(self._used[self.places[first] : self.places[last] + 1])

@@ -1,8 +1,8 @@
 """Defect: where an instruction cannot read an operand that has an offset for each lane, the back end copies
-or splits it (HWConformity.cpp), and errs. The copy for `dp4a` is signed. That of bytes for a conversion is
+or splits it (HWConformity.cpp), and errs. The copy for an unsigned operation is signed. That of bytes for a conversion is
 read with the wrong stride, on dg2. Both halves of a conversion of two lanes take the first offset.
 
-Trigger: such a region as an operand of an unsigned `dp4a`, or of a conversion. Two lanes may be left of any
+Trigger: such a region as an operand of an unsigned operation, or of a conversion. Two lanes may be left of any
 conversion once the unused ones are dropped.
 
 Why the rewrite is right: it adds zero to the operand. The sum is in a plain register.
@@ -12,9 +12,11 @@ from esimd_lower._ir import Instruction, Value
 from esimd_lower._ir.detours import Rewrite
 from esimd_lower._ir.values import CASTS
 from esimd_lower.passes.workarounds.opaque import with_opaque_operand
+from esimd_lower.passes.workarounds.signed_operand import UNSIGNED, UNSIGNED_FIRST
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _DOT_PRODUCTS = ("uudp4a", "sudp4a", "uudp4a.sat", "sudp4a.sat")
+_UNSIGNED = (*UNSIGNED, *UNSIGNED_FIRST, *_DOT_PRODUCTS, "icmp", "lshr")
 _CONVERSIONS = (*sorted(set(CASTS) - {"bitcast"}), "fptosi.sat", "fptoui.sat")
 _READS = ("rdregioni", "rdregionf")
 _OFFSET = 4  # the operand of a read
@@ -24,7 +26,7 @@ _OFFSET = 4  # the operand of a read
 def gathered_operand(body: Body, devices: Devices) -> Cures:
     if not any(map(_is_gather, body.having(*_READS))):
         return
-    for step in body.having(*_DOT_PRODUCTS, *_CONVERSIONS):
+    for step in body.having(*dict.fromkeys((*_UNSIGNED, *_CONVERSIONS))):
         for position, operand in enumerate(step.operands):
             if _is_gathered(body, operand):
                 yield step, Rewrite(with_opaque_operand, (position,))

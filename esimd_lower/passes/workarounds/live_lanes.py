@@ -8,22 +8,15 @@ from esimd_lower._genx import intrinsics as genx
 from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Instruction, Value, flow, types
+from esimd_lower._ir.sums import Sum, Sums
 from esimd_lower.passes.analysis.offsets import Offsets
 from esimd_lower.passes.workarounds.workaround import Body
 
 EVERY = -1
 """In place of a lane: all of them."""
 
+_WRITES = ("wrregioni", "wrregionf")
 _Lane = tuple[Value, int]
-
-
-def _lanes_of(region: Region) -> list[int] | None:
-    if isinstance(region.offset, Value):
-        return None
-    starts = [offset * 8 // region.vector.bits for offset in region.offset]
-    if len(starts) == 1:
-        starts = [starts[0] + row * region.vstride for row in range(region.lanes // region.width)]
-    return [start + column * region.stride for start in starts for column in range(region.width)]
 
 
 class LiveLanes:
@@ -36,7 +29,7 @@ class LiveLanes:
         """With the lanes of its vector, in its own order, if its offset is constant."""
         if step not in self._regions:
             region = decode_if_sound(Region, step)
-            self._regions[step] = region, region and _lanes_of(region)
+            self._regions[step] = region, region and region.known_indices()
         return self._regions[step]
 
     def is_surely_used(self, vector: Value, lane: int) -> bool:
@@ -64,6 +57,8 @@ class LiveLanes:
                 continue  # the variable may become a value
             if not user.result or self._needs_all_lanes(user, vector):
                 yield None
+            elif user in self._filled and vector == user.operands[1]:
+                yield self._filled[user], EVERY
             else:
                 for reached in self._reached(user, vector, lane):
                     yield (user.value, reached) if types.is_vector(user.type) else None
@@ -90,6 +85,46 @@ class LiveLanes:
         """Whether its later rounds spare the first lanes of a write at a variable offset, as they move on."""
         assert isinstance(write.offset, Value)
         return write.mask is not None or self._offsets.counts_up_from_zero(write.offset)
+
+    @functools.cached_property
+    def _filled(self) -> dict[Instruction, Value]:
+        """The writes of loops that fill a vector and write no lane twice, with the vector after a trip."""
+        found: dict[Instruction, Value] = {}
+        for phi in self._body.having("phi"):
+            for last in phi.operands if phi.value.lanes > 1 else ():
+                writes, value = [], last
+                while (step := self._body.definitions.get(value.text)) and step.operation in _WRITES:
+                    writes.append(step)
+                    value = step.operands[0]
+                if writes and value == phi.value and self._are_apart(writes, phi):
+                    found |= dict.fromkeys(writes, last)
+        return found
+
+    def _are_apart(self, writes: list[Instruction], phi: Instruction) -> bool:
+        """Each trip moves all offsets on by one step, and within a step their lanes differ."""
+        places, moving = [], set()
+        for region, _ in map(self.region, writes):
+            if not region or not isinstance(region.offset, Value) or region.offset.lanes > 1:
+                return False
+            offset = self._sums.of(region.offset, region.offset.bits)
+            moving.add(offset.terms)
+            places += region._replace(offset=(offset.constant,)).known_indices() or ()
+        match list(moving):
+            case [(((Value() as counter,), factor),)] if self._counts_trips(counter, phi):
+                step, rest = divmod(abs(factor) * 8, phi.value.bits)
+                return not rest and len({place % step for place in places}) == len(places)
+        return False
+
+    def _counts_trips(self, value: Value, beside: Instruction) -> bool:
+        phi = self._body.definitions.get(value.text)
+        if not phi or phi.opcode != "phi" or phi.labels != beside.labels or len(phi.labels) != 2:
+            return False
+        changes = (self._sums.of(item, 16).minus(Sum.of(value)).number for item in phi.operands)
+        return any(changes)
+
+    @functools.cached_property
+    def _sums(self) -> Sums:
+        return Sums(self._body.integers)
 
     @functools.cached_property
     def _offsets(self) -> Offsets:

@@ -5,13 +5,13 @@ its instructions to ignore that mask, but forgets the parts of a comparison that
 Trigger: a comparison that takes several instructions.
 
 Why the rewrite is right: it compares the same lanes in parts that need no split. It makes the mask from
-their bits, with zero added.
+their bits. Zero is added to an operand and to the mask.
 """
 
 from esimd_lower._ir import PURE, Emitter, Instruction, Value, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower._ir.values import i32
-from esimd_lower.passes.workarounds.opaque import opaque_zero
+from esimd_lower.passes.workarounds.opaque import opaque_copy, opaque_zero
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _PART = 8  # lanes: the least sub-group
@@ -37,7 +37,8 @@ def _in_parts(emit: Emitter, step: Instruction, _: Proceed) -> Value:
         bits = opaque_zero(emit)
         for first in range(start, min(start + word, lanes), _PART):
             chosen = [min(lane, lanes - 1) for lane in range(first, first + _PART)]
-            holds = emit.compare_by(relation, *(emit.shuffle(item, chosen) for item in step.operands))
+            left, right = (emit.shuffle(item, chosen) for item in step.operands)
+            holds = emit.compare_by(relation, opaque_copy(emit, left), right)  # or LLVM joins the parts again
             bits = emit.add(bits, emit.shl(emit.resize(emit.pack(holds), 32), first - start))
         words.append(emit.resize(bits, word))
     packed = emit.join([emit.as_vector(bits) for bits in words]) if words[1:] else words[0]

@@ -15,8 +15,8 @@ from esimd_lower._ir.detours import Rewrite
 from esimd_lower.passes.workarounds.opaque import with_opaque_operand
 from esimd_lower.passes.workarounds.workaround import COPIES, WITH_CARRY, Body, Cures, Devices, workaround
 
-_UNSIGNED = ("umin", "umax", "llvm.umin", "llvm.umax", "llvm.uadd.sat", "llvm.usub.sat", "udiv", "urem")
-_UNSIGNED_FIRST = ("uitofp", "uushl", "uushl.sat")
+UNSIGNED = ("umin", "umax", "llvm.umin", "llvm.umax", "llvm.uadd.sat", "llvm.usub.sat", "udiv", "urem")
+UNSIGNED_FIRST = ("uitofp", "uushl", "uushl.sat")
 _OF_BYTES = (*signed_variants("dp4a").split(), *signed_variants("dp4a.sat").split())
 _CHOICES = ("select", "wrregioni")
 _HAVE_NEUTRAL_OPERAND = ("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr")
@@ -44,12 +44,12 @@ def signed_operand(body: Body, devices: Devices) -> Cures:
         for position, operand in enumerate(step.operands):
             if position and (operand in extended or operand in also):
                 yield step, Rewrite(with_opaque_operand, (position,))
-    for step in body.having(*_UNSIGNED, *_UNSIGNED_FIRST, "icmp") if extended or negated else ():
+    for step in body.having(*UNSIGNED, *UNSIGNED_FIRST, "icmp") if extended or negated else ():
         if step.opcode == "icmp" and not any(word.startswith("u") for word in step.flags):
             continue
         if step.opcode in ("udiv", "urem") and step.value.bits == 64:  # a routine, on every device
             continue
-        for position, operand in enumerate(step.operands[: 1 if step.operation in _UNSIGNED_FIRST else 2]):
+        for position, operand in enumerate(step.operands[: 1 if step.operation in UNSIGNED_FIRST else 2]):
             # A comparison leaves an extension alone, unless it becomes a minimum or a maximum.
             if operand in negated or (
                 operand in extended and (step.opcode != "icmp" or _is_chosen(body, operand))
