@@ -19,6 +19,52 @@ define void @loads(ptr addrspace(1) %p, ptr addrspace(1) %q, i64 %i) !sycl_expli
   ret void
 }
 
+; No lane is written twice.
+; CHECK-LABEL: @fills(
+; CHECK:       %chosen = select
+define void @fills(<16 x i1> %mask, <16 x i32> %a, <16 x i32> %b, ptr addrspace(1) %p) !sycl_explicit_simd !{} {
+entry:
+  br label %loop
+loop:
+  %k = phi i16 [ 0, %entry ], [ %next, %loop ]
+  %tile = phi <128 x i32> [ undef, %entry ], [ %both, %loop ]
+  %chosen = select <16 x i1> %mask, <16 x i32> %a, <16 x i32> %b
+  %at = shl i16 %k, 7
+  %even = call <128 x i32> @llvm.genx.wrregioni.v128i32.v16i32.i16.i1(<128 x i32> %tile, <16 x i32> %chosen, i32 0, i32 16, i32 2, i16 %at, i32 0, i1 true)
+  %beside = add i16 %at, 4
+  %both = call <128 x i32> @llvm.genx.wrregioni.v128i32.v16i32.i16.i1(<128 x i32> %even, <16 x i32> %a, i32 0, i32 16, i32 2, i16 %beside, i32 0, i1 true)
+  %next = add i16 %k, 1
+  %again = icmp ult i16 %next, 3
+  br i1 %again, label %loop, label %end
+end:
+  store <128 x i32> %both, ptr addrspace(1) %p
+  ret void
+}
+
+; The second write reaches the first lanes of another trip.
+; CHECK-LABEL: @overwrites(
+; CHECK:       %chosen = call spir_func <16 x i32> @esimd.detour
+define void @overwrites(<16 x i1> %mask, <16 x i32> %a, <16 x i32> %b, ptr addrspace(1) %p) !sycl_explicit_simd !{} {
+entry:
+  br label %loop
+loop:
+  %k = phi i16 [ 0, %entry ], [ %next, %loop ]
+  %tile = phi <128 x i32> [ undef, %entry ], [ %both, %loop ]
+  %chosen = select <16 x i1> %mask, <16 x i32> %a, <16 x i32> %b
+  %at = shl i16 %k, 7
+  %even = call <128 x i32> @llvm.genx.wrregioni.v128i32.v16i32.i16.i1(<128 x i32> %tile, <16 x i32> %chosen, i32 0, i32 16, i32 2, i16 %at, i32 0, i1 true)
+  %beside = add i16 %at, 40
+  %both = call <128 x i32> @llvm.genx.wrregioni.v128i32.v16i32.i16.i1(<128 x i32> %even, <16 x i32> %a, i32 0, i32 16, i32 2, i16 %beside, i32 0, i1 true)
+  %next = add i16 %k, 1
+  %again = icmp ult i16 %next, 3
+  br i1 %again, label %loop, label %end
+end:
+  store <128 x i32> %both, ptr addrspace(1) %p
+  ret void
+}
+
+declare <128 x i32> @llvm.genx.wrregioni.v128i32.v16i32.i16.i1(<128 x i32>, <16 x i32>, i32, i32, i32, i16, i32, i1)
+
 ; CHECK-LABEL: @merges
 ; CHECK-NEXT:  %late = call spir_func <16 x i32> @esimd.detour
 ; CHECK-NEXT:  %early = select

@@ -456,6 +456,15 @@ CASE(gathered_operand__bytes) {
   for (int i = 0; i < 8; ++i) check::equal("lane", i, result[i], 3 * i - 18);
 }
 
+CASE(gathered_operand__minimum) {
+  uint16_t *in = counting<uint16_t>(out, 32, 0x7FF8);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<uint16_t, 16> values(in);
+    es::min(simd<uint16_t, 16>(in[12]), values.iselect(simd<uint16_t, 16>(~values & 15))).copy_to(in + 64);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("least", i, in[64 + i], std::min(in[12], in[~in[i] & 15]));
+}
+
 CASE(select_into_region__halves) {
   auto *in = counting<sycl::half>(out, 64);
   out[128] = 1;

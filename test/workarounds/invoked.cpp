@@ -88,3 +88,52 @@ template <class T, int N> void compare_lanes(uint64_t address) SYCL_ESIMD_FUNCTI
 COMPARING(longs, int64_t, 19)
 COMPARING(ints, int, 64)
 COMPARING(odd_floats, float, 131)
+
+template <int N> void mark_equals(uint64_t address) SYCL_ESIMD_FUNCTION {
+  es::properties hints{es::cache_hint_L1<es::cache_hint::write_back>, es::cache_hint_L2<es::cache_hint::write_back>};
+  auto *longs = reinterpret_cast<int64_t *>(address);
+  auto equal = es::block_load<int64_t, N>(longs) == es::block_load<int64_t, N>(longs + 32);
+  es::scatter<int, N>(reinterpret_cast<int *>(longs + 64), simd<uint32_t, N>(0, 4), simd<int, N>(1), equal, hints);
+}
+
+// Both sides come from memory, so LLVM would join the parts again.
+#define LOADED(N)                                                                                            \
+  INVOKED mark_##N(uint64_t address) SYCL_ESIMD_FUNCTION { mark_equals<N>(address); }                        \
+  CASE(masked_comparison__loaded_##N) {                                                                      \
+    for (int i = 0; i < N; ++i) out[2 * i] = i % 3;                                                          \
+    invoke<8, mark_##N>(q, out);                                                                             \
+    for (int i = 0; i < N; ++i) check::equal("mark", i, out[128 + i], i % 3 == 0);                           \
+  }
+
+LOADED(16)
+LOADED(24)
+
+[[intel::device_indirectly_callable]] SYCL_EXTERNAL ox::simd<int64_t, 32> __regcall
+masked_by_bytes(ox::simd<int64_t, 32> given) SYCL_ESIMD_FUNCTION {
+  simd<int64_t, 32> values = given;
+  return values & simd<int64_t, 32>(values.bit_cast_view<int8_t>().select<32, 4>(5).read());
+}
+
+INVOKED pick_row(uint64_t address) SYCL_ESIMD_FUNCTION {
+  int *numbers = reinterpret_cast<int *>(address);
+  simd<int, 64> rows[40];
+  for (int row = 0; row < numbers[0]; ++row) rows[row] = simd<int, 64>(100 * row, 1);
+  rows[numbers[1]].copy_to(numbers + 64);
+}
+
+CASE(invoked_stack__rows) {
+  out[0] = 40, out[1] = 39;
+  invoke<16, pick_row>(q, out);
+  for (int i = 0; i < 64; ++i) check::equal("lane", i, out[64 + i], 3900 + i);
+}
+
+CASE(returned_parts__longs) {
+  int64_t *longs = reinterpret_cast<int64_t *>(out);
+  for (int i = 0; i < 32; ++i) longs[i] = 0x0123456789ABCDEF * uint64_t(i + 1);
+  q.parallel_for(Range(32, 32), [=](Item it) [[sycl::reqd_sub_group_size(32)]] {
+     const size_t lane = it.get_local_id(0);
+     longs[32 + lane] = ox::invoke_simd(it.get_sub_group(), masked_by_bytes, longs[lane]);
+   }).wait();
+  for (int i = 0; i < 32; ++i)
+    check::equal("result", i, longs[32 + i], longs[i] & reinterpret_cast<int8_t *>(out)[5 + 4 * i]);
+}

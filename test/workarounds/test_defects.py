@@ -53,8 +53,10 @@ DEFECTS = {
 }
 INVOKED_DEFECTS = {
     "invoked-division": ("beside_a_zero", "dg2", WRONG),
+    "invoked-stack": ("rows", "bmg", "error: (not-usm|out-of-bounds)"),
     "masked-comparison": ("thirty_two", "dg2", WRONG),
     "masked-raw-send": ("store", "dg2", WRONG),
+    "returned-parts": ("longs", "lnl", WRONG),
 }
 EVERY_DEFECT = DEFECTS | INVOKED_DEFECTS
 
@@ -109,7 +111,9 @@ def test_a_volatile_load_before_a_call_does_not_hang_the_back_end():
 
 
 def test_comparisons_of_any_length_are_right_in_an_invoked_function():
-    cases = [f"masked_comparison__{name}" for name in ("longs", "ints", "odd_floats")]
+    cases = [
+        f"masked_comparison__{name}" for name in ("longs", "ints", "odd_floats", "loaded_16", "loaded_24")
+    ]
     assert failures(program(source=INVOKED), "dg2", cases, "--binary") == {}
 
 

@@ -23,6 +23,12 @@ CASES = {
         (W) movi (8|M0) r10.0<1>:ud r[a0.0]<1;1,0>:ud null:ud""",
         [1, 0, 3, 2, 5, 4, 7, 6, *range(8, 16)],
     ),
+    "a comparison of dwords takes every other nibble, though it writes no register": (
+        """(W) mov (1|M0) f0.0<1>:uw 0:uw
+        (W) cmp (4|M0) (eq)f0.0 null<1>:ud r20.0<1;1,0>:w 0x03070100:v
+        (W&f0.0) mov (4|M0) r10.0<1>:d 99:w""",
+        [99, 99, 2, 99, *range(4, 16)],
+    ),
     "a write to the pause counter only delays": ("(W) mov (1|M0) tm0.4<1>:ud 64:uw", list(range(16))),
     "overflow of an unsigned sum": (
         """(W) add (16|M0) (ov)f0.0 r11.0<1>:ud r10.0<1;1,0>:ud 0xFFFFFFFB:ud

@@ -22,6 +22,7 @@ from esimd_lower.passes.workarounds.gathered_operand import gathered_operand
 from esimd_lower.passes.workarounds.generic_local_pointer import generic_local_pointer
 from esimd_lower.passes.workarounds.ieee_root import ieee_root
 from esimd_lower.passes.workarounds.invoked_division import invoked_division
+from esimd_lower.passes.workarounds.invoked_stack import invoked_stack
 from esimd_lower.passes.workarounds.load_inside_access import load_inside_access
 from esimd_lower.passes.workarounds.local_copy_alignment import local_copy_alignment
 from esimd_lower.passes.workarounds.long_shift import long_shift
@@ -34,6 +35,7 @@ from esimd_lower.passes.workarounds.padded_comparison import padded_comparison
 from esimd_lower.passes.workarounds.phi_copy_order import phi_copy_order
 from esimd_lower.passes.workarounds.region_across_rows import region_across_rows
 from esimd_lower.passes.workarounds.result_in_place import result_in_place
+from esimd_lower.passes.workarounds.returned_parts import returned_parts
 from esimd_lower.passes.workarounds.scattered_lane import scattered_lane
 from esimd_lower.passes.workarounds.select_into_region import select_into_region
 from esimd_lower.passes.workarounds.signed_operand import signed_operand
@@ -82,7 +84,10 @@ ALL: tuple[Workaround, ...] = (
     wide_column,
     two_lane_split,
     fused_saturation,
-    phi_copy_order,  # last, as it adds instructions that the others need not know of
+    # Last, as they add instructions that the others need not know of.
+    phi_copy_order,
+    returned_parts,
+    invoked_stack,
 )
 assert {item.name for item in ALL} == set(WORKAROUNDS)
 

@@ -251,6 +251,7 @@ def array_of_vectors(draw):
 
     def perform(item, *operands):
         start, filled, changed, chosen = (known(lanes)[0] for lanes in operands)
+        require(filled <= count and max(changed, chosen) < count)
         lanes = row.read(item, start, chosen * length) if chosen < filled else [0] * length
         others = item.values[target] if changed == chosen else [0] * length
         item.values[target] = [
