@@ -26,10 +26,10 @@ from esimd_lower._cpu.passes.lock_step import keep_lanes_in_step
 from esimd_lower._cpu.passes.matrices import share_out_matrices
 from esimd_lower._cpu.passes.number_surfaces import number_surfaces
 from esimd_lower._cpu.passes.pad_odd_vectors import pad_odd_vectors
-from esimd_lower._cpu.passes.truncated_loads import pick_truncated_lanes
 from esimd_lower._cpu.passes.raw_sends import decode_raw_sends
 from esimd_lower._cpu.passes.refusals import check_device, refuse_unknown_calls
 from esimd_lower._cpu.passes.suspend_at_barriers import split_at_barriers, suspend_at_barriers
+from esimd_lower._cpu.passes.truncated_loads import pick_truncated_lanes
 from esimd_lower._cpu.translation import Translation
 from esimd_lower._ir import x86
 from esimd_lower._ir.passes import Runner, name_of

@@ -1,9 +1,10 @@
 """Defect: where an instruction cannot read an operand that has an offset for each lane, the back end copies
-or splits it (HWConformity.cpp), and errs. The copy for an unsigned operation is signed. That of bytes for a conversion is
-read with the wrong stride, on dg2. Both halves of a conversion of two lanes take the first offset.
+or splits it (HWConformity.cpp), and errs. The copy for an unsigned operation is signed. That of bytes for
+a conversion is read with the wrong stride, on dg2. Both halves of a conversion of two lanes take the first
+offset.
 
-Trigger: such a region as an operand of an unsigned operation, or of a conversion. Two lanes may be left of any
-conversion once the unused ones are dropped.
+Trigger: such a region as an operand of an unsigned operation, or of a conversion. Two lanes may be left of
+any conversion once the unused ones are dropped.
 
 Why the rewrite is right: it adds zero to the operand. The sum is in a plain register.
 """

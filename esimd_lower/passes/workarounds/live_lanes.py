@@ -102,7 +102,7 @@ class LiveLanes:
 
     def _are_apart(self, writes: list[Instruction], phi: Instruction) -> bool:
         """Each trip moves all offsets on by one step, and within a step their lanes differ."""
-        places, moving = [], set()
+        places, moving = list[int](), set()
         for region, _ in map(self.region, writes):
             if not region or not isinstance(region.offset, Value) or region.offset.lanes > 1:
                 return False
