@@ -52,7 +52,7 @@ end:
 
 ; Two vectors of 3,584 bytes nearly fill the registers of any GPU.
 ; CHECK-LABEL: @crowded(
-; CHECK-NOT:   load <64 x i32>
+; CHECK-NOT:   twin
 define spir_kernel void @crowded(ptr addrspace(1) %p, ptr addrspace(1) %q, ptr addrspace(1) %r) !sycl_explicit_simd !{} {
 entry:
   %first = load <896 x i32>, ptr addrspace(1) %q, align 8
@@ -80,6 +80,10 @@ end:
 ; CHECK-NOT:   %twin.{{.*}} = phi <32 x i32>
 define spir_kernel void @filled(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %n) !sycl_explicit_simd !{} {
 entry:
+  ; Joining these gives the kernel a twin.
+  %beside = getelementptr i8, ptr addrspace(1) %q, i64 64
+  store <16 x i32> zeroinitializer, ptr addrspace(1) %q, align 8
+  store <16 x i32> zeroinitializer, ptr addrspace(1) %beside, align 8
   br label %outer
 outer:
   %round = phi i32 [ 0, %entry ], [ %later, %filled ]
@@ -88,11 +92,12 @@ outer:
 inner:
   %k = phi i16 [ 0, %outer ], [ %next, %inner ]
   %tile = phi <32 x i32> [ %before, %outer ], [ %after, %inner ]
-  %from = getelementptr i8, ptr addrspace(1) %p, i16 %k
+  %row = mul i16 %k, 100
+  %from = getelementptr i8, ptr addrspace(1) %p, i16 %row
   %block = load <16 x i32>, ptr addrspace(1) %from, align 4
-  %after = call <32 x i32> @llvm.genx.wrregioni.v32i32.v16i32.i16.i1(<32 x i32> %tile, <16 x i32> %block, i32 0, i32 16, i32 1, i16 %k, i32 0, i1 true)
-  %next = add i16 %k, 64
-  %again = icmp ult i16 %next, 128
+  %after = call <32 x i32> @llvm.genx.wrregioni.v32i32.v16i32.i16.i1(<32 x i32> %tile, <16 x i32> %block, i32 0, i32 16, i32 2, i16 %k, i32 0, i1 true)
+  %next = add i16 %k, 4
+  %again = icmp ult i16 %next, 8
   br i1 %again, label %inner, label %filled
 filled:
   store <32 x i32> %after, ptr addrspace(1) %q, align 8
@@ -110,6 +115,10 @@ declare <32 x i32> @llvm.genx.wrregioni.v32i32.v16i32.i16.i1(<32 x i32>, <16 x i
 ; CHECK:       %twin.{{.*}} = phi <48 x i32>
 define spir_kernel void @partly_filled(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %n) !sycl_explicit_simd !{} {
 entry:
+  ; Joining these gives the kernel a twin.
+  %beside = getelementptr i8, ptr addrspace(1) %q, i64 64
+  store <16 x i32> zeroinitializer, ptr addrspace(1) %q, align 8
+  store <16 x i32> zeroinitializer, ptr addrspace(1) %beside, align 8
   br label %outer
 outer:
   %round = phi i32 [ 0, %entry ], [ %later, %filled ]
@@ -118,11 +127,12 @@ outer:
 inner:
   %k = phi i16 [ 0, %outer ], [ %next, %inner ]
   %tile = phi <48 x i32> [ %before, %outer ], [ %after, %inner ]
-  %from = getelementptr i8, ptr addrspace(1) %p, i16 %k
+  %row = mul i16 %k, 100
+  %from = getelementptr i8, ptr addrspace(1) %p, i16 %row
   %block = load <16 x i32>, ptr addrspace(1) %from, align 4
-  %after = call <48 x i32> @llvm.genx.wrregioni.v48i32.v16i32.i16.i1(<48 x i32> %tile, <16 x i32> %block, i32 0, i32 16, i32 1, i16 %k, i32 0, i1 true)
-  %next = add i16 %k, 64
-  %again = icmp ult i16 %next, 128
+  %after = call <48 x i32> @llvm.genx.wrregioni.v48i32.v16i32.i16.i1(<48 x i32> %tile, <16 x i32> %block, i32 0, i32 16, i32 2, i16 %k, i32 0, i1 true)
+  %next = add i16 %k, 4
+  %again = icmp ult i16 %next, 8
   br i1 %again, label %inner, label %filled
 filled:
   store <48 x i32> %after, ptr addrspace(1) %q, align 8
