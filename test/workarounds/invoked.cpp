@@ -108,6 +108,19 @@ template <int N> void mark_equals(uint64_t address) SYCL_ESIMD_FUNCTION {
 LOADED(16)
 LOADED(24)
 
+INVOKED mark_low_words(uint64_t address) SYCL_ESIMD_FUNCTION {
+  es::properties hints{es::cache_hint_L1<es::cache_hint::write_back>, es::cache_hint_L2<es::cache_hint::write_back>};
+  auto *longs = reinterpret_cast<int64_t *>(address);
+  simd<short, 16> words = es::block_load<int64_t, 16>(longs);
+  es::scatter<int, 16>(reinterpret_cast<int *>(longs + 64), simd<uint32_t, 16>(0, 4), simd<int, 16>(1), words == 0, hints);
+}
+
+CASE(masked_comparison__strided) {
+  for (int i = 0; i < 16; ++i) out[2 * i] = i % 3;
+  invoke<8, mark_low_words>(q, out);
+  for (int i = 0; i < 16; ++i) check::equal("mark", i, out[128 + i], i % 3 == 0);
+}
+
 [[intel::device_indirectly_callable]] SYCL_EXTERNAL ox::simd<int64_t, 32> __regcall
 masked_by_bytes(ox::simd<int64_t, 32> given) SYCL_ESIMD_FUNCTION {
   simd<int64_t, 32> values = given;

@@ -112,7 +112,8 @@ def test_a_volatile_load_before_a_call_does_not_hang_the_back_end():
 
 def test_comparisons_of_any_length_are_right_in_an_invoked_function():
     cases = [
-        f"masked_comparison__{name}" for name in ("longs", "ints", "odd_floats", "loaded_16", "loaded_24")
+        f"masked_comparison__{name}"
+        for name in ("longs", "ints", "odd_floats", "loaded_16", "loaded_24", "strided")
     ]
     assert failures(program(source=INVOKED), "dg2", cases, "--binary") == {}
 

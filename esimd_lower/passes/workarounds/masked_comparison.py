@@ -2,13 +2,14 @@
 its instructions to ignore that mask, but forgets the parts of a comparison that it has split
 (`getExecMaskFromWrPredRegion` in GenXCisaBuilder.cpp). Lanes beyond the sub-group are not compared.
 
-Trigger: a comparison that takes several instructions.
+Trigger: a comparison that takes several instructions. A shorter one does too if an operand has a stride.
 
 Why the rewrite is right: it compares the same lanes in parts that need no split. It makes the mask from
-their bits. Zero is added to an operand and to the mask.
+their bits. Zero is added to an operand and to the mask. The operands of a shorter one are combined with
+zero, which packs them.
 """
 
-from esimd_lower._ir import PURE, Emitter, Instruction, Value, types
+from esimd_lower._ir import PURE, Emitter, Instruction, Value, editing, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower._ir.values import i32
 from esimd_lower.passes.workarounds.opaque import opaque_copy, opaque_zero
@@ -25,8 +26,18 @@ def masked_comparison(body: Body, devices: Devices) -> Cures:
         left = step.operands[0]
         lanes = min(1 << left.lanes.bit_length() - 1, _MOST_LANES)
         is_split = lanes * left.bits > 16 * register or lanes > register // 2
-        if left.element in types.NUMBERS and is_split and body.may_be_invoked:
-            yield step, Rewrite(_in_parts)
+        if left.element not in types.NUMBERS or left.lanes <= _PART or not body.may_be_invoked:
+            continue
+        yield step, Rewrite(_in_parts if is_split else _packed)
+
+
+def _packed(emit: Emitter, step: Instruction, proceed: Proceed) -> Value:
+    """Not by a sum, which LLVM would move to the other side."""
+    for operand in dict.fromkeys(item for item in step.operands if item.is_local):
+        zeros = emit.splat(emit.resize(opaque_zero(emit), operand.bits), operand.lanes)
+        copy = emit.bitcast(emit.or_(emit.as_integer(operand), zeros), operand.type)
+        editing.replace_value(step, operand, copy)
+    return proceed(step)
 
 
 def _in_parts(emit: Emitter, step: Instruction, _: Proceed) -> Value:
