@@ -456,6 +456,17 @@ CASE(gathered_operand__bytes) {
   for (int i = 0; i < 8; ++i) check::equal("lane", i, result[i], 3 * i - 18);
 }
 
+CASE(fused_saturation__merged_halves) {
+  auto *in = counting<sycl::half>(out, 19, -18);
+  out[100] = 7;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    auto values = es::block_load<sycl::half, 19>(in);
+    values = es::merge(values, simd<sycl::half, 19>(simd<uint32_t, 19>(out[100])), values > sycl::half(1));
+    es::block_store(in + 32, es::saturate<sycl::half>(values));
+  });
+  for (int i = 0; i < 19; ++i) check::equal("lane", i, float(in[32 + i]), 1);
+}
+
 CASE(gathered_operand__minimum) {
   uint16_t *in = counting<uint16_t>(out, 32, 0x7FF8);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {

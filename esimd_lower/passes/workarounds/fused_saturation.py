@@ -1,9 +1,11 @@
 """Defect: the back end saturates in the instruction that computes the operand (`processSat` in
 GenXBaling.cpp), and drops an extension in between (`simplifyTruncSat` in GenXPatternMatch.cpp). So a sum does
-not wrap first, a truncation does not cut, and an unsigned operand may count as signed. On every device.
+not wrap first, a truncation does not cut, and an unsigned operand may count as signed. A choice of one
+lane becomes a masked move, which leaves the other float unsaturated. On every device.
 
 Trigger: a saturating conversion of integers, unless its operand is known to be exact. A constant with
 different lanes may be computed too. The `abs` of the most negative number is meant to keep its spare bit.
+Or a saturation of floats that a mask has chosen.
 
 Why the rewrite is right: it adds zero to the operand, in lanes of another width. That sum cannot saturate.
 """
@@ -11,8 +13,8 @@ Why the rewrite is right: it adds zero to the operand, in lanes of another width
 from esimd_lower._genx.intrinsics import GENX, signed_variants
 from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.detours import Proceed, Rewrite
-from esimd_lower.passes.workarounds.opaque import plus_zero
-from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
+from esimd_lower.passes.workarounds.opaque import plus_zero, with_opaque_operand
+from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, has_mask, workaround
 
 
 @workaround()
@@ -22,6 +24,10 @@ def fused_saturation(body: Body, devices: Devices) -> Cures:
         is_immediate = not operand.is_local and len(set(operand.integers or ())) < 2
         if not is_immediate and not _is_exact(body, operand, _takes_signed(call)):
             yield call, Rewrite(_of_finished_value)
+    for call in body.having("sat"):
+        sources = body.sources_of(call.operands[0], ("bitcast", "freeze", "rdregionf"))
+        if any(step.opcode == "select" or has_mask(step) for step in sources):
+            yield call, Rewrite(with_opaque_operand, (0,))
 
 
 def _takes_signed(call: Instruction) -> bool:
