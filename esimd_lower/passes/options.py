@@ -12,6 +12,7 @@ WORKAROUNDS = (
     "abs-in-logic",
     "abs-of-constant",
     "atomic-feedback",
+    "branch-on-any",
     "dpas-alignment",
     "empty-rgba-mask",
     "float-atomic-loop",

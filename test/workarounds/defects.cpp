@@ -467,6 +467,34 @@ CASE(fused_saturation__merged_halves) {
   for (int i = 0; i < 19; ++i) check::equal("lane", i, float(in[32 + i]), 1);
 }
 
+CASE(branch_on_any__flag) {
+  counting<int>(out, 16);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    if ((simd<int, 16>(out) > 100).any()) out[32] = 1;
+  });
+  check::equal("flag", 0, out[32], 0);
+}
+
+CASE(branch_on_any__unless_all) {
+  counting<int>(out, 16);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<int, 16> values(out);
+    if (!(values < 100).all()) es::block_store(out + 32, values);
+  });
+  for (int i = 0; i < 16; ++i) check::equal("untouched", i, out[32 + i], 0);
+}
+
+CASE(branch_on_any__last_trip) {
+  counting<int>(out, 16, 1);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    for (int trip = 0; trip < 2; ++trip) {
+      if (!(simd<int, 16>(out + 16 * trip) > 0).any()) break;
+      out[64 + trip] = 7;
+    }
+  });
+  check::equal("first", 0, out[64], 7), check::equal("second", 1, out[65], 0);
+}
+
 CASE(gathered_operand__minimum) {
   uint16_t *in = counting<uint16_t>(out, 32, 0x7FF8);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {

@@ -22,6 +22,7 @@ DEFECTS = {
     "abs-in-logic": ("bytes", "bmg", NO_BUILD),
     "abs-of-constant": ("after_unrolling", "dg2", WRONG),
     "atomic-feedback": ("unused", "bmg", NO_BUILD),
+    "branch-on-any": ("flag", "bmg", WRONG),
     "dpas-alignment": ("sixteen_columns", "bmg", NO_BUILD),
     "empty-rgba-mask": ("scatter", "pvc", NO_BUILD),
     "float-atomic-loop": ("slm", "bmg", "error: deadlock"),

@@ -14,6 +14,7 @@ from esimd_lower.passes.options import WORKAROUNDS, Options
 from esimd_lower.passes.workarounds.abs_in_logic import abs_in_logic
 from esimd_lower.passes.workarounds.abs_of_constant import abs_of_constant
 from esimd_lower.passes.workarounds.atomic_feedback import atomic_feedback
+from esimd_lower.passes.workarounds.branch_on_any import branch_on_any
 from esimd_lower.passes.workarounds.dpas_alignment import dpas_alignment
 from esimd_lower.passes.workarounds.empty_rgba_mask import empty_rgba_mask
 from esimd_lower.passes.workarounds.float_atomic_loop import float_atomic_loop
@@ -51,6 +52,7 @@ from esimd_lower.passes.workarounds.workaround import Body, Workaround
 
 # Where several meet in one instruction, the earlier wraps the later. So those that replace it come late.
 ALL: tuple[Workaround, ...] = (
+    branch_on_any,
     mask_offset,
     generic_local_pointer,
     unreserved_local_accessor,
