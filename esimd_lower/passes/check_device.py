@@ -36,6 +36,7 @@ _REMEDIES = {
     Feature.FP8: "convert with shifts",
     Feature.MICROSCALING: "convert to half first",
 }
+_LSC_MOVES, _REGISTERS_IN_BLOCK = ("lsc.load", "lsc.store"), 8
 _LANDMARKS = ("tgllp", "dg2", "pvc", "mtl", "arl-h", "bmg", "lnl", "ptl", "nvl-p", "cri")
 
 
@@ -94,6 +95,10 @@ def _problems(instruction: Instruction, device: Device) -> Iterator[tuple[str, s
         if columns != device.dpas_columns:
             message = f"this DPAS has {columns} columns, but that of {device.name} has {device.dpas_columns}"
             yield message, f"give B and the result {device.dpas_columns} columns"
+    op = decode_if_sound(MemoryOp, instruction) if instruction.stem.startswith(_LSC_MOVES) else None
+    if op and not op.block and op.lane_bytes > (most := _REGISTERS_IN_BLOCK * device.register_bytes):
+        message = f"this block has {op.lane_bytes} bytes, but a message of {device.name} carries {most}"
+        yield message, "split the block"
 
 
 def _shape(call: Instruction) -> dpas.Shape:

@@ -121,6 +121,12 @@ def send(unit, descriptor, log2_lanes=0):
     return using(mangle("raw_send2", "i", 16), "<16 x i32>", [*numbers, INTS, INTS])
 
 
+def long_block():
+    numbers = "i8 0", "i8 2", "i8 2", "i16 1", "i32 0", "i8 4", "i8 8", "i8 2", "i8 0"
+    arguments = "<1 x i1> splat (i1 true)", *numbers, "<1 x i64> splat (i64 64)", "i32 0"
+    return using("llvm.genx.lsc.load.stateless.v64i64.v1i1.v1i64", "<64 x i64>", arguments)
+
+
 def barriers(count, plain):
     source = using(mangle("nbarrier_init"), "void", [f"i8 {count}"])
     with_plain = source.replace("ret void", "call void @llvm.genx.barrier()\nret void")
@@ -132,6 +138,7 @@ def barriers(count, plain):
     [
         (dpas(16), "a770", "has 16 columns, but that of dg2 has 8", "pvc"),
         (dpas(8), "LNL", "has 8 columns, but that of lnl has 16", "arl-h"),
+        (long_block(), "dg2", "has 512 bytes, but a message of dg2 carries 256", "pvc"),
         (dpas(8), "mtl", "needs DPAS, which mtl lacks", "dg2"),
         (dpas(16), "pvc-vg", "needs DPAS", "pvc"),
         (dpas(16, 12), "dg2", "needs tf32", "ptl"),

@@ -17,7 +17,8 @@ def _form(draw, place, element, length):
     forms = [] if place.route == "slm" else [("copy", element.size)]
     if size in (16, 32, 64, 128) or (place.space != "buffer" and size % 4 == 0):
         forms += [("legacy", 16)] * 2
-    if size % unit == 0 and size // unit in _LSC_UNITS:
+    longest = 256 if draw.kernel.device == "dg2" else 512  # bytes, by the headers' documentation
+    if size % unit == 0 and size // unit in _LSC_UNITS and size <= longest:
         forms += [("predicated", unit), *[("hinted", unit)] * (place.space != "slm")]
     return draw.pick(*forms) if forms else (None, 1)
 

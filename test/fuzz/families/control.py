@@ -35,6 +35,20 @@ def branch(draw):
 
 
 @family("statement", 2)
+def branch_on_mask(draw):
+    """Round one access, which is short enough for a compiler to want the branch gone."""
+    if draw.nesting == DEEPEST:
+        return None
+    text, holds = draw.pick(("$0.any()", any), ("!$0.all()", lambda bits: not all(bits)), ("$0.all()", all))
+
+    def perform(items, mask, body):
+        run_block(body, [item for item in items if holds(known(mask.evaluate(item)))])
+
+    mask, body = draw.mask(draw.length(32)), draw.block(1, converged=False, access_share=1)
+    return Control(f"if ({text}) {{\n$1\n}}", (mask,), perform, bodies=(body,))
+
+
+@family("statement", 2)
 def call(draw):
     if draw.nesting == DEEPEST:
         return None
