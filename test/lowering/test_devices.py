@@ -123,7 +123,7 @@ def send(unit, descriptor, log2_lanes=0):
 
 def long_block():
     numbers = "i8 0", "i8 2", "i8 2", "i16 1", "i32 0", "i8 4", "i8 8", "i8 2", "i8 0"
-    arguments = "<1 x i1> splat (i1 true)", *numbers, "<1 x i64> splat (i64 64)", "i32 0"
+    arguments = "<1 x i1> zeroinitializer", *numbers, "<1 x i64> zeroinitializer", "i32 0"
     return using("llvm.genx.lsc.load.stateless.v64i64.v1i1.v1i64", "<64 x i64>", arguments)
 
 
