@@ -495,6 +495,17 @@ CASE(branch_on_any__last_trip) {
   check::equal("first", 0, out[64], 7), check::equal("second", 1, out[65], 0);
 }
 
+CASE(masked_bfloat__one_lane) {
+  float *in = counting<float>(out, 16, -8);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    auto values = es::block_load<float, 8>(in);
+    auto one = es::block_load<float, 1>(in + 12);
+    values.select<1, 1>(2).merge(simd<float, 1>(simd<sycl::ext::oneapi::bfloat16, 1>(one)), one < 1.0f);
+    es::block_store(in + 32, values);
+  });
+  for (int i = 0; i < 8; ++i) check::equal("lane", i, in[32 + i], i - 8);
+}
+
 CASE(gathered_operand__minimum) {
   uint16_t *in = counting<uint16_t>(out, 32, 0x7FF8);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {
