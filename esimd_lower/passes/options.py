@@ -35,6 +35,7 @@ WORKAROUNDS = (
     "region-across-rows",
     "result-in-place",
     "returned-parts",
+    "saturated-difference",
     "scattered-lane",
     "select-into-region",
     "signed-operand",

@@ -506,6 +506,26 @@ CASE(masked_bfloat__one_lane) {
   for (int i = 0; i < 8; ++i) check::equal("lane", i, in[32 + i], i - 8);
 }
 
+template <class T> void floored_differences(sycl::queue &q, int *out) {
+  T *in = counting<T>(out, 16, -7);
+  for (int i = 0; i < 16; ++i) in[i] += std::numeric_limits<T>::max() / 2;
+  in[16] = 5;
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    simd<T, 16> values(in), small = in[16], large = in[12];
+    simd<T, 16>(es::max(small, values) - values).copy_to(in + 32);
+    simd<T, 16>(values - es::min(values, large)).copy_to(in + 48);
+    in[64] = in[16] > in[15] ? in[16] - in[15] : 0;
+  });
+  for (int i = 0; i < 16; ++i)
+    check::equal("by max", i, in[32 + i], 0), check::equal("by min", i, in[48 + i], std::max(i - 12, 0));
+  check::equal("scalar", 0, in[64], 0);
+}
+
+CASE(saturated_difference__dwords) { floored_differences<uint32_t>(q, out); }
+CASE(saturated_difference__words) { floored_differences<uint16_t>(q, out); }
+CASE(saturated_difference__bytes) { floored_differences<uint8_t>(q, out); }
+CASE(saturated_difference__longs) { floored_differences<uint64_t>(q, out); }
+
 CASE(gathered_operand__minimum) {
   uint16_t *in = counting<uint16_t>(out, 32, 0x7FF8);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {

@@ -43,6 +43,7 @@ DEFECTS = {
     "phi-copy-order": ("floats", "dg2", WRONG),
     "region-across-rows": ("of_a_tile", "bmg", WRONG),
     "result-in-place": ("longs", "pvc", WRONG),
+    "saturated-difference": ("dwords", "dg2", WRONG),
     "select-into-region": ("halves", "bmg", WRONG),
     "signed-operand": ("minimum", "bmg", WRONG),
     "split-carry": ("seven", "pvc", WRONG),

@@ -37,6 +37,7 @@ from esimd_lower.passes.workarounds.phi_copy_order import phi_copy_order
 from esimd_lower.passes.workarounds.region_across_rows import region_across_rows
 from esimd_lower.passes.workarounds.result_in_place import result_in_place
 from esimd_lower.passes.workarounds.returned_parts import returned_parts
+from esimd_lower.passes.workarounds.saturated_difference import saturated_difference
 from esimd_lower.passes.workarounds.scattered_lane import scattered_lane
 from esimd_lower.passes.workarounds.select_into_region import select_into_region
 from esimd_lower.passes.workarounds.signed_operand import signed_operand
@@ -76,6 +77,7 @@ ALL: tuple[Workaround, ...] = (
     load_inside_access,
     local_copy_alignment,
     abs_of_constant,
+    saturated_difference,
     float_atomic_loop,
     ieee_root,
     invoked_division,

@@ -12,7 +12,7 @@ zero, which packs them.
 from esimd_lower._ir import PURE, Emitter, Instruction, Value, editing, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower._ir.values import i32
-from esimd_lower.passes.workarounds.opaque import opaque_copy, opaque_zero
+from esimd_lower.passes.workarounds.opaque import opaque_copy, opaque_zero, or_zero
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _PART = 8  # lanes: the least sub-group
@@ -32,11 +32,8 @@ def masked_comparison(body: Body, devices: Devices) -> Cures:
 
 
 def _packed(emit: Emitter, step: Instruction, proceed: Proceed) -> Value:
-    """Not by a sum, which LLVM would move to the other side."""
     for operand in dict.fromkeys(item for item in step.operands if item.is_local):
-        zeros = emit.splat(emit.resize(opaque_zero(emit), operand.bits), operand.lanes)
-        copy = emit.bitcast(emit.or_(emit.as_integer(operand), zeros), operand.type)
-        editing.replace_value(step, operand, copy)
+        editing.replace_value(step, operand, or_zero(emit, operand))
     return proceed(step)
 
 

@@ -38,6 +38,14 @@ def plus_zero(emit: Emitter, integers: Value, variant: int = 0) -> Value:
     return plus(emit, integers, opaque_zero(emit, variant))
 
 
+def or_zero(emit: Emitter, value: Value) -> Value:
+    """A copy of numbers, for where LLVM would move a sum's zero to another operand."""
+    bits = emit.as_integer(value)
+    return emit.bitcast(
+        emit.or_(bits, _like(emit, emit.resize(opaque_zero(emit), bits.bits), bits)), value.type
+    )
+
+
 def plus(emit: Emitter, integers: Value, scalar: Value) -> Value:
     return emit.add(integers, _like(emit, emit.resize(scalar, integers.bits), integers))
 
