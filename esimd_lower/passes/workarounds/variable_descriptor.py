@@ -5,8 +5,11 @@ with it. On every device with LSC.
 Trigger: such a send, if it has a result.
 
 Why the rewrite is right: it adds zeros. The one for the descriptor is computed from each register of the old
-value, and the one for the result from its first lane. So the order follows from the flow of data.
+value, and the one for the result from each of its own, even if nothing uses it. So the order follows from the
+flow of data.
 """
+
+import functools
 
 from esimd_lower._genx.devices import Feature
 from esimd_lower._genx.intrinsics import GENX
@@ -14,7 +17,7 @@ from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower._ir.editing import replace_operand
 from esimd_lower._ir.values import zero
-from esimd_lower.passes.workarounds.opaque import opaque_copy, plus, zero_from
+from esimd_lower.passes.workarounds.opaque import keep_alive, opaque_copy, plus, zero_from
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _DWORDS = 8  # in the least register
@@ -30,10 +33,14 @@ def variable_descriptor(body: Body, devices: Devices) -> Cures:
 def _in_order(emit: Emitter, send: Instruction, proceed: Proceed) -> Value:
     given = GENX[send.stem].arguments(send)
     old = opaque_copy(emit, zero(send.type) if given["old"].is_undefined else given["old"])
-    descriptor, dwords = given["descriptor"], emit.view(old, types.I32)
-    for lane in range(0, dwords.lanes, _DWORDS):
-        descriptor = emit.add(descriptor, zero_from(emit, emit.lane(dwords, lane)))
+    descriptor = emit.add(given["descriptor"], _zero_from_all(emit, emit.view(old, types.I32)))
     for name, value in (("descriptor", descriptor), ("old", old)):
         replace_operand(send, list(given).index(name), value)
     result = emit.view(proceed(send), types.I32)
-    return emit.bitcast(plus(emit, result, zero_from(emit, emit.lane(result, 0))), send.type)
+    keep_alive(emit, after := _zero_from_all(emit, result))
+    return emit.bitcast(plus(emit, result, after), send.type)
+
+
+def _zero_from_all(emit: Emitter, dwords: Value) -> Value:
+    zeros = [zero_from(emit, emit.lane(dwords, lane)) for lane in range(0, dwords.lanes, _DWORDS)]
+    return functools.reduce(emit.add, zeros)
