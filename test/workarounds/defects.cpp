@@ -526,6 +526,17 @@ CASE(saturated_difference__words) { floored_differences<uint16_t>(q, out); }
 CASE(saturated_difference__bytes) { floored_differences<uint8_t>(q, out); }
 CASE(saturated_difference__longs) { floored_differences<uint64_t>(q, out); }
 
+CASE(masked_bfloat__old_lanes) {
+  float *in = counting<float>(out, 16, 5);
+  alone(q, [=](Item) SYCL_ESIMD_KERNEL {
+    es::properties hints{es::cache_hint_L1<es::cache_hint::cached>, es::cache_hint_L2<es::cache_hint::cached>};
+    simd_mask<16> first = simd<uint32_t, 16>(0, 1) < 7;
+    simd<float, 16> ones = simd<sycl::ext::oneapi::bfloat16, 16>(sycl::ext::oneapi::bfloat16(1.0f));
+    es::block_store(in + 32, es::merge(es::gather<float, 16>(in, simd<uint32_t, 16>(0, 4), first, hints), ones, first));
+  });
+  for (int i = 0; i < 16; ++i) check::equal("lane", i, in[32 + i], i < 7 ? 5 + i : 1);
+}
+
 CASE(gathered_operand__minimum) {
   uint16_t *in = counting<uint16_t>(out, 32, 0x7FF8);
   alone(q, [=](Item) SYCL_ESIMD_KERNEL {

@@ -34,4 +34,7 @@ def _may_be_copy(user: Instruction, _: Value) -> bool:
 
 
 def _may_mask(user: Instruction, value: Value) -> bool:
-    return user.opcode in ("select", "phi") or (has_mask(user) and user.operands[1] == value)
+    """The back end may invert a constant mask, and then writes the old lanes under it."""
+    if has_mask(user):
+        return user.operands[1] == value or not user.operands[-1].is_local
+    return user.opcode in ("select", "phi")
