@@ -157,6 +157,15 @@ def test_what_outdates_them(tmp_path):
     assert result() == (False, "16")
 
 
+def test_a_preloaded_library_that_is_gone_does_not_spoil_them(tmp_path):
+    project, library = Project(tmp_path), tmp_path / "passing.so"
+    run("g++", "-shared", "-x", "c++", os.devnull, "-o", library)
+    project.build(INCLUDES + PROGRAM, env={"LD_PRELOAD": str(library)})
+    library.unlink()
+    wait_for_headers(tmp_path / "cache")
+    assert uses_headers(project.build(INCLUDES + PROGRAM, "--esimd-verbose"))
+
+
 def test_an_edited_header_with_a_device_global_is_compiled_plainly(tmp_path):
     project = warmed(Project(tmp_path))
     declaration = "sycl::ext::oneapi::experimental::device_global<int> counter;\n"

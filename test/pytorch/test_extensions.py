@@ -186,7 +186,7 @@ def test_a_step_is_repeated_only_if_its_result_may_differ(tmp_path, monkeypatch)
 
     def compiles():
         steps = Steps("it", tmp_path, verbose=False)
-        steps.compile(["-Ifirst", "-I", "a $econd"], tmp_path / "it.cpp", tmp_path / "it.o", 2)
+        steps.compile(["-Ifirst", "-I", "a $econd"], {tmp_path / "it.o": tmp_path / "it.cpp"})
         return not steps.are_all_kept
 
     def links(*flags):

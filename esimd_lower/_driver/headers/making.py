@@ -71,6 +71,8 @@ def _make(item: Precompiled, environment: Mapping[str, str]) -> None:
         old.unlink()
     write_atomically(folder / PREFIX, item.text)
     start = time.time_ns() - _CLOCK_TICK_NS
+    # A preloaded library may be gone with the run that started the build, and the loader would complain.
+    environment = {name: value for name, value in environment.items() if name != "LD_PRELOAD"}
 
     def is_silent(*words: object) -> bool:
         done = subprocess.run([*item.command, *map(str, words)], env=environment, capture_output=True)

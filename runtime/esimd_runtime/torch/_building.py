@@ -7,7 +7,6 @@ import shlex
 import sys
 import sysconfig
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,11 +60,7 @@ def build(extension: Extension, directory: str | os.PathLike[str] | None, verbos
     steps = Steps(extension.name, extension.root or folder, verbose)
     with _for_runtime.locked(folder):  # the workers of pytest-xdist all come here
         write_edited_headers(TORCH / "include", folder / "include")
-        share = max(1, _for_runtime.cores() // len(sources))
-        with ThreadPoolExecutor(_for_runtime.cores()) as pool:
-            list(
-                pool.map(lambda source, made: steps.compile(compiling, source, made, share), sources, objects)
-            )
+        steps.compile(compiling, dict(zip(objects, sources, strict=True)))
         steps.link([*map(str, objects), *linking], library, images)
         if verbose and steps.are_all_kept:
             print(f"{extension.name}: no work to do", file=sys.stderr)

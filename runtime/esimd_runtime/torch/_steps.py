@@ -13,7 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from esimd_lower import LoweringError, _for_runtime
@@ -29,13 +30,29 @@ class Steps:
         self._headers: dict[str, tuple[str, list[str]]] = {}
         self.are_all_kept = True
 
-    def compile(self, flags: Sequence[str], source: Path, made: Path, jobs: int) -> None:
-        arguments = [*flags, "-x", "c++", "-c", str(source), "-o", str(made)]
-        command, record = self._key(arguments, made), Path(f"{made}.json")
+    def compile(self, flags: Sequence[str], objects: Mapping[Path, Path]) -> None:
+        """`objects` has the source of each. Those that are out of date share the cores."""
+        cores = _for_runtime.cores()
+        commands = {
+            made: [*flags, "-x", "c++", "-c", str(source), "-o", str(made)]
+            for made, source in objects.items()
+        }
+        with ThreadPoolExecutor(cores) as pool:
+            keys = dict(zip(commands, pool.map(self._key, commands.values(), commands), strict=True))
+            stale = [made for made, key in keys.items() if not self._is_current(key, flags, made)]
+            jobs = max(1, cores // max(1, len(stale)))
+            list(pool.map(lambda made: self._compile(flags, commands[made], keys[made], made, jobs), stale))
+
+    def _is_current(self, command: str | None, flags: Sequence[str], made: Path) -> bool:
         with contextlib.suppress(OSError, ValueError):
-            headers, key = json.loads(record.read_bytes())
-            if command and made.exists() and key == self._key_of_headers(command, flags, headers):
-                return
+            headers, key = json.loads(Path(f"{made}.json").read_bytes())
+            return bool(command and made.exists() and key == self._key_of_headers(command, flags, headers))
+        return False
+
+    def _compile(
+        self, flags: Sequence[str], arguments: Sequence[str], command: str | None, made: Path, jobs: int
+    ) -> None:
+        record = Path(f"{made}.json")
         record.unlink(missing_ok=True)
         started = time.time_ns()
         headers = self._run_listing_headers(arguments, jobs)
