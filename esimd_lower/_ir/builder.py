@@ -213,12 +213,18 @@ class Builder:
         return self.spelled(type, f"getelementptr i8, {pointer}, {distance}")
 
     def load(
-        self, type: str, pointer: Value, alignment: int | None = None, *, is_invariant: bool = False
+        self,
+        type: str,
+        pointer: Value,
+        alignment: int | None = None,
+        *,
+        is_invariant: bool = False,
+        volatile: bool = False,
     ) -> Value:
         """Without an `alignment`, the type's own. An invariant load gives the same wherever it stands."""
         _require(_is_pointer(pointer.type), "load", pointer)
         marks = _aligned(alignment) + ", !invariant.load !{}" * is_invariant
-        return self.spelled(type, f"load {type}, {pointer}{marks}")
+        return self.spelled(type, f"load {'volatile ' * volatile}{type}, {pointer}{marks}")
 
     def load_pointer(self, pointer: Value, readable_bytes: int) -> Value:
         """An invariant one, behind which so many bytes can be read. So loads from there can leave loops."""

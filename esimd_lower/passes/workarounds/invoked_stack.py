@@ -44,7 +44,7 @@ def _reserving(emit: Emitter, step: Instruction, proceed: Proceed, size: int) ->
     """`size` is in bytes for each work-item."""
     place = emit.variable(types.I32)
     emit.store(i32(0), place, volatile=True)
-    zero = emit.spelled(types.I32, f"load volatile i32, {place}")
+    zero = emit.load(types.I32, place, volatile=True)
     with emit.only_if(emit.compare(zero, "!=", 0)):
         emit.call_shared(_use_stack, zero, size)
     return proceed(step)

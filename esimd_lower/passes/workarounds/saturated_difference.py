@@ -1,9 +1,10 @@
 """Defect: the back end makes `llvm.usub.sat` a saturating sum with a negated operand (`lowerUSubWithSat` in
 GenXLowering.cpp), which then counts as signed. So it is wrong if that has its top bit set. On every device.
 
-Trigger: that intrinsic. Or a difference with an unsigned minimum or maximum, of which LLVM makes it.
+Trigger: that intrinsic. Or a difference with an unsigned minimum or maximum, of which LLVM makes it. In
+unoptimized code, those still look like any other choice, so there it is each difference.
 
-Why the rewrite is right: `a - min(a, b)` is the saturated difference. The minimum is combined with zero.
+Why the rewrite is right: `a - min(a, b)` is the saturated difference. An operand is combined with zero.
 """
 
 from esimd_lower._ir import Emitter, Instruction, Value, editing
@@ -19,6 +20,9 @@ _VIEWS = ("bitcast", "freeze", "rdregioni", "extractelement", "trunc", "zext")
 def saturated_difference(body: Body, devices: Devices) -> Cures:
     for call in body.having("llvm.usub.sat"):
         yield call, Rewrite(_by_minimum)
+    if body.function.attribute("sycl-optlevel") == "0":
+        for step in (item for item in body.having("sub") if all(value.is_local for value in item.operands)):
+            yield step, Rewrite(_hiding, (1,))
     for step in body.having("sub", "add") if body.having(*_EXTREMES) else ():
         # LLVM spells the subtraction of a constant as a sum.
         if step.opcode == "sub" or min(step.operands[1].integers or [0]) < 0:
