@@ -6,6 +6,9 @@ The facts are from Intel's back end (GenX.td) and driver. Tests compare them wit
 import enum
 from typing import Any, NamedTuple
 
+REGISTERS_PER_BLOCK = 8
+"""The most that one block message carries."""
+
 
 class Feature(enum.Enum):
     LSC = "load/store cache (LSC) messages"

@@ -7,7 +7,7 @@ from esimd_lower._errors import LoweringWarning
 from esimd_lower._genx import dpas
 from esimd_lower._genx import intrinsics as genx
 from esimd_lower._genx.decode import blaming, decode_if_sound
-from esimd_lower._genx.devices import DEVICES, Device, Feature, device_named
+from esimd_lower._genx.devices import DEVICES, REGISTERS_PER_BLOCK, Device, Feature, device_named
 from esimd_lower._genx.operations import Barrier, Effect, MemoryOp, Space
 from esimd_lower._genx.sends import restating
 from esimd_lower._ir import Function, Instruction, Listing, Module, debug_info, types
@@ -36,7 +36,7 @@ _REMEDIES = {
     Feature.FP8: "convert with shifts",
     Feature.MICROSCALING: "convert to half first",
 }
-_LSC_MOVES, _REGISTERS_IN_BLOCK = ("lsc.load", "lsc.store"), 8
+_LSC_MOVES = ("lsc.load", "lsc.store")
 _LANDMARKS = ("tgllp", "dg2", "pvc", "mtl", "arl-h", "bmg", "lnl", "ptl", "nvl-p", "cri")
 
 
@@ -96,7 +96,7 @@ def _problems(instruction: Instruction, device: Device) -> Iterator[tuple[str, s
             message = f"this DPAS has {columns} columns, but that of {device.name} has {device.dpas_columns}"
             yield message, f"give B and the result {device.dpas_columns} columns"
     op = decode_if_sound(MemoryOp, instruction) if instruction.stem.startswith(_LSC_MOVES) else None
-    if op and not op.block and op.lane_bytes > (most := _REGISTERS_IN_BLOCK * device.register_bytes):
+    if op and not op.block and op.lane_bytes > (most := REGISTERS_PER_BLOCK * device.register_bytes):
         message = f"this block has {op.lane_bytes} bytes, but a message of {device.name} carries {most}"
         yield message, "split the block"
 

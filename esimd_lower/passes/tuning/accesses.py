@@ -6,19 +6,18 @@ from typing import NamedTuple
 
 from esimd_lower._genx.decode import decode_if_sound
 from esimd_lower._genx.decoders import lsc
+from esimd_lower._genx.devices import REGISTERS_PER_BLOCK
 from esimd_lower._genx.intrinsics import GENX, Purity
 from esimd_lower._genx.operations import DWORD, OWORD, Effect, MemoryOp, Space
-from esimd_lower._ir import Emitter, Function, Instruction, Value, flow, types
+from esimd_lower._ir import Function, Instruction, Value, flow, types
 from esimd_lower._ir.integers import lowest_bit
 from esimd_lower._ir.sums import Sum, Sums
-from esimd_lower._ir.values import constant
 from esimd_lower.passes.tuning.kernel import Kernel
 
 QWORD = 8
 
 _UNITS_PER_BLOCK = 64
 """A message carries so many dwords, or qwords at an address that suits them."""
-_REGISTERS_PER_BLOCK = 8
 _MOST_LANES = 32
 _COMPUTING_CALLS = ("llvm.", "__spirv_ocl_", "__spirv_Convert", "__spirv_Bit")
 _MAY_REACH_MEMORY = {
@@ -131,11 +130,6 @@ def drop_dead_code(function: Function) -> None:
         block.instructions = [item for item in block.instructions if item in kept]
 
 
-def add_obstacle(emit: Emitter) -> None:
-    """A move to nowhere, past which the back end moves no access."""
-    GENX["dummy.mov"].call(emit, types.VOID, constant(types.I16, 0))
-
-
 class Accesses(dict[Instruction, "Access | None"]):
     """Each is looked at once."""
 
@@ -146,7 +140,7 @@ class Accesses(dict[Instruction, "Access | None"]):
         # The back end cuts a plain block to suit the GPU, but a message with hints must suit each as it is.
         register = (min if item.opcode == "call" else max)(self._kernel.register_sizes)
         access = access_of(item, self.sums, self._kernel)
-        return self.setdefault(item, access and access._replace(longest=_REGISTERS_PER_BLOCK * register))
+        return self.setdefault(item, access and access._replace(longest=REGISTERS_PER_BLOCK * register))
 
     def among(self, items: Iterable[Instruction]) -> list[Access]:
         return [access for item in items if item.opcode in _MAY_REACH_MEMORY and (access := self[item])]

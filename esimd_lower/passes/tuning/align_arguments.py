@@ -12,7 +12,6 @@ from esimd_lower.passes.tuning.accesses import (
     Access,
     Accesses,
     Memory,
-    add_obstacle,
     low_bits,
     useful_alignment,
 )
@@ -21,6 +20,7 @@ from esimd_lower.passes.tuning.guards import Guard
 from esimd_lower.passes.tuning.join_accesses import neighbours
 from esimd_lower.passes.tuning.kernel import Kernel
 from esimd_lower.passes.tuning.pressure import instructions_for
+from esimd_lower.passes.workarounds.opaque import add_obstacle
 
 _PROLOGUE = 20
 """The instructions with which the back end starts and ends a thread."""

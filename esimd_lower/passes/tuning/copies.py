@@ -7,8 +7,9 @@ becomes a loop over blocks of the same bytes.
 from esimd_lower._genx.operations import DWORD
 from esimd_lower._ir import Emitter, Instruction, Value, loops, types
 from esimd_lower._ir.values import constant
-from esimd_lower.passes.tuning.accesses import Memory, add_obstacle, memory_of
+from esimd_lower.passes.tuning.accesses import Memory, memory_of
 from esimd_lower.passes.tuning.kernel import Kernel
+from esimd_lower.passes.workarounds.opaque import add_obstacle
 
 _LONGEST_BLOCK = 256
 _LONGEST_AS_ONE = 1024

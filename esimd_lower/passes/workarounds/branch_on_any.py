@@ -9,10 +9,9 @@ Why the rewrite is right: it adds a move to nowhere, which counts as an effect.
 
 from collections.abc import Iterator
 
-from esimd_lower._genx.intrinsics import GENX
-from esimd_lower._ir import Block, Emitter, Instruction, Value, types
+from esimd_lower._ir import Block, Emitter, Instruction, Value
 from esimd_lower._ir.detours import Proceed, Rewrite
-from esimd_lower._ir.values import constant
+from esimd_lower.passes.workarounds.opaque import add_obstacle
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _ACCESSES = ("load", "store", "atomicrmw", "cmpxchg", "llvm.memcpy", "llvm.memmove", "llvm.memset")
@@ -46,5 +45,5 @@ def _on_the_way(by_label: dict[str, Block], start: str, end: str) -> Iterator[Bl
 
 
 def _with_effect(emit: Emitter, access: Instruction, proceed: Proceed) -> Value:
-    GENX["dummy.mov"].call(emit, types.VOID, constant(types.I16, 0))
+    add_obstacle(emit)
     return proceed(access)

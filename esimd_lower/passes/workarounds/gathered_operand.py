@@ -19,6 +19,7 @@ from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, work
 _DOT_PRODUCTS = ("uudp4a", "sudp4a", "uudp4a.sat", "sudp4a.sat")
 _UNSIGNED = (*UNSIGNED, *UNSIGNED_FIRST, *_DOT_PRODUCTS, "icmp", "lshr")
 _CONVERSIONS = (*sorted(set(CASTS) - {"bitcast"}), "fptosi.sat", "fptoui.sat")
+_AT_RISK = tuple(dict.fromkeys((*_UNSIGNED, *_CONVERSIONS)))  # `uitofp` is both
 _READS = ("rdregioni", "rdregionf")
 _OFFSET = 4  # the operand of a read
 
@@ -27,7 +28,7 @@ _OFFSET = 4  # the operand of a read
 def gathered_operand(body: Body, devices: Devices) -> Cures:
     if not any(map(_is_gather, body.having(*_READS))):
         return
-    for step in body.having(*dict.fromkeys((*_UNSIGNED, *_CONVERSIONS))):
+    for step in body.having(*_AT_RISK):
         for position, operand in enumerate(step.operands):
             if _is_gathered(body, operand):
                 yield step, Rewrite(with_opaque_operand, (position,))

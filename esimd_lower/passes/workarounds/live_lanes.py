@@ -10,12 +10,11 @@ from esimd_lower._genx.operations import Region
 from esimd_lower._ir import Instruction, Value, flow, types
 from esimd_lower._ir.sums import Sum, Sums
 from esimd_lower.passes.analysis.offsets import Offsets
-from esimd_lower.passes.workarounds.workaround import Body
+from esimd_lower.passes.workarounds.workaround import WRITES, Body
 
 EVERY = -1
 """In place of a lane: all of them."""
 
-_WRITES = ("wrregioni", "wrregionf")
 _Lane = tuple[Value, int]
 
 
@@ -93,7 +92,7 @@ class LiveLanes:
         for phi in self._body.having("phi"):
             for last in phi.operands if phi.value.lanes > 1 else ():
                 writes, value = [], last
-                while (step := self._body.definitions.get(value.text)) and step.operation in _WRITES:
+                while (step := self._body.definitions.get(value.text)) and step.operation in WRITES:
                     writes.append(step)
                     value = step.operands[0]
                 if writes and value == phi.value and self._are_apart(writes, phi):

@@ -15,10 +15,9 @@ from esimd_lower._ir import Emitter, Instruction, Value, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower.passes.workarounds.live_lanes import EVERY, LiveLanes
 from esimd_lower.passes.workarounds.opaque import keep_alive, with_opaque_operand
-from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, has_mask, workaround
+from esimd_lower.passes.workarounds.workaround import WRITES, Body, Cures, Devices, has_mask, workaround
 
 _STEP = 4
-_WRITES = ("wrregioni", "wrregionf")
 
 
 @workaround(lambda device: device.register_bytes == 64)
@@ -27,7 +26,7 @@ def mask_offset(body: Body, devices: Devices) -> Cures:
     for step, first_lanes in _masked(body, live):
         if not any(live.is_surely_used(step.value, lane) for lane in first_lanes):
             yield step, Rewrite(_using_first_lane)
-        is_wide = step.value.bits == 64 and step.operation in ("select", *_WRITES)
+        is_wide = step.value.bits == 64 and step.operation in ("select", *WRITES)
         for position in range(1, 3 if step.opcode == "select" else 2) if is_wide else ():
             sources = body.sources_of(step.operands[position], ("bitcast", "freeze"))
             if any(_has_short_rows(live, source) for source in sources):
@@ -45,7 +44,7 @@ def _masked(body: Body, live: LiveLanes) -> Iterator[tuple[Instruction, list[int
         source = step.operands[0]
         if source.lanes > _STEP and (source.element == types.I1 or step.stem):
             yield step, list(range(_STEP))
-    for step in body.having(*_WRITES):
+    for step in body.having(*WRITES):
         region, lanes = live.region(step) if has_mask(step) else (None, None)
         if region and region.mask and region.mask.lanes > _STEP and not _is_loaded(body, region.offset):
             yield step, (lanes or [EVERY])[:_STEP]
@@ -61,7 +60,7 @@ def _is_loaded(body: Body, offset: Value | tuple[int, ...]) -> bool:
 
 def _using_first_lane(emit: Emitter, step: Instruction, proceed: Proceed) -> Value:
     result = proceed(step)
-    if step.stem in _WRITES:
+    if step.stem in WRITES:
         keep_alive(emit, result, emit.lane(GENX[step.stem].arguments(step)["offset"], 0))
     else:
         keep_alive(emit, result)

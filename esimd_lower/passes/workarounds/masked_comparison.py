@@ -9,10 +9,10 @@ their bits. Zero is added to an operand and to the mask. The operands of a short
 zero, which packs them.
 """
 
-from esimd_lower._ir import PURE, Emitter, Instruction, Value, editing, types
+from esimd_lower._ir import PURE, Emitter, Instruction, Value, types
 from esimd_lower._ir.detours import Proceed, Rewrite
 from esimd_lower._ir.values import i32
-from esimd_lower.passes.workarounds.opaque import opaque_copy, opaque_zero, or_zero
+from esimd_lower.passes.workarounds.opaque import opaque_copy, opaque_zero, with_or_zero
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _PART = 8  # lanes: the least sub-group
@@ -24,17 +24,14 @@ def masked_comparison(body: Body, devices: Devices) -> Cures:
     register = min(device.register_bytes for device in devices)
     for step in body.having("icmp", "fcmp"):
         left = step.operands[0]
-        lanes = min(1 << left.lanes.bit_length() - 1, _MOST_LANES)
-        is_split = lanes * left.bits > 16 * register or lanes > register // 2
         if left.element not in types.NUMBERS or left.lanes <= _PART or not body.may_be_invoked:
             continue
-        yield step, Rewrite(_in_parts if is_split else _packed)
-
-
-def _packed(emit: Emitter, step: Instruction, proceed: Proceed) -> Value:
-    for operand in dict.fromkeys(item for item in step.operands if item.is_local):
-        editing.replace_value(step, operand, or_zero(emit, operand))
-    return proceed(step)
+        lanes = min(1 << left.lanes.bit_length() - 1, _MOST_LANES)
+        if lanes * left.bits > 16 * register or lanes > register // 2:
+            yield step, Rewrite(_in_parts)
+        else:
+            variable = tuple(place for place, item in enumerate(step.operands) if item.is_local)
+            yield step, Rewrite(with_or_zero, variable)
 
 
 def _in_parts(emit: Emitter, step: Instruction, _: Proceed) -> Value:

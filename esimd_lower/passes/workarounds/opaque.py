@@ -57,6 +57,13 @@ def with_opaque_operand(emit: Emitter, step: Instruction, proceed: Proceed, posi
     return proceed(step)
 
 
+def with_or_zero(emit: Emitter, step: Instruction, proceed: Proceed, *positions: int) -> Value:
+    """The same for these operands, by `or_zero`."""
+    for operand in dict.fromkeys(step.operands[position] for position in positions):
+        editing.replace_value(step, operand, or_zero(emit, operand))
+    return proceed(step)
+
+
 def with_result_in_use(emit: Emitter, step: Instruction, proceed: Proceed) -> Value:
     """A rewrite that gives the first lane of the result one more use."""
     result = proceed(step)
@@ -85,6 +92,11 @@ def separate_copy(emit: Emitter, value: Value, variant: int = 0) -> Value:
 def keep_alive(emit: Emitter, value: Value, offset: Value = _FIRST) -> None:
     """Use the lane at this offset in bytes, here, by a move to nowhere."""
     GENX["dummy.mov"].call(emit, types.VOID, _word(emit, value, offset))
+
+
+def add_obstacle(emit: Emitter) -> None:
+    """A move to nowhere, past which the back end moves no access."""
+    GENX["dummy.mov"].call(emit, types.VOID, constant(types.I16, 0))
 
 
 def _word(emit: Emitter, value: Value, offset: Value) -> Value:

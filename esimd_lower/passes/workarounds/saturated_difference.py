@@ -7,9 +7,9 @@ unoptimized code, those still look like any other choice, so there it is each di
 Why the rewrite is right: `a - min(a, b)` is the saturated difference. An operand is combined with zero.
 """
 
-from esimd_lower._ir import Emitter, Instruction, Value, editing
+from esimd_lower._ir import Emitter, Instruction, Value
 from esimd_lower._ir.detours import Proceed, Rewrite
-from esimd_lower.passes.workarounds.opaque import or_zero
+from esimd_lower.passes.workarounds.opaque import or_zero, with_or_zero
 from esimd_lower.passes.workarounds.workaround import Body, Cures, Devices, workaround
 
 _EXTREMES = ("umin", "umax", "llvm.umin", "llvm.umax")
@@ -22,18 +22,13 @@ def saturated_difference(body: Body, devices: Devices) -> Cures:
         yield call, Rewrite(_by_minimum)
     if body.function.attribute("sycl-optlevel") == "0":
         for step in (item for item in body.having("sub") if all(value.is_local for value in item.operands)):
-            yield step, Rewrite(_hiding, (1,))
+            yield step, Rewrite(with_or_zero, (1,))
     for step in body.having("sub", "add") if body.having(*_EXTREMES) else ():
         # LLVM spells the subtraction of a constant as a sum.
         if step.opcode == "sub" or min(step.operands[1].integers or [0]) < 0:
             for position, operand in enumerate(step.operands):
                 if any(source.operation in _EXTREMES for source in body.sources_of(operand, _VIEWS)):
-                    yield step, Rewrite(_hiding, (position,))
-
-
-def _hiding(emit: Emitter, step: Instruction, proceed: Proceed, position: int) -> Value:
-    editing.replace_value(step, step.operands[position], or_zero(emit, step.operands[position]))
-    return proceed(step)
+                    yield step, Rewrite(with_or_zero, (position,))
 
 
 def _by_minimum(emit: Emitter, call: Instruction, _: Proceed) -> Value:

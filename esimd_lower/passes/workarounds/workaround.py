@@ -21,6 +21,8 @@ COPIES = frozenset(
 )
 """Of integers. Unrolling and simplifying may leave nothing of them."""
 
+WRITES = ("wrregioni", "wrregionf")
+
 WITH_CARRY = ("__spirv_IAddCarry", "__spirv_ISubBorrow")
 """They store a pair of the result and the carry through their first operand."""
 
@@ -106,7 +108,7 @@ class Body:
 
 def has_mask(step: Instruction) -> bool:
     """Whether it writes a region under a mask. Nearly all writes have none, and are not worth decoding."""
-    return step.operation in ("wrregioni", "wrregionf") and step.operands[-1].text not in _ALL_ON
+    return step.operation in WRITES and step.operands[-1].text not in _ALL_ON
 
 
 def is_split(value: Value, devices: Devices) -> bool:
